@@ -1,0 +1,110 @@
+// Package proc runs child processes: with no shell, a deadline, bounded output, and nothing left behind.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"felipe/internal/text"
+)
+
+var (
+	// ErrTimeout means that the command was ended at its deadline.
+	ErrTimeout = errors.New("timed out")
+	// ErrTooMuchOutput means that the command was ended because it printed more than its limit.
+	ErrTooMuchOutput = errors.New("printed too much")
+)
+
+const (
+	defaultMaxOutput = 4 << 20
+	stderrKept       = 16 << 10
+	// pipeGrace is how long a finished command's children may hold its output open.
+	pipeGrace = time.Second
+)
+
+// A Cmd is one run of a program.
+type Cmd struct {
+	Argv      []string
+	Dir       string
+	Env       []string // the whole environment: nothing is inherited
+	Stdin     io.Reader
+	Timeout   time.Duration // zero leaves it to the context
+	MaxOutput int           // bytes of stdout; zero means 4 MiB
+}
+
+// A Result is what a command printed, also when it failed.
+type Result struct {
+	Stdout []byte
+	Stderr []byte // its end
+	Code   int    // -1 if it did not exit by itself
+}
+
+// Run runs c in a process group of its own, and ends the whole group before it returns.
+func Run(ctx context.Context, c Cmd) (Result, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if c.Timeout > 0 {
+		timer := time.AfterFunc(c.Timeout, func() { stop(fmt.Errorf("%w after %s", ErrTimeout, c.Timeout)) })
+		defer timer.Stop()
+	}
+	if c.MaxOutput == 0 {
+		c.MaxOutput = defaultMaxOutput
+	}
+	stdout := &capped{limit: c.MaxOutput, full: func() { stop(fmt.Errorf("%w: over %d bytes", ErrTooMuchOutput, c.MaxOutput)) }}
+	stderr := &ending{}
+
+	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...) // never nil, which would inherit
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // also no terminal to prompt on
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = pipeGrace
+
+	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = cmd.Cancel() // the group is usually empty by now
+	}
+	result := Result{Stdout: stdout.buf.Bytes(), Stderr: stderr.kept, Code: cmd.ProcessState.ExitCode()}
+	name := filepath.Base(c.Argv[0])
+	switch {
+	case ctx.Err() != nil:
+		return result, fmt.Errorf("%s: %w", name, context.Cause(ctx))
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return result, nil
+	case len(bytes.TrimSpace(result.Stderr)) > 0:
+		return result, fmt.Errorf("%s: %w: %s", name, err, text.Tail(text.Line(string(result.Stderr)), 600))
+	}
+	return result, fmt.Errorf("%s: %w", name, err)
+}
+
+// capped keeps the start of a stream, and calls full when there is more.
+type capped struct {
+	buf   bytes.Buffer
+	limit int
+	full  func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	room := c.limit - c.buf.Len()
+	c.buf.Write(p[:min(len(p), room)])
+	if len(p) > room {
+		c.full()
+	}
+	return len(p), nil
+}
+
+// ending keeps the end of a stream, where errors are.
+type ending struct{ kept []byte }
+
+func (e *ending) Write(p []byte) (int, error) {
+	e.kept = append(e.kept, p...)
+	e.kept = e.kept[max(0, len(e.kept)-stderrKept):]
+	return len(p), nil
+}

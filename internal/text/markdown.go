@@ -1,0 +1,77 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+)
+
+// joiner is invisible. GitHub looks for mentions, references and links after it has decoded
+// entities, so escaping a character does not stop those; splitting the word does.
+const joiner = "&#8288;"
+
+var (
+	decisionLine = regexp.MustCompile(`(?i)(CEO):`)
+	escapes      = strings.NewReplacer(
+		"&", "&amp;", "<", "&lt;", "[", "&#91;", "`", "&#96;", "\\", "&#92;", "|", "&#124;", "~", "&#126;",
+		"@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//",
+	)
+	bareLink     = regexp.MustCompile(`(?i)\b(www|gh)([.-])`)
+	slashCommand = regexp.MustCompile(`(?m)^([ \t]*)/`)
+)
+
+// Inert makes outside text safe in a comment, title aside. It reads the same, but is no mention,
+// reference, closing keyword, link, image, HTML, code fence, slash command, marker or decision line.
+func Inert(s string) string {
+	s = escapes.Replace(Printable(s))
+	s = bareLink.ReplaceAllString(s, "$1"+joiner+"$2")
+	s = slashCommand.ReplaceAllString(s, "$1&#47;")
+	return NoDecision(s)
+}
+
+// InertLine is Inert for a table cell or part of a sentence: one line of about limit bytes at most.
+func InertLine(s string, limit int) string {
+	return Inert(Head(Line(s), limit))
+}
+
+// NoDecision hides "CEO:" from scripts that search comments for it. It renders the same.
+func NoDecision(s string) string {
+	return decisionLine.ReplaceAllString(s, "$1&#58;")
+}
+
+var (
+	plainEscapes = strings.NewReplacer("@", "@\u2060", "#", "#\u2060", "://", ":\u2060//", "<!", "<\u2060!")
+	shortRef     = regexp.MustCompile(`(?i)\b(gh)(-\d)`)
+)
+
+// Plain makes outside text safe where GitHub renders no Markdown but still acts on mentions and
+// closing keywords: titles and commit messages.
+func Plain(s string) string {
+	s = shortRef.ReplaceAllString(plainEscapes.Replace(Printable(s)), "$1\u2060$2")
+	return decisionLine.ReplaceAllString(s, "$1\u2060:")
+}
+
+// Code shows a name, such as a path or a branch, as inline code that is also safe in a table.
+func Code(s string) string {
+	s = Head(Line(s), 200)
+	// Entities are not decoded inside backticks, so a name that needs one goes in a code element.
+	if s == "" || strings.ContainsAny(s, "`|<\\") || decisionLine.MatchString(s) {
+		return "<code>" + Inert(s) + "</code>"
+	}
+	return "`" + s + "`"
+}
+
+// Codes lists the first few names as inline code.
+func Codes(names []string, most int) string {
+	coded := make([]string, len(names))
+	for i, name := range names {
+		coded[i] = Code(name)
+	}
+	return List(coded, most)
+}
+
+var hidden = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+
+// Visible drops HTML comments, which a reader of the page never saw and a model should not either.
+func Visible(s string) string {
+	return strings.TrimSpace(hidden.ReplaceAllString(s, ""))
+}
