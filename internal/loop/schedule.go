@@ -1,0 +1,75 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"github.com/rs/zerolog"
+)
+
+// Schedule runs pass at each time of the cron spec, which is in UTC unless it starts with CRON_TZ=.
+// A time that goes by during a pass is left out. A pass that fails or panics is logged, and the
+// next one runs. Once ctx has ended and the running pass has returned, Schedule returns nil.
+func Schedule(ctx context.Context, spec string, log zerolog.Logger, pass func(context.Context) error) error {
+	times, err := cron.ParseStandard(padded(spec))
+	if err != nil {
+		return fmt.Errorf("schedule %q: %w", spec, err)
+	}
+	for ctx.Err() == nil {
+		next := times.Next(time.Now().UTC())
+		if next.IsZero() {
+			return fmt.Errorf("schedule %q: that date never comes", spec)
+		}
+		log.Info().Str("at", next.Format(time.RFC3339)).Msg("waiting for the next pass")
+		if !waitUntil(ctx, next) {
+			break
+		}
+		if err := guarded(ctx, pass); err != nil && ctx.Err() == nil {
+			log.Error().Err(err).Msg("the pass failed")
+		}
+	}
+	return nil
+}
+
+// padded evens out the spaces. The parser panics on a time zone that no space follows.
+func padded(spec string) string {
+	spec = strings.Join(strings.Fields(spec), " ")
+	if !strings.Contains(spec, " ") && strings.Contains(spec, "TZ=") {
+		return spec + " "
+	}
+	return spec
+}
+
+// waitUntil looks at the wall clock every minute, because timers stand still while a laptop sleeps.
+func waitUntil(ctx context.Context, t time.Time) (reached bool) {
+	for ctx.Err() == nil {
+		left := time.Until(t)
+		if left <= 0 {
+			return true
+		}
+		_ = Sleep(ctx, min(left, time.Minute)) // the loop's condition sees the same error
+	}
+	return false
+}
+
+func guarded(ctx context.Context, pass func(context.Context) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return pass(ctx)
+}
+
+// Sleep waits for d, or returns ctx's error as soon as it ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
