@@ -1,4 +1,9 @@
 // Package proc runs child processes: with no shell, a deadline, bounded output, and nothing left behind.
+//
+// [Run] starts one program. [Split] and [Find] turn a setting into its words and its file. [Env] is
+// the environment for a program that must not hold Felipe's credentials. A [Tool] joins them for a
+// model command or a coding agent, and knows the flags that keep claude and codex from obeying the
+// directory they run in.
 package proc
 
 import (
@@ -25,6 +30,8 @@ var (
 const (
 	defaultMaxOutput = 4 << 20
 	stderrKept       = 16 << 10
+	// maxStderr is far more than any progress log, and ends a flood long before a deadline would.
+	maxStderr = 64 << 20
 	// pipeGrace is how long a finished command's children may hold its output open.
 	pipeGrace = time.Second
 )
@@ -37,6 +44,7 @@ type Cmd struct {
 	Stdin     io.Reader
 	Timeout   time.Duration // zero leaves it to the context
 	MaxOutput int           // bytes of stdout; zero means 4 MiB
+	Secrets   text.Secrets  // removed from the error before it is shortened, which could cut one in two
 }
 
 // A Result is what a command printed, also when it failed.
@@ -48,6 +56,9 @@ type Result struct {
 
 // Run runs c in a process group of its own, and ends the whole group before it returns.
 func Run(ctx context.Context, c Cmd) (Result, error) {
+	if len(c.Argv) == 0 {
+		return Result{Code: -1}, errEmpty
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if c.Timeout > 0 {
@@ -58,7 +69,7 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 		c.MaxOutput = defaultMaxOutput
 	}
 	stdout := &capped{limit: c.MaxOutput, full: func() { stop(fmt.Errorf("%w: over %d bytes", ErrTooMuchOutput, c.MaxOutput)) }}
-	stderr := &ending{}
+	stderr := &ending{full: func() { stop(fmt.Errorf("%w: over %d bytes on stderr", ErrTooMuchOutput, maxStderr)) }}
 
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...) // never nil, which would inherit
@@ -79,7 +90,7 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return result, nil
 	case len(bytes.TrimSpace(result.Stderr)) > 0:
-		return result, fmt.Errorf("%s: %w: %s", name, err, text.Tail(text.Line(string(result.Stderr)), 600))
+		return result, fmt.Errorf("%s: %w: %s", name, err, text.Tail(c.Secrets.Redact(text.Line(string(result.Stderr))), 600))
 	}
 	return result, fmt.Errorf("%s: %w", name, err)
 }
@@ -100,11 +111,18 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// ending keeps the end of a stream, where errors are.
-type ending struct{ kept []byte }
+// ending keeps the end of a stream, where errors are, and calls full when the stream is a flood.
+type ending struct {
+	kept []byte
+	seen int
+	full func()
+}
 
 func (e *ending) Write(p []byte) (int, error) {
 	e.kept = append(e.kept, p...)
 	e.kept = e.kept[max(0, len(e.kept)-stderrKept):]
+	if e.seen += len(p); e.seen > maxStderr {
+		e.full()
+	}
 	return len(p), nil
 }
