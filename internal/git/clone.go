@@ -139,7 +139,7 @@ func use[T any](ctx context.Context, r *Repo, what string, work func(*clone) (T,
 		if err == nil {
 			return result, nil
 		}
-		if !said(err, damaged) {
+		if !damaged(err) {
 			break
 		}
 		r.cache.log.Warn().Err(err).Str("repo", r.url).Msg("rebuilding a damaged clone")

@@ -124,7 +124,7 @@ func (c *clone) prepare(ctx context.Context, pairs []Pair, paths []string) (*pre
 func (c *clone) surveyApart(ctx context.Context, pairs []Pair, prep *preparation) error {
 	err := c.survey(ctx, pairs, prep)
 	switch {
-	case err == nil, ctx.Err() != nil, said(err, damaged):
+	case err == nil, ctx.Err() != nil, damaged(err):
 		return err
 	case len(pairs) == 1:
 		prep.failed[pairs[0]] = err

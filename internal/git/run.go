@@ -150,11 +150,16 @@ var (
 	transient = regexp.MustCompile(`(?i)returned error: (5\d\d|408|429)|HTTP (5\d\d|408|429)|curl \d+|could not resolve|failed to connect|couldn't connect|` +
 		`connection (reset|refused|timed out)|empty reply|(recv|send) failure|timed out|too slow|transfer closed|early EOF|unexpected disconnect|` +
 		`hung up unexpectedly|expected flush|bytes of .* (expected|received)|TLS connection|SSL_(read|connect)|HTTP/2 stream|internal server error`)
-	lasting = regexp.MustCompile(`not our ref|unadvertised object|HTTP 4(0[0-79]|[13-9]\d|2[0-8])|No space left|quota exceeded|File too large`)
-	damaged = regexp.MustCompile(`(?mi)^(error|fatal): .*(corrupt|bad (tree )?object|bad config|inflate|packfile|packed object|packed-refs|index file|pack index|` +
+	lasting    = regexp.MustCompile(`not our ref|unadvertised object|HTTP 4(0[0-79]|[13-9]\d|2[0-8])|No space left|quota exceeded|File too large`)
+	outside    = regexp.MustCompile(`unable to access 'http|could not read Username|RPC failed|No space left|quota exceeded`)
+	unreadable = regexp.MustCompile(`(?mi)^(error|fatal): .*(corrupt|bad (tree )?object|bad config|inflate|packfile|packed object|packed-refs|index file|pack index|` +
 		`loose object|object file|not a git repository|unable to (read|parse|unpack)|could not (read [0-9a-f]{40}|parse)|hash mismatch|` +
 		`invalid object|bad ref|all necessary objects|unresolved deltas|cannot read existing|delta base)`)
 )
+
+// damaged reports whether the clone itself is at fault. An object that could not be fetched or written
+// is unreadable too, but a new clone would not help.
+func damaged(err error) bool { return said(err, unreadable) && !said(err, outside) }
 
 // said reports whether err is git's, and git's words match.
 func said(err error, pattern *regexp.Regexp) bool {

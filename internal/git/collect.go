@@ -1,0 +1,224 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"felipe/internal/proc"
+	"felipe/internal/text"
+)
+
+// ErrBadWork means that what an agent left in a worktree cannot be taken: it rewrote history, broke the
+// repository, put another inside it, or wrote too much.
+var ErrBadWork = errors.New("the agent's work cannot be used")
+
+// maxWork bounds the new commits, trees and files of one turn, uncompressed.
+const maxWork = 64 << 20
+
+// Work is what an agent did in a worktree, as commits in the cache.
+type Work struct {
+	Head  string   // the worktree's start if nothing changed
+	Paths []string // touched by any new commit, even if a later one undid it
+
+	content string // every new object as git stores it
+}
+
+// Holds reports whether a secret is in any new file, name, message or author, in any new commit.
+func (w Work) Holds(secrets text.Secrets) bool { return secrets.In(w.content) }
+
+// Collect keeps the commits that an agent made, commits what else it changed, except for ignored files,
+// and brings the result into the cache, ready for Push.
+//
+// The agent's .git is data. Its objects and refs are copied to a new git directory, and nothing else
+// of it is read. The cache takes only objects that the result needs, and that git has checked.
+func (w *Worktree) Collect(ctx context.Context, message string) (Work, error) {
+	work, err := w.collect(ctx, message)
+	if err != nil {
+		return Work{}, fmt.Errorf("collect the work on %.7s: %w", w.start, err)
+	}
+	return work, nil
+}
+
+func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
+	scratch, err := w.clone.repo.cache.scratch(ctx)
+	if err != nil {
+		return Work{}, err
+	}
+	defer func() { _ = scratch.remove() }() // or the next sweep does
+	own := filepath.Join(scratch.dir, "git")
+	if err := w.borrower(own, ""); err != nil {
+		return Work{}, err
+	}
+	if err := w.copyData(own); err != nil {
+		return Work{}, err
+	}
+	head, err := w.commitRest(ctx, own, message)
+	if err != nil || head == w.start {
+		return Work{Head: head}, blame(err)
+	}
+	content, err := w.admit(ctx, own, head)
+	if err != nil {
+		return Work{}, blame(err)
+	}
+	paths, err := w.touched(ctx, head)
+	if err != nil || len(paths) == 0 { // empty commits are no change
+		return Work{Head: w.start}, err
+	}
+	return Work{Head: head, Paths: paths, content: content}, nil
+}
+
+// blame puts git's complaints about the agent's objects and files down to the agent.
+func blame(err error) error {
+	var f *failure
+	if errors.As(err, &f) && (f.cause == nil && !said(err, outside) || errors.Is(err, proc.ErrTooMuchOutput)) {
+		return fmt.Errorf("%w: %v", ErrBadWork, err)
+	}
+	return err
+}
+
+var gitData = regexp.MustCompile(`^(HEAD|packed-refs|refs/heads/.+|objects/[0-9a-f]{2}/[0-9a-f]{38}|objects/pack/pack-[0-9a-f]+\.(pack|idx))$`)
+
+// copyData copies the plain files that hold the agent's objects and branches.
+func (w *Worktree) copyData(to string) error {
+	from := filepath.Join(w.Dir, ".git")
+	for _, dir := range []string{w.Dir, from} {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("%w: it removed or replaced %s", ErrBadWork, filepath.Base(dir))
+		}
+	}
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !gitData.MatchString(name) {
+			return err
+		}
+		return copyFile(filepath.Join(from, name), filepath.Join(to, name))
+	})
+}
+
+func copyFile(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+// commitRest commits the files as they are on top of the agent's last commit, if they differ from it.
+func (w *Worktree) commitRest(ctx context.Context, own, message string) (string, error) {
+	git := func(stdin string, args ...string) (string, error) {
+		cache, date := w.clone.repo.cache, fmt.Sprintf("@%d +0000", time.Now().Unix())
+		env := w.in(own)
+		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+			env = append(env, role+"NAME="+cache.name, role+"EMAIL="+cache.email, role+"DATE="+date)
+		}
+		out, err := w.clone.run(ctx, command{args: args, stdin: strings.NewReader(stdin), env: env, dir: w.Dir})
+		return strings.TrimSuffix(out, "\n"), err
+	}
+	out, err := git("", "rev-parse", "HEAD^{commit}", "HEAD^{tree}")
+	if err != nil {
+		return "", err
+	}
+	head, headTree, _ := strings.Cut(out, "\n")
+	if _, err := git("", "read-tree", head); err != nil {
+		return "", err
+	}
+	staged, err := git("", "ls-files", "-z", "--stage")
+	if err != nil {
+		return "", err
+	}
+	// To add a submodule, git would run git inside it, with whatever configuration is there.
+	pathspec := ".\x00"
+	for rest := fields(staged); rest != ""; {
+		if record, name, _ := strings.Cut(rest.next(), "\t"); strings.HasPrefix(record, string(ModeSubmodule)) {
+			pathspec += ":(exclude,literal)" + name + "\x00"
+		}
+	}
+	if _, err := git(pathspec, "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+		return "", err
+	}
+	tree, err := git("", "write-tree")
+	if err != nil || tree == headTree {
+		return head, err
+	}
+	return git(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n", "commit-tree", "-p", head, tree)
+}
+
+// admit brings head's new objects into the cache, and returns their content. Git computes each name
+// anew there, so a forged object cannot pass for another.
+func (w *Worktree) admit(ctx context.Context, own, head string) (string, error) {
+	c := w.clone
+	ids, err := c.run(ctx, command{args: []string{"rev-list", "--objects", "--no-object-names", head, "^" + w.start, "--"}, env: w.in(own)})
+	if err != nil {
+		return "", err
+	}
+	content, err := c.run(ctx, command{args: []string{"cat-file", "--buffer", "--batch"}, stdin: strings.NewReader(ids), env: w.in(own), limit: maxWork})
+	if err != nil {
+		return "", err
+	}
+	// No push gets this far with the token in it, but it should not reach the disk either.
+	if c.repo.cache.secrets.In(content) {
+		return "", fmt.Errorf("%w: it holds a secret, Felipe's GitHub token", ErrBadWork)
+	}
+	pack, err := c.run(ctx, command{args: []string{"pack-objects", "--quiet", "--stdout"}, stdin: strings.NewReader(ids), env: w.in(own), limit: 2 * maxWork})
+	if err != nil {
+		return "", err
+	}
+	if err := c.markWritten(); err != nil {
+		return "", err
+	}
+	if _, err := c.run(ctx, command{args: []string{"index-pack", "--strict", "--stdin"}, stdin: strings.NewReader(pack)}); err != nil {
+		return "", err
+	}
+	_, err = c.git(ctx, "merge-base", "--is-ancestor", w.start, head)
+	if exited(err, 1) {
+		return "", fmt.Errorf("%w: it rewrote commits that were already pushed", ErrBadWork)
+	}
+	return content, err
+}
+
+// touched lists the paths that the new commits change against each of their parents.
+func (w *Worktree) touched(ctx context.Context, head string) ([]string, error) {
+	commits, err := w.clone.commits(ctx, w.start, head)
+	if err != nil {
+		return nil, err
+	}
+	var steps []step
+	for _, commit := range commits {
+		if len(commit.Parents) == 0 {
+			return nil, fmt.Errorf("%w: it merged an unrelated history", ErrBadWork)
+		}
+		for _, parent := range commit.Parents {
+			steps = append(steps, step{parent, commit.ID})
+		}
+	}
+	changes, err := w.clone.changes(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, files := range changes {
+		for _, f := range files {
+			if f.NewMode == ModeSubmodule && f.OldMode != ModeSubmodule {
+				return nil, fmt.Errorf("%w: it put another repository at %q", ErrBadWork, f.Path)
+			}
+			paths = append(paths, f.Path)
+		}
+	}
+	return distinct(paths), nil
+}

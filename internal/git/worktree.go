@@ -1,0 +1,98 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A Worktree is a checkout with a repository of its own, which borrows the cache's objects and knows
+// no remote and no token. Once Checkout has returned, Felipe never runs git in that repository.
+type Worktree struct {
+	Dir string
+
+	start   string
+	clone   *clone // held, so that the borrowed objects stay
+	scratch *lease
+	close   func() error
+}
+
+// recentCommits is how far back `git show` and `git log -p` work in a worktree.
+const recentCommits = 20
+
+// Checkout makes a worktree at a commit. The caller closes it.
+func (r *Repo) Checkout(ctx context.Context, commit string) (*Worktree, error) {
+	return use(ctx, r, fmt.Sprintf("check out %.7s", commit), func(c *clone) (*Worktree, error) {
+		if err := c.need(ctx, commit); err != nil {
+			return nil, err
+		}
+		if err := c.fetchRecentBlobs(ctx, commit); err != nil {
+			return nil, err
+		}
+		own, err := hold(c.dir) // needs no guard while c is held
+		if err != nil {
+			return nil, err
+		}
+		scratch, err := r.cache.scratch(ctx)
+		if err != nil {
+			own.release()
+			return nil, err
+		}
+		w := &Worktree{
+			Dir: filepath.Join(scratch.dir, "tree"), start: commit, clone: &clone{lease: own, repo: r, memo: c.memo}, scratch: scratch,
+			close: sync.OnceValue(func() error {
+				defer own.release()
+				return scratch.remove()
+			}),
+		}
+		if err := w.populate(ctx); err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+		return w, nil
+	})
+}
+
+// Close deletes the worktree. Commits that Collect returned stay in the cache.
+func (w *Worktree) Close() error { return w.close() }
+
+func (c *clone) fetchRecentBlobs(ctx context.Context, commit string) error {
+	out, err := c.git(ctx, "rev-list", "--quiet", "--objects", "--missing=print", "--max-count="+strconv.Itoa(recentCommits+1), commit, "--")
+	if err != nil {
+		return err
+	}
+	return c.fetchBlobs(ctx, strings.Fields(strings.ReplaceAll(out, "?", "")))
+}
+
+// borrower makes a git directory that reads the clone's objects and writes its own.
+func (w *Worktree) borrower(dir, config string) error {
+	return writeGitDir(dir, map[string]string{
+		"HEAD":                    "ref: refs/heads/work\n",
+		"config":                  "[core]\n\tbare = false\n\tfsync = none\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n" + config,
+		"info/attributes":         attributes + "\n",
+		"objects/info/alternates": filepath.Join(w.clone.dir, "objects") + "\n",
+	})
+}
+
+// in is the environment of a command on the worktree's files with that git directory.
+func (w *Worktree) in(gitDir string) []string {
+	return []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + w.Dir}
+}
+
+func (w *Worktree) populate(ctx context.Context) error {
+	cache, gitDir := w.clone.repo.cache, filepath.Join(w.Dir, ".git")
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
+	err := w.borrower(gitDir, fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n", quote(cache.name), quote(cache.email)))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(gitDir, "refs", "heads", "work"), []byte(w.start+"\n"), 0o600); err != nil {
+		return err
+	}
+	_, err = w.clone.run(ctx, command{args: []string{"read-tree", "--reset", "-u", w.start}, env: w.in(gitDir), dir: w.Dir})
+	return err
+}
