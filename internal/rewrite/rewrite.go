@@ -1,0 +1,40 @@
+// Package rewrite makes the commits for a rebase or a split. It pushes nothing: the caller records
+// what it is about to do, and then pushes.
+//
+// Both work on trees, with no checkout, and both compare what they built with what git says it must
+// be. A model has two narrow jobs. It writes the lines that replace a conflict hunk, and it groups
+// files. Whatever it answers, it can change no other line and lose no file.
+package rewrite
+
+import (
+	"errors"
+	"fmt"
+
+	"felipe/internal/git"
+	"felipe/internal/llm"
+	"felipe/internal/text"
+)
+
+// Impossible is a job that trying again will not get done. Any other error may clear by itself.
+type Impossible struct {
+	Reason string // a sentence for the owner, safe to put in a comment as it is
+}
+
+func (e *Impossible) Error() string { return e.Reason }
+
+func impossible(format string, args ...any) error {
+	return &Impossible{Reason: fmt.Sprintf(format, args...)}
+}
+
+// lasting turns the errors of git and of the model that will not clear into an Impossible.
+func lasting(err error, subject string) error {
+	switch {
+	case errors.Is(err, git.ErrUnrelated):
+		return impossible("The PR has no history in common with its base branch.")
+	case errors.Is(err, llm.ErrTooLong):
+		return impossible("The model's context is too small for %s.", subject)
+	case errors.Is(err, llm.ErrMalformed):
+		return impossible("The model gave no usable answer for %s (%s).", subject, text.InertLine(err.Error(), 300))
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package rewrite
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"felipe/internal/git"
+	"felipe/internal/text"
+)
+
+// BuildSplit returns one commit for each part, on the PR's merge base. The same job and plan give the
+// same commits. The plan is checked again, as it may have come back from a comment.
+func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part) ([]string, error) {
+	diff, err := repo.Diff(ctx, job.Pair, 0)
+	if err != nil {
+		return nil, lasting(err, "the PR")
+	}
+	if err := splittable(diff.Files); err != nil {
+		return nil, err
+	}
+	if parts, err = checkPlan(parts, diff.Files); err != nil {
+		return nil, impossible("The plan for the split does not fit the PR: %s.", text.InertLine(err.Error(), 300))
+	}
+	originals, err := repo.Commits(ctx, job.Pair)
+	if err != nil {
+		return nil, err
+	}
+	author, trailers := credit(originals)
+	commits := make([]string, len(parts))
+	for i, part := range parts {
+		tree, err := repo.EditTree(ctx, diff.MergeBase, entriesOf(part, diff.Files))
+		if err != nil {
+			return nil, err
+		}
+		message := fmt.Sprintf("%s\n\nPart %d of %d of %s.\n%s", part.Title, i+1, len(parts), text.Line(job.Ref), trailers)
+		commits[i], err = repo.WriteCommit(ctx, git.Commit{Tree: tree, Parents: []string{diff.MergeBase}, Author: author, Message: message}, job.At)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := prove(ctx, repo, diff.MergeBase, commits, originals[len(originals)-1].Tree); err != nil {
+		return nil, err
+	}
+	return commits, nil
+}
+
+func entriesOf(part Part, files []git.File) (entries []git.Entry) {
+	for _, f := range files {
+		if !slices.Contains(part.Files, f.Path) {
+			continue
+		}
+		if f.OldPath != "" {
+			entries = append(entries, git.Entry{Path: f.OldPath})
+		}
+		entries = append(entries, git.Entry{Path: f.Path, Mode: f.NewMode, ID: f.NewID})
+	}
+	return entries
+}
+
+// prove reads the commits back. No two may change one path, and together they must give the PR's tree.
+func prove(ctx context.Context, repo *git.Repo, mergeBase string, commits []string, want string) error {
+	var all []git.Entry
+	paths := map[string]bool{}
+	for _, commit := range commits {
+		changes, err := repo.Changes(ctx, mergeBase, commit)
+		if err != nil {
+			return err
+		}
+		for _, e := range changes {
+			all, paths[e.Path] = append(all, e), true
+		}
+	}
+	sum, err := repo.EditTree(ctx, mergeBase, all)
+	if err == nil && (sum != want || len(paths) != len(all)) {
+		return impossible("Git found that the parts would not add up to the PR, so none was made.")
+	}
+	return err
+}
+
+var (
+	coAuthor = regexp.MustCompile(`(?mi)^co-authored-by: *(.+>)\s*$`)
+	person   = regexp.MustCompile(`^([^<>]+) <([^<>\s#]+)>$`)
+)
+
+// credit returns the PR's first author, and trailers for all its other authors and co-authors.
+func credit(commits []git.Commit) (author, trailers string) {
+	var people []string
+	for _, c := range commits {
+		if len(c.Parents) > 1 {
+			continue // merging the base in is no authorship
+		}
+		if author == "" {
+			author = c.Author
+		}
+		people = append(people, c.Person())
+		for _, match := range coAuthor.FindAllStringSubmatch(c.Message, -1) {
+			people = append(people, match[1])
+		}
+	}
+	seen := map[string]bool{}
+	for i, who := range people {
+		match := person.FindStringSubmatch(text.Line(who))
+		if match == nil || seen[strings.ToLower(match[2])] {
+			continue
+		}
+		if seen[strings.ToLower(match[2])] = true; i > 0 {
+			trailers += fmt.Sprintf("Co-authored-by: %s <%s>\n", text.Plain(match[1]), match[2])
+		}
+	}
+	if trailers != "" {
+		trailers = "\n" + trailers
+	}
+	return author, trailers
+}
