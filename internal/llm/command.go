@@ -23,6 +23,7 @@ var modelFlag = regexp.MustCompile(`(?:^| )(?:--model[ =]|-m )([\w.:/-]+)`)
 type command struct {
 	tool    proc.Tool
 	timeout time.Duration
+	stdin   bool // the user asked for no prompt file
 }
 
 func newCommand(o Options) (*command, error) {
@@ -33,7 +34,24 @@ func newCommand(o Options) (*command, error) {
 	if tool.Program, err = proc.Find(tool.Program, tool.Env); err != nil {
 		return nil, err
 	}
-	return &command{tool: tool, timeout: o.Timeout}, nil
+	c := &command{tool: tool, timeout: o.Timeout, stdin: !mentions(tool.Args, promptFile)}
+	if tool.Name() == "devin" {
+		c.tool.Args = devinArgs(tool.Args)
+	}
+	return c, nil
+}
+
+// devinArgs adds what the user left out: devin documents no prompt on stdin, and refuses to start in
+// a directory that it has not seen before.
+func devinArgs(args []string) []string {
+	var missing []string
+	if !mentions(args, "--respect-workspace-trust") {
+		missing = append(missing, "--respect-workspace-trust", "false")
+	}
+	if !mentions(args, promptFile) && !mentions(args, "--prompt-file") {
+		missing = append(missing, "--prompt-file", promptFile)
+	}
+	return append(missing, args...)
 }
 
 func (c *command) name() string {
@@ -60,13 +78,16 @@ func (c *command) complete(ctx context.Context, p prompts.Prompt) (string, Usage
 	if run.Argv, err = answerOnly(c.tool.Preset, p.Schema, root); err != nil {
 		return "", Usage{}, err
 	}
-	tool, stdin := c.tool, p.String()
+	tool, stdin := c.tool, ""
+	if c.stdin {
+		stdin = p.String()
+	}
 	if mentions(tool.Args, promptFile) {
 		path := filepath.Join(root, "prompt.md")
-		if err := os.WriteFile(path, []byte(stdin), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(p.String()), 0o600); err != nil {
 			return "", Usage{}, err
 		}
-		tool.Args, stdin = slices.Clone(tool.Args), ""
+		tool.Args = slices.Clone(tool.Args)
 		for i, arg := range tool.Args {
 			tool.Args[i] = strings.ReplaceAll(arg, promptFile, path)
 		}
@@ -94,7 +115,8 @@ func answerOnly(preset proc.Preset, schema []byte, dir string) ([]string, error)
 		}
 		return flags, nil
 	case proc.Codex:
-		flags := []string{"--sandbox", "read-only", "--skip-git-repo-check"}
+		// codex's own models keep their sub-agents when only the feature is disabled.
+		flags := []string{"--sandbox", "read-only", "--skip-git-repo-check", "-c", "agents.enabled=false"}
 		for _, feature := range []string{"shell_tool", "view_image", "multi_agent", "goals", "apps"} {
 			flags = append(flags, "--disable", feature)
 		}
