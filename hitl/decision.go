@@ -1,0 +1,172 @@
+package hitl
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"felipe/internal/text"
+)
+
+// A Verb is the kind of a decision, in the word that the model's schema uses.
+type Verb string
+
+// Felipe and operators both give the first five. Only Felipe defers, and only operators give the rest.
+const (
+	Approve       Verb = "approve"
+	ApproveRebase Verb = "approve rebase"
+	Deny          Verb = "deny"
+	Split         Verb = "split"
+	Custom        Verb = "custom"
+	Defer         Verb = "defer"
+	Hold          Verb = "hold"
+	Retry         Verb = "retry"
+	Undo          Verb = "undo"
+)
+
+// Approves reports whether the verb can end in a merge.
+func (v Verb) Approves() bool {
+	return v == Approve || v == ApproveRebase
+}
+
+// A Decision is what follows "CEO:".
+type Decision struct {
+	Verb   Verb   `json:"decision,omitempty"`
+	Detail string `json:"detail,omitempty"` // the parts of a split, or the instruction
+}
+
+// String is the decision as it is written after "CEO:".
+func (d Decision) String() string {
+	switch d.Verb {
+	case Split:
+		return "split into " + d.Detail
+	case Custom:
+		return d.Detail
+	}
+	return string(d.Verb)
+}
+
+// Why a decision is unclear. Each completes "I did not act on it, because …".
+var (
+	errEmpty       = errors.New("the decision line is empty")
+	errCondition   = errors.New("it comes with a condition, which I cannot check")
+	errExtraWords  = errors.New("more words follow the decision; a remark goes after a dash or a full stop")
+	errNearMiss    = errors.New("it is close to a decision, but is none")
+	errNoParts     = errors.New("it does not say which parts to split into")
+	errTwo         = errors.New("it holds two different decisions")
+	errUnderQuote  = errors.New("the decision line is joined to a quote; leave an empty line between them")
+	errMixedEmail  = errors.New("I cannot tell your words from the email that you answered")
+	errEdited      = errors.New("a decision or notice was edited, and anyone with write access can edit comments")
+	errDeleted     = errors.New("a comment was deleted after the decision")
+	errContradicts = errors.New("a copy of my comment says something other than its marker")
+)
+
+var (
+	emphasis   = strings.NewReplacer("*", "", "_", " ", "`", "", "’", "'", "\"", "", "“", "", "”", "")
+	verbFirst  = regexp.MustCompile(`^(approve(?:[ -]| and | & |, )rebase|approve|deny|hold|retry|undo|split)\b(.*)`)
+	splitInto  = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+into\\b[\\s*_:]*(.*)")
+	remarkGap  = regexp.MustCompile(`\s+-+\s*|-+\s+|--+|\s*[–—]\s*|[.!]+(?:\s+|$)`)
+	courtesy   = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?[^\pL\pN?]*$`)
+	condition  = regexp.MustCompile(`^[^\pL\pN]*(?:if|but|unless|when|once|after|until|provided|providing|assuming|only|except|however|pending|subject to|not|as long as|as soon as|on condition)\b`)
+	strongIf   = regexp.MustCompile(`\b(?:only (?:if|when|after|once)|unless|as long as|provided that|on condition)\b`)
+	takesThing = regexp.MustCompile(`^ (?:the|an?|all|any|each|every|failed) \S`)
+	aboutThePR = regexp.MustCompile(`^ \S+ (?:pr|pull request|merge|decision|approval|denial)\b`)
+	otherWords = regexp.MustCompile(`^(?:(?:please|i|yes|ok|okay),? )?(?:(?:do not|don't|dont|never) )?` +
+		`(?:approved?|deny|denied|disapprove|accept(?:ed)?|reject(?:ed)?|decline|merge|ship|land|close|rebase|revert|defer|hold|retry|undo|stop|wait|cancel|` +
+		`lgtm|looks good|go ahead|yes|no|ok|okay)(?: (?:it|this|this one|this pr|the pr|now|yet|please))*$`)
+)
+
+// ParseDecision reads the text after "CEO:". The error says why it is unclear.
+func ParseDecision(s string) (d Decision, remark string, err error) {
+	s = unwrap(text.Line(s))
+	plain := plainWords(s)
+	if !strings.ContainsFunc(plain, isLetter) {
+		return Decision{}, "", errEmpty
+	}
+	if m := splitInto.FindStringSubmatch(s); m != nil && strings.ContainsFunc(m[1], isLetter) {
+		return Decision{Split, unwrap(m[1])}, "", nil
+	}
+	phrase, remark := cutRemark(plain)
+	m := verbFirst.FindStringSubmatch(phrase)
+	if m == nil {
+		if nearMiss(strings.TrimFunc(phrase, func(r rune) bool { return !isLetter(r) })) {
+			return Decision{}, "", errNearMiss
+		}
+		return Decision{Custom, s}, "", nil
+	}
+
+	verb, rest := Verb(m[1]), m[2]
+	if strings.HasSuffix(m[1], "rebase") {
+		verb = ApproveRebase
+	}
+	switch final := verb.Approves() || verb == Deny; {
+	case !final && takesThing.MatchString(rest) && !aboutThePR.MatchString(rest):
+		return Decision{Custom, s}, "", nil // "retry the upload on a timeout"
+	case verb == Split:
+		return Decision{}, "", errNoParts
+	case condition.MatchString(rest), final && conditional(verb, remark):
+		return Decision{}, "", errCondition
+	case !courtesy.MatchString(rest):
+		return Decision{}, "", errExtraWords
+	case final && otherVerb(verb, remark):
+		return Decision{}, "", errTwo
+	}
+	_, remark = cutRemark(s)
+	return Decision{Verb: verb}, remark, nil
+}
+
+// IsInstruction reports whether Felipe may post s as a custom instruction: neither Felipe nor a script
+// that compares only the first letters could take it for another decision.
+func IsInstruction(s string) bool {
+	d, _, err := ParseDecision(s)
+	start := strings.TrimLeftFunc(plainWords(s), func(r rune) bool { return !isLetter(r) })
+	return err == nil && d.Verb == Custom && !anyDecisionLine.MatchString(s) &&
+		!slices.ContainsFunc([]Verb{Approve, Deny, Split, Hold, Retry, Undo}, func(v Verb) bool { return strings.HasPrefix(start, string(v)) })
+}
+
+// conditional reports whether a remark takes back part of its decision. The reasons for a denial often
+// start with "not" or "only", and limit nothing.
+func conditional(verb Verb, remark string) bool {
+	if strings.HasPrefix(remark, "not ") || strings.HasPrefix(remark, "only ") {
+		return strongIf.MatchString(remark) || verb != Deny && strings.HasPrefix(remark, "not yet")
+	}
+	return condition.MatchString(remark) || strongIf.MatchString(remark)
+}
+
+// otherVerb reports whether a remark is itself a different decision, as in "approve. No, deny".
+func otherVerb(verb Verb, remark string) bool {
+	remark = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(remark, "no,"), "actually"), " ,.!")
+	return anyDecisionLine.MatchString(remark) ||
+		remark != string(verb) && slices.Contains([]string{"approve", "approve rebase", "rebase", "rebase first", "deny", "hold", "wait"}, remark)
+}
+
+func cutRemark(s string) (phrase, remark string) {
+	at := remarkGap.FindStringIndex(s)
+	if at == nil {
+		return s, ""
+	}
+	return s[:at[0]], s[at[1]:]
+}
+
+// plainWords is s in lower case, without Markdown's emphasis.
+func plainWords(s string) string {
+	return strings.ToLower(text.Line(emphasis.Replace(s)))
+}
+
+// unwrap removes emphasis around the whole of s, and what is left of emphasis around "CEO:".
+func unwrap(s string) string {
+	s = strings.TrimSpace(s)
+	for _, mark := range []string{"**", "__", "*", "_", "`"} {
+		if rest, ok := strings.CutPrefix(s, mark+" "); ok {
+			s = rest
+		}
+		switch n := strings.Count(s, mark); {
+		case n == 2 && strings.HasPrefix(s, mark) && strings.HasSuffix(s, mark), n == 1 && len(mark) == 2:
+			s = strings.TrimSuffix(strings.TrimPrefix(s, mark), mark)
+		case n == 1 && mark == "`":
+			s = strings.TrimSuffix(s, mark)
+		}
+	}
+	return strings.TrimSpace(s)
+}

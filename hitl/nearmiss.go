@@ -1,0 +1,47 @@
+package hitl
+
+import (
+	"strings"
+	"unicode"
+)
+
+func isLetter(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+// nearMiss reports whether a phrase was probably meant as one of the fixed decisions. Passing such a
+// phrase to a coding agent as an instruction would close the issue with the owner's wish undone.
+func nearMiss(phrase string) bool {
+	if otherWords.MatchString(phrase) {
+		return true
+	}
+	for _, verb := range []Verb{Approve, ApproveRebase, Deny, Split, Hold, Retry, Undo} {
+		slips := 1
+		if verb.Approves() {
+			slips = 2
+		}
+		if within(phrase, string(verb), slips) {
+			return true
+		}
+	}
+	words := strings.SplitN(phrase, " ", 3)
+	first := strings.TrimRight(words[0], ",")
+	return within(first, "approve", 1) || first == "denied" || len(words) > 1 && within(first+" "+words[1], "split into", 2)
+}
+
+// within reports whether at most n slips of a finger turn a into b: a letter added, dropped or changed,
+// or two swapped.
+func within(a, b string, n int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	switch {
+	case a == "" || b == "":
+		return len(a)+len(b) <= n
+	case n == 0:
+		return false
+	case len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && within(a[2:], b[2:], n-1):
+		return true
+	}
+	return within(a[1:], b, n-1) || within(a, b[1:], n-1) || within(a[1:], b[1:], n-1)
+}

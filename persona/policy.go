@@ -1,0 +1,143 @@
+package persona
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"felipe/hitl"
+	"felipe/internal/text"
+)
+
+// maxDecisions ends a ping-pong between Felipe and an agent.
+const maxDecisions = 3
+
+// A Rule is one condition of the policy, as it turned out.
+type Rule struct {
+	For    []hitl.Verb // the decisions that need it
+	Passed bool
+	Says   string // what was found, in words that stand alone
+}
+
+// A Verdict is what the policy allows, and why. Deferring is always allowed.
+type Verdict struct {
+	Allowed []hitl.Verb
+	Rules   []Rule
+	brake   Brake
+}
+
+// Protected returns those of the paths that are never merged without a person.
+func (p Policy) Protected(paths []string) []string {
+	var hits []string
+	for _, path := range paths {
+		if slices.ContainsFunc(p.ProtectedPaths, func(glob string) bool {
+			// On macOS and Windows, claude.md is the file that an agent reads as CLAUDE.md.
+			glob, path := strings.ToLower(strings.Trim(glob, "/")), strings.ToLower(path)
+			return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+		}) {
+			hits = append(hits, path)
+		}
+	}
+	return hits
+}
+
+// Stale reports whether the queue issue has waited too long.
+func (p Policy) Stale(f Facts) bool {
+	return f.Waited > p.StaleAfter
+}
+
+// Judge works out which decisions the facts allow.
+func (p Policy) Judge(f Facts) Verdict {
+	all := []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
+	approvals, approve, rebase := all[:2], all[:1], all[1:2]
+	v := Verdict{brake: f.Brake}
+	rule := func(verbs []hitl.Verb, passed bool, yes, no string) {
+		if !passed {
+			yes = no
+		}
+		v.Rules = append(v.Rules, Rule{For: verbs, Passed: passed, Says: yes})
+	}
+	under := func(verbs []hitl.Verb, limit int) {
+		rule(verbs, f.Lines < limit, fmt.Sprintf("%s is under %d", text.Count(f.Lines, "line"), limit),
+			fmt.Sprintf("%s is not under %d", text.Count(f.Lines, "line"), limit))
+	}
+	survivor, _ := f.Survivor()
+	protected := p.Protected(f.Paths)
+
+	rule(all, f.Open, "it is open", "it is not open")
+	rule(all, !f.Reserved, "no operator has undone a decision on it", "after an undo, only an operator decides on it")
+	rule(all, f.Decisions < maxDecisions, fmt.Sprintf("it has had fewer than %d decisions", maxDecisions),
+		fmt.Sprintf("it has had %d decisions already", f.Decisions))
+	rule(all, f.Checks != ChecksRunning, "no check is running", "its checks are still running")
+	rule(all, f.Mergeability != MergeUnknown, "its mergeability is known", "GitHub has not said whether it conflicts")
+
+	rule(approvals, !f.Draft, "it is no draft", "it is a draft")
+	rule(approvals, f.Trusted, "it is from this repository or by an operator", "it is from the fork of someone who is no operator")
+	rule(approvals, len(protected) == 0, "it touches no protected path", "it touches the protected "+text.List(protected, 3))
+	rule(approvals, len(f.Objectors) == 0, "nobody requests changes", "changes are requested by "+text.List(f.Objectors, 3))
+	rule(approvals, len(f.Unseen) == 0, "all of its diff can be read", "the change to "+text.List(f.Unseen, 3)+" cannot be read in full")
+	rule(approvals, !f.InBase, "its change is not in the base yet", "its change is already in the base")
+	rule(approvals, !survivor.Identical, "no better PR has the same patch", fmt.Sprintf("PR %d has the same patch", survivor.Number))
+
+	under(approve, p.ApproveMaxLines)
+	rule(approve, f.Mergeability != Conflicting, "it has no conflict", "it conflicts with its base")
+	rule(approve, f.Checks == ChecksPassed || f.Checks == ChecksNone && !p.RequireChecks, checksSay[f.Checks], checksSay[f.Checks])
+
+	under(rebase, p.RebaseMaxLines)
+	rule(rebase, f.Mergeability == Conflicting || f.Behind, "it conflicts or is behind", "it needs no rebase")
+	rule(rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable, "no check failed", checksSay[f.Checks])
+	rule(rebase, !f.RebaseDecided, "no rebase was approved for this head before", "a rebase of this head was approved once already")
+
+	grounds := p.groundsToDeny(f)
+	rule(all[2:3], len(grounds) > 0, strings.Join(grounds, ", and "), "it is not stale, failing, a duplicate or already in the base")
+	rule(all[3:4], f.Lines >= p.ApproveMaxLines, fmt.Sprintf("%s is at least %d", text.Count(f.Lines, "line"), p.ApproveMaxLines),
+		fmt.Sprintf("it is under %d lines", p.ApproveMaxLines))
+
+	for _, verb := range all {
+		if len(v.Against(verb)) == 0 {
+			v.Allowed = append(v.Allowed, verb)
+		}
+	}
+	return v
+}
+
+var checksSay = map[Checks]string{
+	ChecksUnreadable: "the token cannot read its checks", ChecksNone: "no check has passed on this head",
+	ChecksRunning: "its checks are still running", ChecksCancelled: "a check was cancelled",
+	ChecksFailed: "a check failed", ChecksPassed: "its checks passed",
+}
+
+func (p Policy) groundsToDeny(f Facts) []string {
+	var grounds []string
+	if p.Stale(f) {
+		grounds = append(grounds, "it is stale")
+	}
+	if f.Checks == ChecksFailed {
+		grounds = append(grounds, "a check failed")
+	}
+	if survivor, ok := f.Survivor(); ok {
+		grounds = append(grounds, fmt.Sprintf("PR %d is better and looks like a duplicate", survivor.Number))
+	}
+	if f.InBase {
+		grounds = append(grounds, "its change is already in the base")
+	}
+	return grounds
+}
+
+// Allows reports whether Felipe may give this decision.
+func (v Verdict) Allows(verb hitl.Verb) bool {
+	return verb == hitl.Defer || slices.Contains(v.Allowed, verb)
+}
+
+// Against lists what the failed rules of a decision found.
+func (v Verdict) Against(verb hitl.Verb) []string {
+	var found []string
+	for _, r := range v.Rules {
+		if !r.Passed && slices.Contains(r.For, verb) && !slices.Contains(found, r.Says) {
+			found = append(found, r.Says)
+		}
+	}
+	return found
+}
