@@ -1,0 +1,225 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+)
+
+// MaxThread is the most comments and events that Felipe reads on one issue or pull request.
+const MaxThread = 2000
+
+// An Issue is an issue with its timeline.
+type Issue struct {
+	Ref       hitl.Ref // under the repository's present name
+	URL       string
+	Open      bool
+	Title     string
+	Body      string
+	Author    string
+	CreatedAt time.Time
+	ClosedAt  time.Time
+	Labels    []string
+	Entries   []hitl.Entry // with Self and Operator left to the caller
+	Labellers []Act        // who added the label that was asked for
+	Edits     []Act        // changes of the title, and the last of the body
+	TooLong   bool         // past MaxThread, so Entries is not whole
+}
+
+// An Act is somebody doing something.
+type Act struct {
+	By string
+	At time.Time
+}
+
+const issueFields = `
+fragment Timeline on IssueTimelineItemsConnection {
+  pageInfo { hasNextPage endCursor }
+  nodes {
+    __typename
+    ... on IssueComment { databaseId createdAt lastEditedAt createdViaEmail body author { __typename login } editor { __typename login } }
+    ... on LabeledEvent { createdAt actor { __typename login } label { name } }
+    ... on ClosedEvent { createdAt actor { __typename login } }
+    ... on ReopenedEvent { createdAt actor { __typename login } }
+    ... on RenamedTitleEvent { createdAt actor { __typename login } }
+    ... on CommentDeletedEvent { createdAt deletedCommentAuthor { __typename login } }
+  }
+}
+fragment IssueFields on Issue {
+  number url state title body createdAt closedAt lastEditedAt author { __typename login } editor { __typename login }
+  labels(first: 100) { nodes { name } }
+  timelineItems(first: $items, after: $itemsAfter,
+    itemTypes: [ISSUE_COMMENT, LABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, COMMENT_DELETED_EVENT]) { ...Timeline }
+}`
+
+const issuesQuery = `query Issues($owner: String!, $name: String!, $label: String!, $state: IssueState!, $since: DateTime,
+  $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String) {
+  repository(owner: $owner, name: $name) {
+    nameWithOwner
+    issues(first: $size, after: $after, states: [$state], labels: [$label], filterBy: {since: $since}, orderBy: {field: CREATED_AT, direction: ASC}) {
+      pageInfo { hasNextPage endCursor }
+      nodes { ...IssueFields }
+    }
+  }
+}` + issueFields
+
+const issueQuery = `query Issue($owner: String!, $name: String!, $number: Int!, $items: Int = 100, $itemsAfter: String) {
+  repository(owner: $owner, name: $name) { nameWithOwner issue(number: $number) { ...IssueFields } }
+}` + issueFields
+
+type labelList struct {
+	Nodes []struct{ Name string }
+}
+
+func (l labelList) names() []string {
+	var names []string
+	for _, n := range l.Nodes {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
+type issueNode struct {
+	Number                            int
+	URL, State, Title, Body           string
+	CreatedAt, ClosedAt, LastEditedAt time.Time
+	Author, Editor                    actor
+	Labels                            labelList
+	TimelineItems                     connection[timelineNode]
+}
+
+type timelineNode struct {
+	Type                                        string `json:"__typename"`
+	DatabaseID                                  int64
+	CreatedAt, LastEditedAt                     time.Time
+	CreatedViaEmail                             bool
+	Body                                        string
+	Author, Editor, Actor, DeletedCommentAuthor actor
+	Label                                       struct{ Name string }
+}
+
+// OpenIssues lists the open issues with a label, oldest first.
+func (c *Client) OpenIssues(ctx context.Context, repo, label string) ([]Issue, error) {
+	return c.issues(ctx, repo, label, "OPEN", nil)
+}
+
+// ClosedIssues lists the closed issues with a label on which anything happened since then, oldest first.
+func (c *Client) ClosedIssues(ctx context.Context, repo, label string, since time.Time) ([]Issue, error) {
+	return c.issues(ctx, repo, label, "CLOSED", &since)
+}
+
+func (c *Client) issues(ctx context.Context, repo, label, state string, since *time.Time) ([]Issue, error) {
+	type data struct {
+		Repository struct {
+			NameWithOwner string
+			Issues        connection[issueNode]
+		}
+	}
+	v := repoVars(repo)
+	v["label"], v["state"] = label, state
+	if since != nil {
+		v["since"] = since.UTC().Format(time.RFC3339)
+	}
+	var all []Issue
+	err := eachPage(ctx, c, issuesQuery, v, 100, func(d *data) (string, error) {
+		for _, node := range d.Repository.Issues.Nodes {
+			issue, err := c.finishIssue(ctx, d.Repository.NameWithOwner, label, node)
+			if err != nil {
+				return "", err
+			}
+			all = append(all, issue)
+		}
+		return d.Repository.Issues.next(), nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the issues of %s: %w", repo, err)
+	}
+	return all, nil
+}
+
+// Issue reads one issue. Labellers are those of the given label.
+func (c *Client) Issue(ctx context.Context, ref hitl.Ref, label string) (Issue, error) {
+	repo, node, err := c.issuePage(ctx, ref, "")
+	if err != nil {
+		return Issue{}, err
+	}
+	return c.finishIssue(ctx, repo, label, node)
+}
+
+func (c *Client) issuePage(ctx context.Context, ref hitl.Ref, after string) (string, issueNode, error) {
+	var data struct {
+		Repository struct {
+			NameWithOwner string
+			Issue         issueNode
+		}
+	}
+	v := refVars(ref)
+	if after != "" {
+		v["itemsAfter"] = after
+	}
+	if err := c.query(ctx, issueQuery, v, &data); err != nil {
+		return "", issueNode{}, fmt.Errorf("read %s: %w", ref, err)
+	}
+	return data.Repository.NameWithOwner, data.Repository.Issue, nil
+}
+
+func refVars(ref hitl.Ref) vars {
+	v := repoVars(ref.Repo)
+	v["number"] = ref.Number
+	return v
+}
+
+// finishIssue reads the rest of a long timeline.
+func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNode) (Issue, error) {
+	issue := Issue{
+		Ref: hitl.Ref{Repo: repo, Number: n.Number}, URL: n.URL, Open: n.State == "OPEN", Title: n.Title, Body: n.Body,
+		Author: n.Author.name(), CreatedAt: n.CreatedAt, ClosedAt: n.ClosedAt, Labels: n.Labels.names(),
+	}
+	if !n.LastEditedAt.IsZero() {
+		issue.Edits = append(issue.Edits, Act{n.Editor.name(), n.LastEditedAt})
+	}
+	for page, read := n.TimelineItems, 0; ; {
+		for _, item := range page.Nodes {
+			issue.add(item, label)
+		}
+		if page.next() == "" {
+			return issue, nil
+		}
+		if read += len(page.Nodes); read >= MaxThread {
+			issue.TooLong, issue.Entries = true, nil
+			return issue, nil
+		}
+		_, more, err := c.issuePage(ctx, issue.Ref, page.next())
+		if err != nil {
+			return Issue{}, err
+		}
+		page = more.TimelineItems
+	}
+}
+
+func (i *Issue) add(n timelineNode, label string) {
+	entry := hitl.Entry{Issue: i.Ref.Number, At: n.CreatedAt, Author: n.Actor.name()}
+	switch n.Type {
+	case "IssueComment":
+		entry.ID, entry.Author, entry.Body, entry.ViaEmail = n.DatabaseID, n.Author.name(), n.Body, n.CreatedViaEmail
+		entry.EditedAt, entry.Editor = n.LastEditedAt, n.Editor.name()
+	case "ClosedEvent":
+		entry.Event = hitl.Closed
+	case "ReopenedEvent":
+		entry.Event = hitl.Reopened
+	case "CommentDeletedEvent":
+		entry.Event, entry.Author = hitl.CommentDeleted, n.DeletedCommentAuthor.name()
+	case "RenamedTitleEvent":
+		i.Edits = append(i.Edits, Act{entry.Author, n.CreatedAt})
+		return
+	default:
+		if strings.EqualFold(n.Label.Name, label) {
+			i.Labellers = append(i.Labellers, Act{entry.Author, n.CreatedAt})
+		}
+		return
+	}
+	i.Entries = append(i.Entries, entry)
+}

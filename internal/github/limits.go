@@ -1,0 +1,93 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A limit is GitHub's demand for a pause.
+type limit struct {
+	wait    time.Duration
+	primary bool // one API's hourly budget; a secondary limit covers both
+}
+
+// limitIn recognises the forms that a rate limit takes. Any other 403 is a refusal.
+func limitIn(resp *http.Response, body []byte, graphql bool, now time.Time, attempt int) (limit, bool) {
+	switch {
+	case resp.StatusCode == http.StatusOK && graphql && graphQLLimited(body), resp.StatusCode == http.StatusTooManyRequests:
+	case resp.StatusCode == http.StatusForbidden && (resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-Ratelimit-Remaining") == "0" ||
+		bytes.Contains(bytes.ToLower(body), []byte("rate limit")) || bytes.Contains(body, []byte("abuse detection"))):
+	default:
+		return limit{}, false
+	}
+	if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
+		return limit{wait: time.Duration(seconds) * time.Second}, true
+	}
+	// GraphQL refuses a query that costs more than is left, so there the remainder need not be zero.
+	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0" || resp.StatusCode == http.StatusOK && !bytes.Contains(body, []byte("secondary"))
+	if reset, err := strconv.ParseInt(resp.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && spent {
+		wait := max(time.Unix(reset, 0).Sub(now), 0) + time.Second
+		if resp.Header.Get("X-Ratelimit-Remaining") != "0" {
+			wait = min(wait, time.Minute<<(attempt-1)) // or it is a secondary limit that does not say so
+		}
+		return limit{wait: wait, primary: true}, true
+	}
+	return limit{wait: time.Minute << (attempt - 1)}, true
+}
+
+func graphQLLimited(body []byte) bool {
+	var reply struct{ Errors []struct{ Type string } }
+	if !bytes.Contains(body, []byte("RATE_LIMIT")) || json.Unmarshal(body, &reply) != nil {
+		return false
+	}
+	for _, e := range reply.Errors {
+		if strings.HasPrefix(e.Type, "RATE_LIMIT") {
+			return true
+		}
+	}
+	return false
+}
+
+// obey pauses every request that the limit covers, not only the one that met it.
+func (t *transport) obey(l limit, graphql bool) {
+	t.log.Warn().Stringer("pause", l.wait).Msg("GitHub's rate limit is reached")
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	until := time.Now().Add(l.wait)
+	for _, which := range []bool{graphql, graphql == l.primary} {
+		if until.After(t.paused[which]) {
+			t.paused[which] = until
+		}
+	}
+}
+
+func (t *transport) awaitLimit(ctx context.Context, graphql bool, m mode) error {
+	t.mu.Lock()
+	until := t.paused[graphql]
+	t.mu.Unlock()
+	wait := time.Until(until)
+	if wait <= 0 {
+		return nil
+	}
+	if wait > maxLimitWait {
+		return fmt.Errorf("%w until %s", ErrRateLimited, until.UTC().Format("15:04:05 MST"))
+	}
+	if err := t.sleep(ctx, wait); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.paused[graphql].Equal(until) {
+		delete(t.paused, graphql)
+	}
+	if m == merging {
+		return ErrPaused
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/pull"
+	"felipe/persona"
+)
+
+const briefFields = `
+fragment BriefFields on PullRequest {
+  id number url title state isDraft createdAt author { __typename login } headRefName headRefOid baseRefName isCrossRepository
+  baseRef { target { oid } }
+  repository { databaseId nameWithOwner url }
+}`
+
+const snapshotFields = `
+fragment SnapshotFields on PullRequest {
+  ...BriefFields
+  body closedAt mergedBy { __typename login } maintainerCanModify headRepository { nameWithOwner url }
+  mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
+  autoMergeRequest { enabledBy { __typename login } }
+  labels(first: 100) { nodes { name } }
+  reviewRequests(first: 100) { nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } } }
+  latestOpinionatedReviews(first: 100) {
+    pageInfo { hasNextPage }
+    nodes { databaseId state body authorCanPushToRepository author { __typename login } commit { oid } }
+  }
+  repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } }
+  baseRef {
+    associatedPullRequests(first: 5, states: OPEN) { nodes { number repository { databaseId } } }
+    refUpdateRule { requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory }
+  }
+  commits(last: 1) { nodes { commit { ...CheckFields } } }
+}` + briefFields + checkFields
+
+type pullNode struct {
+	ID, URL, Title, Body                 string
+	Number                               int
+	State                                pull.State
+	IsDraft, IsCrossRepository           bool
+	MaintainerCanModify                  bool
+	IsMergeQueueEnabled, IsInMergeQueue  bool
+	CreatedAt, ClosedAt                  time.Time
+	Author, MergedBy                     actor
+	HeadRefName, HeadRefOid, BaseRefName string
+	Mergeable, ReviewDecision            string
+	MergeStateStatus                     pull.MergeState
+	Labels                               labelList
+	AutoMergeRequest                     *struct{ EnabledBy actor }
+	HeadRepository                       struct{ NameWithOwner, URL string }
+	ReviewRequests                       connection[struct{ RequestedReviewer actor }]
+	Commits                              connection[struct{ Commit commitNode }]
+	Repository                           struct {
+		DatabaseID                                                 int64
+		NameWithOwner, URL                                         string
+		SquashMergeAllowed, MergeCommitAllowed, RebaseMergeAllowed bool
+		DefaultBranchRef                                           struct{ Name string }
+	}
+	BaseRef struct {
+		Target                 struct{ Oid string }
+		AssociatedPullRequests connection[struct {
+			Number     int
+			Repository struct{ DatabaseID int64 }
+		}]
+		RefUpdateRule struct {
+			RequiredStatusCheckContexts                           []string
+			RequiredApprovingReviewCount                          int
+			RequiresConversationResolution, RequiresLinearHistory bool
+		}
+	}
+	LatestOpinionatedReviews connection[struct {
+		DatabaseID                int64
+		State, Body               string
+		AuthorCanPushToRepository bool
+		Author                    actor
+		Commit                    struct{ Oid string }
+	}]
+}
+
+func (n *pullNode) brief() pull.Brief {
+	return pull.Brief{
+		Target: hitl.Target{
+			PR: hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName, RepoID: n.Repository.DatabaseID,
+		},
+		ID: n.ID, URL: n.URL, CloneURL: n.Repository.URL + ".git", Title: n.Title, State: n.State, Draft: n.IsDraft, Author: n.Author.name(),
+		Branch: n.HeadRefName, BaseTip: n.BaseRef.Target.Oid, Fork: n.IsCrossRepository, CreatedAt: n.CreatedAt,
+	}
+}
+
+func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (pull.Snapshot, error) {
+	unreadable, problems := problems.take("commits")
+	// A token may be barred from teams, forks and classic protection. None of those is needed to be safe.
+	_, problems = problems.take("requestedReviewer", "headRepository", "refUpdateRule")
+	if err := problems.err(); err != nil {
+		return pull.Snapshot{}, err
+	}
+	if n.LatestOpinionatedReviews.PageInfo.HasNextPage {
+		return pull.Snapshot{}, fmt.Errorf("it has more than %d reviewers", len(n.LatestOpinionatedReviews.Nodes))
+	}
+	s := n.plainSnapshot()
+	if len(unreadable) > 0 {
+		return s, nil
+	}
+	var first *commitNode
+	// The last commit in the list is not always the head.
+	if commits := n.Commits.Nodes; len(commits) == 1 && commits[0].Commit.Oid == s.Head {
+		first = &commits[0].Commit
+	}
+	var err error
+	s.Checks, err = c.checksFrom(ctx, s.PR.Repo, s.Head, first)
+	return s, err
+}
+
+func (n *pullNode) plainSnapshot() pull.Snapshot {
+	rule := n.BaseRef.RefUpdateRule
+	s := pull.Snapshot{
+		Brief: n.brief(), Body: n.Body, Labels: n.Labels.names(), ClosedAt: n.ClosedAt, MergedBy: n.MergedBy.name(),
+		HeadRepo: n.HeadRepository.NameWithOwner, Editable: n.MaintainerCanModify, MergeState: n.MergeStateStatus,
+		Mergeability: map[string]persona.Mergeability{"MERGEABLE": persona.Mergeable, "CONFLICTING": persona.Conflicting}[n.Mergeable],
+		NeedsReview:  n.ReviewDecision == "REVIEW_REQUIRED", MergeQueue: n.IsMergeQueueEnabled, Queued: n.IsInMergeQueue,
+		Classic: pull.Rules{Checks: rule.RequiredStatusCheckContexts, Approvals: rule.RequiredApprovingReviewCount, ResolveThreads: rule.RequiresConversationResolution},
+	}
+	if rule.RequiresLinearHistory {
+		s.Classic.Forbidden = []pull.Method{pull.MergeCommit}
+	}
+	if s.HeadRepo != "" {
+		s.HeadCloneURL = n.HeadRepository.URL + ".git"
+	}
+	if n.AutoMergeRequest != nil {
+		s.AutoMergeBy = cmp.Or(n.AutoMergeRequest.EnabledBy.name(), "ghost")
+	}
+	for method, allowed := range map[pull.Method]bool{
+		pull.Squash: n.Repository.SquashMergeAllowed, pull.MergeCommit: n.Repository.MergeCommitAllowed, pull.Rebase: n.Repository.RebaseMergeAllowed,
+	} {
+		if allowed {
+			s.Methods = append(s.Methods, method)
+		}
+	}
+	slices.Sort(s.Methods)
+	for _, r := range n.ReviewRequests.Nodes {
+		if login := r.RequestedReviewer.name(); login != "" {
+			s.Requested = append(s.Requested, login)
+		}
+	}
+	for _, r := range n.LatestOpinionatedReviews.Nodes {
+		if r.State == "APPROVED" || r.State == "CHANGES_REQUESTED" {
+			s.Opinions = append(s.Opinions, pull.Opinion{
+				ID: r.DatabaseID, Author: r.Author.name(), Approves: r.State == "APPROVED", Head: r.Commit.Oid, Writer: r.AuthorCanPushToRepository, Body: r.Body,
+			})
+		}
+	}
+	// A PR from the default branch to a release branch is no reason to stop merging into it.
+	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
+		if under.Repository.DatabaseID == s.RepoID && s.Base != n.Repository.DefaultBranchRef.Name {
+			s.Underneath = hitl.Ref{Repo: s.PR.Repo, Number: under.Number}
+		}
+	}
+	return s
+}

@@ -1,0 +1,105 @@
+package pull
+
+import (
+	"fmt"
+	"slices"
+
+	"felipe/internal/text"
+	"felipe/persona"
+)
+
+// A Method is a way to merge, in the REST API's word.
+type Method string
+
+// In the order that Felipe prefers: a squash keeps an agent's trial and error out of the history.
+const (
+	Squash      Method = "squash"
+	MergeCommit Method = "merge"
+	Rebase      Method = "rebase"
+)
+
+// Rules are what a branch demands of a PR. The zero value demands nothing.
+type Rules struct {
+	Checks         []string
+	Approvals      int
+	ResolveThreads bool
+	Forbidden      []Method
+}
+
+// And is the stricter of two sets of rules: rulesets and classic protection both apply.
+func (r Rules) And(other Rules) Rules {
+	checks := slices.Concat(r.Checks, other.Checks)
+	slices.Sort(checks)
+	return Rules{
+		Checks: slices.Compact(checks), Approvals: max(r.Approvals, other.Approvals),
+		ResolveThreads: r.ResolveThreads || other.ResolveThreads, Forbidden: slices.Concat(r.Forbidden, other.Forbidden),
+	}
+}
+
+// Method picks a way to merge that both the repository and the rules allow.
+func (s Snapshot) Method(rules Rules) (Method, bool) {
+	for _, m := range []Method{Squash, MergeCommit, Rebase} {
+		if slices.Contains(s.Methods, m) && !slices.Contains(rules.And(s.Classic).Forbidden, m) {
+			return m, true
+		}
+	}
+	return "", false
+}
+
+// A Cause is a kind of thing that keeps a PR from merging.
+type Cause string
+
+// The first two need a new head. The rest can clear while Felipe waits.
+const (
+	HasConflict   Cause = "conflict"
+	IsBehind      Cause = "behind"
+	IsDraft       Cause = "draft"
+	IsStacked     Cause = "stacked"
+	ChecksPending Cause = "checks"
+	NotComputed   Cause = "unknown"
+	RuleUnmet     Cause = "rule"
+)
+
+// A Blocker is one reason why a PR cannot merge now.
+type Blocker struct {
+	Cause Cause
+	Says  string // plain text, with outside names in it
+}
+
+// NeedsRebase reports whether only a new head can clear the blocker.
+func (b Blocker) NeedsRebase() bool {
+	return b.Cause == HasConflict || b.Cause == IsBehind
+}
+
+// Blockers lists what no decision passes over, not even an operator's. An admin's token would merge
+// past much of it, so GitHub's own refusal cannot be relied on.
+func (s Snapshot) Blockers() []Blocker {
+	var all []Blocker
+	add := func(blocked bool, cause Cause, says string) {
+		if blocked {
+			all = append(all, Blocker{cause, says})
+		}
+	}
+	add(s.Mergeability == persona.Conflicting || s.MergeState == Dirty, HasConflict, "it conflicts with "+s.Base)
+	add(s.MergeState == Behind && !s.MergeQueue, IsBehind, "it is behind "+s.Base+", and the rules want it up to date")
+	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, "checks are running: "+text.List(s.Checks.Names(Running), 5))
+	add(s.Draft, IsDraft, "it is a draft")
+	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))
+	add(s.MergeState == Blocked, RuleUnmet, s.unmetRule())
+	known := []MergeState{Clean, HasHooks, Unstable, Behind}
+	add(len(all) == 0 && (!s.Settled() || !slices.Contains(known, s.MergeState)), NotComputed, "GitHub has not said whether it can merge")
+	return all
+}
+
+// unmetRule guesses, as GitHub gives no reason with BLOCKED.
+func (s Snapshot) unmetRule() string {
+	switch failed := s.Checks.Names(Fail, Cancelled); {
+	case len(s.Objectors(nil)) > 0:
+		return "changes are requested by " + text.List(s.Objectors(nil), 3)
+	case s.NeedsReview:
+		return "the branch's rules want an approving review"
+	case len(failed) > 0:
+		return "the branch's rules block it, and these checks did not pass: " + text.List(failed, 5)
+	}
+	return "a rule of the branch is not met, such as a required check or an open review thread"
+}

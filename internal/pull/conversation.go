@@ -1,0 +1,38 @@
+package pull
+
+import "time"
+
+// A Comment is on an issue, a pull request or a review thread.
+type Comment struct {
+	ID       int64
+	Author   string
+	Body     string
+	URL      string
+	At       time.Time
+	EditedAt time.Time // zero if never
+	Editor   string
+}
+
+// A Review is a submitted review.
+type Review struct {
+	Comment
+	State string // APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED
+	Head  string
+}
+
+// A Thread is a discussion on a line of the diff.
+type Thread struct {
+	ID       string // GraphQL's
+	Path     string
+	Line     int // where it was, if it is outdated
+	Resolved bool
+	Outdated bool
+	Comments []Comment
+}
+
+// A Conversation is all that was said on a pull request, oldest first.
+type Conversation struct {
+	Comments []Comment
+	Reviews  []Review
+	Threads  []Thread
+}

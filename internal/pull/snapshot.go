@@ -1,0 +1,120 @@
+// Package pull describes a pull request at one moment, and works out from that alone what its checks
+// amount to and what keeps it from merging. It reads nothing.
+package pull
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/persona"
+)
+
+// NeedsHuman is the label of a deferred issue, and of a PR that asks to be escalated at once.
+const NeedsHuman = "needs-human-review"
+
+// A State is open, closed or merged, in GitHub's words.
+type State string
+
+// A merged PR is not Closed.
+const (
+	Open   State = "OPEN"
+	Closed State = "CLOSED"
+	Merged State = "MERGED"
+)
+
+// A MergeState is GitHub's mergeStateStatus.
+type MergeState string
+
+// The states that matter here. Any other is unknown.
+const (
+	Clean    MergeState = "CLEAN"
+	HasHooks MergeState = "HAS_HOOKS"
+	Unstable MergeState = "UNSTABLE" // optional checks fail or still run
+	Blocked  MergeState = "BLOCKED"
+	Behind   MergeState = "BEHIND"
+	Dirty    MergeState = "DIRTY"
+)
+
+// IsApp reports whether a login is a GitHub App's. No person's login can end this way.
+func IsApp(login string) bool {
+	return strings.HasSuffix(login, "[bot]")
+}
+
+// Has reports whether a list of logins or labels holds name. GitHub ignores letter case in both.
+func Has(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(s string) bool { return strings.EqualFold(s, name) })
+}
+
+// A Brief is the part of a pull request that is cheap to read for a hundred at a time.
+type Brief struct {
+	hitl.Target        // under the repository's present name
+	ID          string // GraphQL's
+	URL         string
+	CloneURL    string // of the base repository
+	Title       string
+	State       State
+	Draft       bool
+	Author      string // empty for a deleted account
+	Branch      string // of the head
+	BaseTip     string // empty if the base branch is gone
+	Fork        bool
+	CreatedAt   time.Time
+}
+
+// A Snapshot is all that bears on merging a pull request.
+type Snapshot struct {
+	Brief
+	Body         string
+	Labels       []string
+	ClosedAt     time.Time
+	MergedBy     string
+	HeadRepo     string // empty if the fork is gone
+	HeadCloneURL string
+	Editable     bool // maintainers may push to the fork's branch
+
+	Mergeability persona.Mergeability
+	MergeState   MergeState
+	Checks       Checks
+	Opinions     []Opinion // each reviewer's standing one
+	Requested    []string  // people and Apps whose review is awaited
+	NeedsReview  bool      // GitHub's rules want more approvals
+	Underneath   hitl.Ref  // the open PR whose branch is this one's base
+	AutoMergeBy  string    // who armed auto-merge, if it is armed
+	MergeQueue   bool      // the base branch has one
+	Queued       bool
+	Methods      []Method // that the repository allows
+	Classic      Rules    // from classic branch protection
+}
+
+// An Opinion is a standing approval or request for changes.
+type Opinion struct {
+	ID       int64
+	Author   string
+	Approves bool
+	Head     string
+	Writer   bool // its author can push to the repository
+	Body     string
+}
+
+// Objectors lists those who request changes and count: writers, Apps, and the given operators.
+func (s Snapshot) Objectors(operators []string) []string {
+	var logins []string
+	for _, o := range s.Opinions {
+		if !o.Approves && (o.Writer || IsApp(o.Author) || Has(operators, o.Author)) {
+			logins = append(logins, o.Author)
+		}
+	}
+	return logins
+}
+
+// Settled reports whether GitHub has finished working out whether the PR can merge.
+func (s Snapshot) Settled() bool {
+	return s.State != Open || s.Mergeability != persona.MergeUnknown && s.MergeState != "UNKNOWN" && s.MergeState != ""
+}
+
+// Standing is how the PR ranks among duplicates.
+func (s Snapshot) Standing() persona.Standing {
+	return persona.Standing{Checks: s.Checks.State(), Mergeability: s.Mergeability, Opened: s.CreatedAt, Number: s.PR.Number}
+}
