@@ -1,0 +1,190 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+
+	"felipe/internal/config"
+	"felipe/systemd"
+)
+
+// go run builds in a temporary directory, or in the build cache.
+var goRun = regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{64}-d/`)
+
+// refuse finds what would make the units fail, or lose something, before anything is written.
+func (h *host) refuse(c Choice, units map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(units)) {
+		file := filepath.Join(h.unitDir, name)
+		if _, err := os.Lstat(file); err == nil && !h.wrote(name) {
+			return fmt.Errorf("%s was not written by felipe install: move it away, or unmask it, first", file)
+		}
+	}
+	if h.Dir != "" {
+		return nil
+	}
+	if goRun.MatchString(h.Binary) {
+		return fmt.Errorf(`%s is a temporary binary of "go run": run "go install ./cmd/felipe", and install with that one`, h.Binary)
+	}
+	if _, err := h.tool("systemctl"); err != nil {
+		return fmt.Errorf(`%w: without systemd, run "felipe decide", which keeps its own schedule, or write the units with --dir`, err)
+	}
+	if err := h.reach("the binary", h.Binary, 0o001); err != nil {
+		return err
+	}
+	// The file itself is about to become the account's own.
+	if h.System && (hidden(h.Config) || h.Root == "" && closed(filepath.Dir(h.Config), 0o001)) {
+		return unreachable("the settings file", h.Config)
+	}
+	// Settings that do not load yet are no obstacle: the notes say what to fill in.
+	if s, err := h.settings(); err == nil {
+		return h.reachSettings(s, c)
+	}
+	return nil
+}
+
+// settings are those that a unit will see, which are not the shell's.
+func (h *host) settings() (*config.Settings, error) {
+	return config.Load(h.rooted(h.Config), append([]string{"HOME=" + getenv(h.Environ, "HOME")}, h.unitEnv()...))
+}
+
+func (h *host) reachSettings(s *config.Settings, c Choice) error {
+	if s.PersonaFile != "" {
+		if err := h.reach("FELIPE_PERSONA_FILE", s.PersonaFile, 0o004); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(c.services, func(s systemd.Service) bool { return s.RunsAgent }) {
+		if err := h.reachCommand("FELIPE_AGENT", s.Agent); err != nil {
+			return err
+		}
+	}
+	return h.reachCommand("FELIPE_LLM_COMMAND", s.LLMCommand)
+}
+
+func (h *host) reachCommand(setting, command string) error {
+	words, _ := shellwords.Parse(command) // Load has parsed it
+	if len(words) == 0 {
+		return nil
+	}
+	program, ok := find(words[0], h.unitPath())
+	if !ok {
+		return fmt.Errorf("%s: the units would not find %s in %s: install it there, or give its absolute path",
+			setting, words[0], strings.Join(h.unitPath(), ":"))
+	}
+	for _, word := range words[1:] {
+		if h.System && hidden(word) { // such as an interpreter's script
+			return unreachable("a path in "+setting, word)
+		}
+	}
+	return h.reach(setting, program, 0o001)
+}
+
+// reach refuses a file that a system unit could not open with the permission bit need.
+func (h *host) reach(what, file string, need fs.FileMode) error {
+	if !h.System {
+		return nil
+	}
+	target, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	for _, f := range []string{file, target} {
+		if hidden(f) || closed(f, need) {
+			return unreachable(what, f)
+		}
+	}
+	return nil
+}
+
+func unreachable(what, file string) error {
+	return fmt.Errorf("system units cannot reach %s, %s: they run as %s and see no home or temporary directory. "+
+		"Move it under /usr/local, /opt or /etc/felipe, open to that account, or install with --user", what, file, account)
+}
+
+// hidden reports whether ProtectHome= or PrivateTmp= covers the file.
+func hidden(file string) bool {
+	return slices.ContainsFunc([]string{"/home/", "/root/", "/run/user/", "/tmp/", "/var/tmp/"}, func(dir string) bool {
+		return strings.HasPrefix(file+"/", dir)
+	})
+}
+
+// closed reports whether the modes of the file, or of a directory above it, keep other users out.
+func closed(file string, need fs.FileMode) bool {
+	if strings.HasPrefix(file, systemHome+"/") {
+		return false
+	}
+	for ; file != filepath.Dir(file); file, need = filepath.Dir(file), 0o001 {
+		if info, err := os.Stat(file); err == nil && info.Mode()&need == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// notes say what is left for the owner to do.
+func (h *host) notes(ctx context.Context, c Choice) []string {
+	var notes []string
+	s, err := h.settings()
+	if err == nil && c.services[0].OnCalendar != "" {
+		err = s.NeedQueue()
+	}
+	if err != nil {
+		notes = append(notes, fmt.Sprintf("Fill in %s and run this again. Until then each run stops at:\n%v", h.Config, err))
+	} else {
+		notes = append(notes, h.settingsNotes(s)...)
+	}
+	if info, err := os.Stat(h.rooted(h.Config)); err == nil && info.Mode()&0o077 != 0 {
+		notes = append(notes, "Other users can open the settings file. Run: chmod 600 "+shellWord(h.Config))
+	}
+	doctor, logs := "felipe doctor --config "+shellWord(h.Config), "journalctl --user -u 'felipe-*'"
+	if h.System {
+		doctor, logs = "sudo -Hu "+account+" "+doctor, "journalctl -u 'felipe-*'"
+	} else if lingers, _ := h.run(ctx, "loginctl", "show-user", strconv.Itoa(os.Getuid()), "--property=Linger"); lingers != "Linger=yes" {
+		notes = append(notes, "User units stop when you log out. To keep them running: loginctl enable-linger")
+	}
+	return append(notes, "Check the set-up: "+doctor+"\nRead the logs:    "+logs)
+}
+
+func (h *host) settingsNotes(s *config.Settings) []string {
+	var notes, onlyInShell []string
+	for _, entry := range h.Environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if forFelipe.MatchString(name) && getenv(s.Environ, name) != value {
+			onlyInShell = append(onlyInShell, name)
+		}
+	}
+	if len(onlyInShell) > 0 {
+		notes = append(notes, "The units do not see this shell's "+strings.Join(onlyInShell, ", ")+". Put what they need in the settings file.")
+	}
+	if !slices.ContainsFunc(s.Environ, signsIn.MatchString) {
+		notes = append(notes, "The settings file has no GH_TOKEN. A unit cannot open gh's keyring, so add one unless gh keeps its token in a file.")
+	}
+	if slices.ContainsFunc(s.Environ, schedule.MatchString) {
+		notes = append(notes, "Timers do not read the FELIPE_*_SCHEDULE settings. Change OnCalendar= with systemctl edit.")
+	}
+	return notes
+}
+
+var (
+	forFelipe = regexp.MustCompile(`^(FELIPE_.*|GH_(TOKEN|ENTERPRISE_TOKEN|HOST|CONFIG_DIR)|GITHUB_TOKEN|(?i:https?_proxy))$`)
+	signsIn   = regexp.MustCompile(`^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_CONFIG_DIR)=.`)
+	schedule  = regexp.MustCompile(`^FELIPE_\w+_SCHEDULE=`)
+	plainWord = regexp.MustCompile(`^[\w./-]+$`)
+)
+
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
