@@ -64,11 +64,22 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 	if err != nil || head == w.start {
 		return Work{Head: head}, blame(err)
 	}
-	content, err := w.admit(ctx, own, head)
+	// The clone that the worktree borrows from may have been retired, and Push looks in the current one.
+	c, err := w.clone.repo.open(ctx)
+	if err != nil {
+		return Work{}, err
+	}
+	defer c.release()
+	if c.dir != w.clone.dir {
+		if err := c.fetchCheckout(ctx, w.start); err != nil {
+			return Work{}, err
+		}
+	}
+	content, err := w.admit(ctx, c, own, head)
 	if err != nil {
 		return Work{}, blame(err)
 	}
-	paths, err := w.touched(ctx, head)
+	paths, err := c.touched(ctx, w.start, head)
 	if err != nil || len(paths) == 0 { // empty commits are no change
 		return Work{Head: w.start}, err
 	}
@@ -161,8 +172,7 @@ func (w *Worktree) commitRest(ctx context.Context, own, message string) (string,
 
 // admit brings head's new objects into the cache, and returns their content. Git computes each name
 // anew there, so a forged object cannot pass for another.
-func (w *Worktree) admit(ctx context.Context, own, head string) (string, error) {
-	c := w.clone
+func (w *Worktree) admit(ctx context.Context, c *clone, own, head string) (string, error) {
 	ids, err := c.run(ctx, command{args: []string{"rev-list", "--objects", "--no-object-names", head, "^" + w.start, "--"}, env: w.in(own)})
 	if err != nil {
 		return "", err
@@ -171,7 +181,7 @@ func (w *Worktree) admit(ctx context.Context, own, head string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	// No push gets this far with the token in it, but it should not reach the disk either.
+	// The caller looks for secrets before it pushes, but the token must not even stay in the cache.
 	if c.repo.cache.secrets.In(content) {
 		return "", fmt.Errorf("%w: it holds a secret, Felipe's GitHub token", ErrBadWork)
 	}
@@ -193,8 +203,8 @@ func (w *Worktree) admit(ctx context.Context, own, head string) (string, error) 
 }
 
 // touched lists the paths that the new commits change against each of their parents.
-func (w *Worktree) touched(ctx context.Context, head string) ([]string, error) {
-	commits, err := w.clone.commits(ctx, w.start, head)
+func (c *clone) touched(ctx context.Context, start, head string) ([]string, error) {
+	commits, err := c.commits(ctx, start, head)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +217,7 @@ func (w *Worktree) touched(ctx context.Context, head string) ([]string, error) {
 			steps = append(steps, step{parent, commit.ID})
 		}
 	}
-	changes, err := w.clone.changes(ctx, steps)
+	changes, err := c.changes(ctx, steps)
 	if err != nil {
 		return nil, err
 	}

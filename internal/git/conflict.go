@@ -74,6 +74,9 @@ func parseUnmerged(out fields) (files []*unmerged) {
 
 // kind prefers whatever is wrong besides the content.
 func (u *unmerged) kind() string {
+	if u.stages[baseStage].Mode == ModeSubmodule && u.stages[headStage].Mode == ModeSubmodule {
+		return "submodule" // git would say that it is not initialized, which is true of every one here
+	}
 	for _, kind := range u.kinds {
 		if kind != contentKind {
 			return kind

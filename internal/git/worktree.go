@@ -28,10 +28,7 @@ const recentCommits = 20
 // Checkout makes a worktree at a commit. The caller closes it.
 func (r *Repo) Checkout(ctx context.Context, commit string) (*Worktree, error) {
 	return use(ctx, r, fmt.Sprintf("check out %.7s", commit), func(c *clone) (*Worktree, error) {
-		if err := c.need(ctx, commit); err != nil {
-			return nil, err
-		}
-		if err := c.fetchRecentBlobs(ctx, commit); err != nil {
+		if err := c.fetchCheckout(ctx, commit); err != nil {
 			return nil, err
 		}
 		own, err := hold(c.dir) // needs no guard while c is held
@@ -60,7 +57,11 @@ func (r *Repo) Checkout(ctx context.Context, commit string) (*Worktree, error) {
 // Close deletes the worktree. Commits that Collect returned stay in the cache.
 func (w *Worktree) Close() error { return w.close() }
 
-func (c *clone) fetchRecentBlobs(ctx context.Context, commit string) error {
+// fetchCheckout gets a commit with all its files, and those of the commits just before it.
+func (c *clone) fetchCheckout(ctx context.Context, commit string) error {
+	if err := c.need(ctx, commit); err != nil {
+		return err
+	}
 	out, err := c.git(ctx, "rev-list", "--quiet", "--objects", "--missing=print", "--max-count="+strconv.Itoa(recentCommits+1), commit, "--")
 	if err != nil {
 		return err
