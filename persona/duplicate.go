@@ -32,57 +32,88 @@ type Match struct {
 
 // Index finds look-alikes among the open pull requests of one repository and base branch.
 // Its verdict on a pair is symmetric and does not depend on the other changes that it holds.
+//
+// Each change is a few sparse vectors of unit length, one for each signal. A look-up walks the
+// postings of its own features and sums the products, which gives its cosines with every change
+// that has a feature in common with it and touches no other.
 type Index struct {
-	sketches []*sketch
+	entries  []entry
 	byNumber map[int]int32
-	byKey    map[hash][]int32
+	postings []posting // in order of key
+}
+
+type entry struct {
+	number   int
+	identity identity
+	features []feature // in order of key, so that both sides of a pair add up in one order
+}
+
+type posting struct {
+	key    key
+	weight float32
+	entry  int32
 }
 
 // NewIndex indexes changes. It keeps hashes of them, and none of their text.
 // Of two changes with one number, the first counts.
 func NewIndex(changes []Change) *Index {
-	x := &Index{byNumber: make(map[int]int32, len(changes)), byKey: map[hash][]int32{}}
+	x := &Index{byNumber: make(map[int]int32, len(changes))}
+	total := 0
 	for _, c := range changes {
 		if _, seen := x.byNumber[c.Number]; seen {
 			continue
 		}
-		s, at := newSketch(c), int32(len(x.sketches))
-		x.sketches = append(x.sketches, s)
-		x.byNumber[c.Number] = at
-		for _, key := range s.keys() {
-			x.byKey[key] = append(x.byKey[key], at)
+		id := newIdentity(c.Files)
+		e := entry{number: c.Number, identity: id, features: sketchOf(c, id).features()}
+		x.byNumber[c.Number] = int32(len(x.entries))
+		x.entries = append(x.entries, e)
+		total += len(e.features)
+	}
+	x.postings = make([]posting, 0, total)
+	for i, e := range x.entries {
+		for _, f := range e.features {
+			x.postings = append(x.postings, posting{key: f.key, weight: f.weight, entry: int32(i)})
 		}
 	}
+	slices.SortFunc(x.postings, func(a, b posting) int { return cmp.Compare(a.key, b.key) })
 	return x
 }
 
 // LookAlikes returns the changes that look like the one with this number: the most alike first,
 // then by number. It is safe for concurrent use.
 func (x *Index) LookAlikes(number int) []Match {
-	at, ok := x.byNumber[number]
+	own, ok := x.byNumber[number]
 	if !ok {
 		return nil
 	}
-	own := x.sketches[at]
-	seen := make([]bool, len(x.sketches))
-	seen[at] = true
 	var matches []Match
-	for _, key := range own.keys() {
-		for _, i := range x.byKey[key] {
-			if seen[i] {
-				continue
-			}
-			seen[i] = true
-			other := x.sketches[i]
-			if own.identity.same(other.identity) {
-				matches = append(matches, Match{Number: other.number, Identical: true, Score: 1})
-			} else if score := likeness(own, other); score >= lookAlikeScore {
-				matches = append(matches, Match{Number: other.number, Score: score})
-			}
+	for i, o := range x.overlaps(own) {
+		other := &x.entries[i]
+		switch score := o.score(); {
+		case other.number == number:
+		case o[samePatch] > 0 && other.identity.same(x.entries[own].identity):
+			matches = append(matches, Match{Number: other.number, Identical: true, Score: 1})
+		case score >= lookAlikeScore:
+			matches = append(matches, Match{Number: other.number, Score: score})
 		}
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Number, b.Number))
 	})
 	return matches
+}
+
+// overlaps returns what one entry has in common with each of the entries.
+func (x *Index) overlaps(own int32) []overlap {
+	all := make([]overlap, len(x.entries))
+	for _, f := range x.entries[own].features {
+		first, _ := slices.BinarySearchFunc(x.postings, f.key, func(p posting, k key) int { return cmp.Compare(p.key, k) })
+		for _, p := range x.postings[first:] {
+			if p.key != f.key {
+				break
+			}
+			all[p.entry][f.key.signal()] += float64(f.weight) * float64(p.weight)
+		}
+	}
+	return all
 }

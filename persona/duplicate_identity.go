@@ -64,13 +64,14 @@ func canonical(f FileChange) (content digest, place placement, ok bool) {
 			if blobs == "" {
 				return content, place, false
 			}
+			line, ok = line+blobs, true
 		case strings.HasPrefix(line, "rename to "), strings.HasPrefix(line, "new mode "):
 			ok = true
 		}
 		kept = append(append(kept, line...), '\n')
 	}
 	if len(ranges) == 0 && blobs != "" {
-		// With no hunks, as for a binary, the blob ids are all that tells of the content.
+		// With no hunks, as for an empty file, the blob ids are all that tells of the content.
 		kept, ok = append(kept, blobs...), true
 	}
 	oldBlob, _, _ := strings.Cut(blobs, "..")

@@ -1,7 +1,6 @@
 package persona
 
 import (
-	"path"
 	"regexp"
 	"strings"
 )
@@ -20,13 +19,10 @@ func Telling(path string) bool {
 	return !bookkeeping.MatchString(strings.ToLower(path))
 }
 
-var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|specs?|testdata|fixtures?)[/_.-]|[a-z]Tests?\.`)
+var testOrDocument = regexp.MustCompile(`(^|[/_.-])(tests?|specs?|testdata|fixtures?)[/_.-]|[a-z]Tests?\.` +
+	`|(?i:\.(md|markdown|mdx|rst|txt|adoc|rdoc))$`)
 
 // supporting reports whether a file is a test or a document.
 func supporting(file string) bool {
-	switch path.Ext(strings.ToLower(file)) {
-	case ".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".rdoc":
-		return true
-	}
-	return testPath.MatchString(file)
+	return testOrDocument.MatchString(file)
 }
