@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -232,6 +233,43 @@ func TestCachesShareADirectory(t *testing.T) {
 		}
 	}
 	check(t, g.Wait())
+}
+
+func TestAProcessKilledAtAnyRequestLeavesNothingInTheWay(t *testing.T) {
+	t.Parallel()
+	if job := strings.Fields(os.Getenv("FELIPE_TEST_VICTIM")); len(job) > 0 {
+		r := (&server{url: job[0]}).repoIn(os.Getenv("FELIPE_TEST_CACHE"))
+		_, err := r.Checkout(t.Context(), job[2])
+		check(t, errors.Join(err, evidence(t, r, Pair{job[1], job[2]})))
+		t.Fatal("it was never killed")
+	}
+	s := newServer(t)
+	p := s.conflicting(1)[0]
+	for _, fatal := range []int32{2, 4, 6} { // the requests that bring packs
+		dir := t.TempDir()
+		victim := exec.Command(os.Args[0], "-test.run="+t.Name())
+		victim.Env = []string{"PATH=" + os.Getenv("PATH"), "FELIPE_TEST_CACHE=" + dir, "FELIPE_TEST_VICTIM=" + s.url + " " + p.Base + " " + p.Head}
+		var n atomic.Int32
+		started := make(chan struct{})
+		s.handle(func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+			if <-started; n.Add(1) == fatal {
+				_ = victim.Process.Kill()
+				w.WriteHeader(http.StatusBadRequest)
+				return
+			}
+			backend.ServeHTTP(w, r)
+		})
+		check(t, victim.Start())
+		close(started)
+		if err := victim.Wait(); victim.ProcessState.Exited() {
+			t.Fatalf("the victim ended by itself: %v", err)
+		}
+		r := s.repoIn(dir)
+		check(t, evidence(t, r, p))
+		if left := children(filepath.Join(r.cache.root, "work")); len(left) > 0 {
+			t.Errorf("left behind: %v", left)
+		}
+	}
 }
 
 func TestSweepTakesOnlyWhatNobodyHolds(t *testing.T) {

@@ -90,7 +90,7 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 func blame(err error) error {
 	var f *failure
 	if errors.As(err, &f) && (f.cause == nil && !said(err, outside) || errors.Is(err, proc.ErrTooMuchOutput)) {
-		return fmt.Errorf("%w: %v", ErrBadWork, err)
+		return fmt.Errorf("%w: %w", ErrBadWork, err)
 	}
 	return err
 }

@@ -116,10 +116,10 @@ func threeWay[T comparable](was, base, head T) T {
 
 // marker returns the character of the conflict marker that line is, or 0.
 func marker(line string) byte {
-	if len(line) < markerSize || !strings.Contains("<|=>", line[:1]) || strings.Count(line[:markerSize], line[:1]) != markerSize {
+	if len(line) < markerSize || !strings.ContainsAny(line[:1], "<|=>") || strings.Count(line[:markerSize], line[:1]) != markerSize {
 		return 0
 	}
-	if len(line) > markerSize && !strings.Contains(" \r\n", line[markerSize:markerSize+1]) {
+	if len(line) > markerSize && !strings.ContainsAny(line[markerSize:markerSize+1], " \r\n") {
 		return 0
 	}
 	return line[0]

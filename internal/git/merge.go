@@ -47,6 +47,8 @@ func (r *Repo) TrialMerge(ctx context.Context, p Pair) (Trial, error) {
 			return Trial{}, err
 		case s.mergeBase == p.Head:
 			return Trial{Clean: true, InBase: true, Tree: s.baseTree}, nil
+		case s.mergeBase == p.Base:
+			return Trial{Clean: true, InBase: s.headTree == s.baseTree, Tree: s.headTree}, nil
 		}
 		t, err := c.merge(ctx, p.Base, p.Head)
 		t.InBase = t.Clean && t.Tree == s.baseTree

@@ -24,6 +24,7 @@ var ErrUnrelated = errors.New("the branches have no common history")
 type span struct {
 	mergeBase string
 	baseTree  string
+	headTree  string
 	files     int // changed since the merge base, a rename counting as two
 	pathBytes int // the length of their names
 }
@@ -177,26 +178,25 @@ func (c *clone) survey(ctx context.Context, pairs []Pair, prep *preparation) err
 func (c *clone) mergeBases(ctx context.Context, pairs []Pair) ([]span, error) {
 	args := []string{"rev-parse"}
 	for _, p := range pairs {
-		args = append(args, p.Base+"^{tree}", p.Base+"..."+p.Head)
+		args = append(args, p.Base+"^{tree}", p.Head+"^{tree}", p.Base+"..."+p.Head)
 	}
 	out, err := c.git(ctx, append(args, "--")...)
 	if err != nil {
 		return nil, err
 	}
-	// Each pair prints the tree, its two commits, and each merge base after a caret.
+	// Each pair prints its two trees, its two commits, and each merge base after a caret.
 	words := strings.Fields(out)
 	spans := make([]span, len(pairs))
 	for i := range spans {
-		if len(words) < 3 {
+		if len(words) < 4 {
 			return nil, errors.New("git rev-parse: too few answers")
 		}
-		spans[i].baseTree = words[0]
-		for words = words[3:]; len(words) > 0 && words[0][0] == '^'; words = words[1:] {
+		spans[i].baseTree, spans[i].headTree = words[0], words[1]
+		for words = words[4:]; len(words) > 0 && words[0][0] == '^'; words = words[1:] {
 			if spans[i].mergeBase == "" {
-				spans[i].mergeBase = strings.Clone(words[0][1:])
+				spans[i].mergeBase = words[0][1:]
 			}
 		}
-		spans[i].baseTree = strings.Clone(spans[i].baseTree)
 	}
 	return spans, nil
 }

@@ -126,6 +126,19 @@ func TestTrialMerge(t *testing.T) {
 	}
 }
 
+func TestTrialMergeOnOneLineOfHistory(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	first := s.commit("", files{"a": "1\n"})
+	second := s.commit(first, files{"a": "2\n"})
+	r, tree := s.repo(), s.git("rev-parse", second+"^{tree}")
+	for p, inBase := range map[Pair]bool{{first, second}: false, {second, first}: true, {second, s.commit(second, nil)}: true} {
+		if got, err := r.TrialMerge(t.Context(), p); !got.Clean || got.InBase != inBase || got.Tree != tree {
+			t.Errorf("%v: %+v, %v", p, got, err)
+		}
+	}
+}
+
 func TestReadFile(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)

@@ -73,7 +73,7 @@ func (c *clone) fetchCheckout(ctx context.Context, commit string) error {
 func (w *Worktree) borrower(dir, config string) error {
 	return writeGitDir(dir, map[string]string{
 		"HEAD":                    "ref: refs/heads/work\n",
-		"config":                  "[core]\n\tbare = false\n\tfsync = none\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n" + config,
+		"config":                  "[core]\n\tbare = false\n\tfsync = none\n\tprecomposeUnicode = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n" + config,
 		"info/attributes":         attributes + "\n",
 		"objects/info/alternates": filepath.Join(w.clone.dir, "objects") + "\n",
 	})
