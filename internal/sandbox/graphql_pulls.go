@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+
+	"felipe/internal/pull"
+)
+
+func (it *item) nodeID() string { return fmt.Sprintf("PR_%d_%d", it.repo.id, it.number) }
+
+// node gives the loopback address as the url, because the client makes the clone URL from it.
+func (r *Repo) node() fields {
+	if r.s.byID[r.id] == nil {
+		return nil
+	}
+	return fields{
+		"databaseId": r.id, "nameWithOwner": r.name, "url": r.s.URL() + "/" + r.name, "defaultBranchRef": fields{"name": r.branch},
+		"squashMergeAllowed": r.allows(pull.Squash), "mergeCommitAllowed": r.allows(pull.MergeCommit), "rebaseMergeAllowed": r.allows(pull.Rebase),
+	}
+}
+
+func (q *query) brief(it *item) fields {
+	c, out := it.pr, it.node()
+	maps.Copy(out, fields{
+		"id": it.nodeID(), "isDraft": c.draft, "headRefName": c.branch, "headRefOid": c.head, "baseRefName": c.base, "baseRefOid": c.baseThen,
+		"isCrossRepository": c.from != it.repo, "repository": it.repo.node(), "baseRef": nil,
+		"reviewRequests": nodes(c.requested, func(login string) fields { return fields{"requestedReviewer": actor(login)} }),
+	})
+	if tip := it.repo.refs[heads+c.base]; tip != "" {
+		out["baseRef"] = fields{"target": fields{"oid": tip}}
+	}
+	return out
+}
+
+func (q *query) pulls() fields {
+	all := byCreation(q.repo.items)
+	if q.text("direction") == "DESC" {
+		slices.Reverse(all)
+	}
+	states, _ := q.Variables["states"].([]any)
+	wanted := func(it *item) bool {
+		return it.pr != nil && (states == nil || slices.Contains(states, any(it.graphState()))) && (q.text("branch") == "" || q.text("branch") == it.pr.branch)
+	}
+	return fields{"pullRequests": connection(all, itemKey, wanted, q.number("size"), q.text("after"), func(it *item) fields {
+		out := q.brief(it)
+		if !q.flag("bodies") {
+			delete(out, "body")
+		}
+		if q.flag("paths") {
+			out["files"] = nodes(it.paths(it.pr.head), func(name string) fields { return fields{"path": name} })
+		}
+		return out
+	})}
+}
+
+func (q *query) snapshot(it *item, path []any) fields {
+	r, c, rules, out := it.repo, it.pr, it.rules(), q.brief(it)
+	maps.Copy(out, fields{
+		"maintainerCanModify": c.editable, "headRepository": c.from.node(), "mergeable": "UNKNOWN", "mergeStateStatus": "UNKNOWN",
+		"reviewDecision": orNull(it.reviewDecision(rules)), "isMergeQueueEnabled": rules.MergeQueue, "isInMergeQueue": c.queuedBy != "",
+		"latestOpinionatedReviews": nodes(it.opinions(), it.reviewNode), "autoMergeRequest": nil, "mergedBy": nil,
+		"commits": fields{"nodes": []fields{{"commit": q.commitNode(r, c.head, append(path, "commits", "nodes", 0, "commit"))}}},
+	})
+	if c.unknown > 0 {
+		c.unknown--
+	} else if it.open {
+		state, _ := it.mergeState()
+		if out["mergeStateStatus"], out["mergeable"] = state, "MERGEABLE"; state == pull.Dirty {
+			out["mergeable"] = "CONFLICTING"
+		}
+	}
+	if c.merge != nil {
+		out["mergedBy"] = actor(c.merge.By)
+	}
+	if c.armedBy != "" {
+		out["autoMergeRequest"] = fields{"enabledBy": actor(c.armedBy)}
+	}
+	if base, exists := out["baseRef"].(fields); exists {
+		base["associatedPullRequests"] = nodes(it.underneath(), func(under *item) fields {
+			return fields{"number": under.number, "repository": fields{"databaseId": under.repo.id}}
+		})
+		if classic, has := r.classic[c.base]; has {
+			base["refUpdateRule"] = fields{
+				"requiredStatusCheckContexts": slices.Clone(classic.Checks), "requiredApprovingReviewCount": classic.Approvals,
+				"requiresConversationResolution": classic.ResolveThreads,
+				"requiresLinearHistory":          classic.Methods != nil && !slices.Contains(classic.Methods, pull.MergeCommit),
+			}
+		}
+	}
+	return out
+}
+
+func (q *query) checks() fields {
+	if q.repo.store.commit(q.text("oid")) == nil {
+		return fields{"object": nil}
+	}
+	return fields{"object": q.commitNode(q.repo, q.text("oid"), []any{"repository", "object"})}
+}
+
+// progress is a result as a status and a conclusion.
+func progress(r Result) (status string, conclusion any) {
+	if r == Pending {
+		return "IN_PROGRESS", nil
+	}
+	return "COMPLETED", r
+}
+
+func suiteNode(c *run) fields {
+	node := fields{"databaseId": c.suite, "app": fields{"slug": c.App}, "workflowRun": nil}
+	if c.App == actions {
+		node["workflowRun"] = fields{"event": "pull_request", "workflow": fields{"databaseId": crc32.ChecksumIEEE([]byte(c.Workflow)), "name": c.Workflow}}
+	}
+	return node
+}
+
+func (q *query) commitNode(r *Repo, sha string, path []any) fields {
+	newest := r.newest(sha)
+	results, suites := map[int64]Result{}, []*run{}
+	for _, c := range newest {
+		so, seen := results[c.suite]
+		if !seen && !c.Status {
+			suites = append(suites, c)
+		}
+		if !seen || c.Result == Pending || so != Pending && !c.passes() {
+			results[c.suite] = c.Result
+		}
+	}
+	out := fields{"oid": sha, "statusCheckRollup": nil, "checkSuites": nodes(suites, func(c *run) fields {
+		node := suiteNode(c)
+		node["status"], node["conclusion"] = progress(results[c.suite])
+		return node
+	})}
+	listed := slices.DeleteFunc(slices.Clone(r.checks[sha]), func(c *run) bool { return c.NoJob || c.Status && !slices.Contains(newest, c) })
+	if len(listed) == 0 {
+		return out
+	}
+	at := -1
+	out["statusCheckRollup"] = fields{"contexts": connection(listed, func(c *run) int64 { return c.id }, nil, 100, q.text("checksAfter"), func(c *run) fields {
+		at++
+		link := fmt.Sprintf("http://%s/%s/runs/%d", Host, r.name, c.id)
+		switch {
+		case c.Status:
+			return fields{"__typename": "StatusContext", "context": c.Name, "state": c.Result, "description": orNull(c.Summary), "targetUrl": link, "createdAt": c.at}
+		case r.settings.UnreadableChecks:
+			return q.fail("FORBIDDEN", q.inaccessible(), slices.Concat(path, []any{"statusCheckRollup", "contexts", "nodes", at})...)
+		}
+		node := fields{"__typename": "CheckRun", "databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "detailsUrl": link, "checkSuite": suiteNode(c)}
+		if node["status"], node["conclusion"] = progress(c.Result); c.Result != Pending {
+			node["completedAt"] = c.at
+		}
+		return node
+	})}
+	return out
+}
