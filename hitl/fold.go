@@ -161,7 +161,7 @@ func (f *folder) notice(e Entry, m Marker) {
 		f.Undone = true
 		f.answerUndo(m)
 	case KindRevived:
-		f.Reviving = true
+		f.Reviving, f.Notice.Survivor = m.Key == "", 0 // a key says why the PR cannot come back
 	case KindDone:
 		if m.Re == 0 || f.carriesOut(m) {
 			f.enter(Done)

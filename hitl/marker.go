@@ -40,6 +40,7 @@ const (
 const (
 	KindDenial      Kind = "denial"      // why it was closed
 	KindInstruction Kind = "instruction" // a custom instruction for its author
+	KindApproval    Kind = "approval"    // an approving review
 	KindPart        Kind = "part"        // in the body of a PR that came from a split
 	KindRevert      Kind = "revert"      // in the body of a PR that came from an undo
 )

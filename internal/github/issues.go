@@ -14,19 +14,20 @@ const MaxThread = 2000
 
 // An Issue is an issue with its timeline.
 type Issue struct {
-	Ref       hitl.Ref // under the repository's present name
-	URL       string
-	Open      bool
-	Title     string
-	Body      string
-	Author    string
-	CreatedAt time.Time
-	ClosedAt  time.Time
-	Labels    []string
-	Entries   []hitl.Entry // with Self and Operator left to the caller
-	Labellers []Act        // who added the label that was asked for
-	Edits     []Act        // changes of the title, and the last of the body
-	TooLong   bool         // past MaxThread, so Entries is not whole
+	Ref        hitl.Ref // under the repository's present name
+	URL        string
+	Open       bool
+	Title      string
+	Body       string
+	Author     string
+	CreatedAt  time.Time
+	ClosedAt   time.Time
+	Labels     []string
+	Entries    []hitl.Entry // with Self and Operator left to the caller
+	Labellers  []Act        // who added the label that was asked for
+	Edits      []Act        // changes of the title, and the last of the body
+	BodyEdited bool
+	TooLong    bool // past MaxThread, so Entries is not whole
 }
 
 // An Act is somebody doing something.
@@ -178,7 +179,7 @@ func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNod
 		Ref: hitl.Ref{Repo: repo, Number: n.Number}, URL: n.URL, Open: n.State == "OPEN", Title: n.Title, Body: n.Body,
 		Author: n.Author.name(), CreatedAt: n.CreatedAt, ClosedAt: n.ClosedAt, Labels: n.Labels.names(),
 	}
-	if !n.LastEditedAt.IsZero() {
+	if issue.BodyEdited = !n.LastEditedAt.IsZero(); issue.BodyEdited {
 		issue.Edits = append(issue.Edits, Act{n.Editor.name(), n.LastEditedAt})
 	}
 	for page, read := n.TimelineItems, 0; ; {

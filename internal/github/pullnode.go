@@ -121,7 +121,7 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	rule := n.BaseRef.RefUpdateRule
 	s := pull.Snapshot{
 		Brief: n.brief(), Body: n.Body, Labels: n.Labels.names(), ClosedAt: n.ClosedAt, MergedBy: n.MergedBy.name(),
-		HeadRepo: n.HeadRepository.NameWithOwner, Editable: n.MaintainerCanModify, MergeState: n.MergeStateStatus,
+		HeadRepo: n.HeadRepository.NameWithOwner, DefaultBranch: n.Repository.DefaultBranchRef.Name, Editable: n.MaintainerCanModify, MergeState: n.MergeStateStatus,
 		Mergeability: map[string]persona.Mergeability{"MERGEABLE": persona.Mergeable, "CONFLICTING": persona.Conflicting}[n.Mergeable],
 		NeedsReview:  n.ReviewDecision == "REVIEW_REQUIRED", MergeQueue: n.IsMergeQueueEnabled, Queued: n.IsInMergeQueue,
 		Classic: pull.Rules{Checks: rule.RequiredStatusCheckContexts, Approvals: rule.RequiredApprovingReviewCount, ResolveThreads: rule.RequiresConversationResolution},
@@ -157,7 +157,7 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	}
 	// A PR from the default branch to a release branch is no reason to stop merging into it.
 	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
-		if under.Repository.DatabaseID == s.RepoID && s.Base != n.Repository.DefaultBranchRef.Name {
+		if under.Repository.DatabaseID == s.RepoID && s.Base != s.DefaultBranch {
 			s.Underneath = hitl.Ref{Repo: s.PR.Repo, Number: under.Number}
 		}
 	}

@@ -1,6 +1,11 @@
 package pull
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"felipe/hitl"
+)
 
 // A Comment is on an issue, a pull request or a review thread.
 type Comment struct {
@@ -11,6 +16,14 @@ type Comment struct {
 	At       time.Time
 	EditedAt time.Time // zero if never
 	Editor   string
+}
+
+// Marker reads the comment's marker, if Felipe wrote it as login and nobody has edited it since.
+func (c Comment) Marker(login string) (hitl.Marker, bool) {
+	if !strings.EqualFold(c.Author, login) || !c.EditedAt.IsZero() {
+		return hitl.Marker{}, false
+	}
+	return hitl.ParseMarker(c.Body)
 }
 
 // A Review is a submitted review.

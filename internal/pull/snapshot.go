@@ -66,13 +66,14 @@ type Brief struct {
 // A Snapshot is all that bears on merging a pull request.
 type Snapshot struct {
 	Brief
-	Body         string
-	Labels       []string
-	ClosedAt     time.Time
-	MergedBy     string
-	HeadRepo     string // empty if the fork is gone
-	HeadCloneURL string
-	Editable     bool // maintainers may push to the fork's branch
+	Body          string
+	Labels        []string
+	ClosedAt      time.Time
+	MergedBy      string
+	HeadRepo      string // empty if the fork is gone
+	HeadCloneURL  string
+	DefaultBranch string
+	Editable      bool // maintainers may push to the fork's branch
 
 	Mergeability persona.Mergeability
 	MergeState   MergeState

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"felipe/hitl"
 	"felipe/internal/git"
 	"felipe/internal/llm"
 	"felipe/internal/text"
@@ -35,10 +36,7 @@ type SplitJob struct {
 }
 
 // A Part is one of the PRs that a split makes. A renamed file goes by its new name.
-type Part struct {
-	Title string   `json:"title"`
-	Files []string `json:"files"`
-}
+type Part = hitl.Part
 
 // PlanSplit has the model group a PR's files into 2 to 10 parts, each file in exactly one.
 func PlanSplit(ctx context.Context, repo *git.Repo, model llm.Model, job SplitJob) ([]Part, error) {

@@ -5,6 +5,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -73,4 +74,17 @@ func List(items []string, most int) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+// Span writes a duration as a person would, rounded down: "5 minutes", "3 hours", "8 days".
+func Span(d time.Duration) string {
+	switch {
+	case d >= 48*time.Hour:
+		return Count(int(d.Hours()/24), "day")
+	case d >= 2*time.Hour, d == time.Hour:
+		return Count(int(d.Hours()), "hour")
+	case d >= time.Minute:
+		return Count(int(d.Minutes()), "minute")
+	}
+	return Count(int(max(d, 0).Seconds()), "second")
 }

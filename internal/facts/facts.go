@@ -1,0 +1,126 @@
+// Package facts gathers the evidence about a pull request: its diff, a trial merge, look-alikes among
+// the other open PRs, why its checks failed, and the base branch's guidance.
+//
+// A [Survey] does the work that the PRs of one repository share, in one fetch. [Survey.Gather] then
+// gives what the policy needs, and [Survey.Elaborate] adds what only a reader needs.
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"felipe/internal/git"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+	"felipe/persona"
+)
+
+const (
+	guidanceFile = "FELIPE.md"
+	maxGuidance  = 32000
+	failureBytes = 3000
+)
+
+// Evidence is what is known about one head.
+type Evidence struct {
+	Facts     persona.Facts // without what comes from the queue: Waited and the history
+	PR        pull.Snapshot
+	Files     []git.File // without their patches
+	Diff      Shown
+	Conflicts []git.Conflict
+	Rivals    []Rival
+
+	// From Elaborate:
+	Failures []Failure
+	Guidance string
+}
+
+// Gather reads the PR's change and compares it with the base and the rivals. pr must be one of the survey's.
+func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error) {
+	if pr.BaseTip == "" {
+		return nil, fmt.Errorf("the base branch of %s is gone", pr.PR)
+	}
+	budget := s.g.cfg.DiffBudget
+	diff, err := s.repo.Diff(ctx, pairOf(pr.Brief), 4*budget) // a file over the budget may still have hunks that fit
+	if err != nil {
+		return nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
+	}
+	trial, err := s.repo.TrialMerge(ctx, pairOf(pr.Brief))
+	if err != nil {
+		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
+	}
+	e := &Evidence{Diff: Fit(diff.Files, budget), Conflicts: trial.Conflicts}
+	f := &e.Facts
+	// An empty PR changes nothing either, but its author may not have pushed yet.
+	f.InBase, f.Conflicts, f.Unseen = trial.InBase && len(diff.Files) > 0, len(trial.Conflicts), e.Diff.Unseen()
+	if len(diff.Files) == 0 {
+		f.Unseen = []string{"an empty diff"}
+	}
+	for _, file := range diff.Files {
+		f.Lines += file.Added + file.Deleted
+		f.Paths = append(f.Paths, file.Paths()...)
+		f.Unusual = f.Unusual || file.NewMode == git.ModeExecutable || file.Status == git.Deleted
+		file.Patch = ""
+		e.Files = append(e.Files, file)
+	}
+	if f.Trusted, err = s.g.trusted(ctx, pr.Brief); err != nil {
+		return nil, err
+	}
+	e.Refresh(pr, s.g.cfg.Operators)
+	if e.Rivals, err = s.rivals(pr); err != nil {
+		return nil, err
+	}
+	for _, r := range e.Rivals {
+		f.Rivals = append(f.Rivals, r.Rival)
+	}
+	return e, nil
+}
+
+// Refresh takes in a newer snapshot of the same target.
+func (e *Evidence) Refresh(pr pull.Snapshot, operators []string) {
+	f := &e.Facts
+	e.PR, f.Open, f.Draft, f.Objectors, f.Checks = pr, pr.State == pull.Open, pr.Draft, pr.Objectors(operators), pr.Checks.State()
+	if pr.Settled() {
+		f.Mergeability, f.Behind = pr.Mergeability, pr.MergeState == pull.Behind
+		if f.Conflicts > 0 {
+			f.Mergeability = persona.Conflicting // GitHub's answer can trail the base
+		}
+	}
+}
+
+// Elaborate adds why the checks failed, the rivals' changes and the guidance. It costs requests, so it
+// is for a PR that is about to get a comment.
+func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
+	e.Failures = Failures(ctx, s.g.gh, e.PR, failureBytes)
+	e.Facts.FailsOnBase = len(e.Failures) > 0 && !slices.ContainsFunc(e.Failures, func(f Failure) bool { return !f.OnBase })
+	for i := range e.Rivals {
+		if err := s.show(ctx, &e.Rivals[i]); err != nil {
+			return err
+		}
+	}
+	e.Guidance, err = Guidance(ctx, s.repo, e.PR.BaseTip, guidanceFile, maxGuidance)
+	return err
+}
+
+// Guidance reads a file of instructions from a commit. It is empty if there is none. One that is over
+// limit bytes is an error: the part that was cut might be the one that forbids something.
+func Guidance(ctx context.Context, repo *git.Repo, commit, name string, limit int) (string, error) {
+	raw, err := repo.ReadFile(ctx, commit, name, limit)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case errors.Is(err, git.ErrTooLarge):
+		return "", fmt.Errorf("%s on the base branch is over %d bytes; shorten it", name, limit)
+	case err != nil:
+		return "", fmt.Errorf("read %s: %w", name, err)
+	}
+	return strings.TrimSpace(text.Decode(raw)), nil
+}
+
+func pairOf(pr pull.Brief) git.Pair {
+	return git.Pair{Base: pr.BaseTip, Head: pr.Head}
+}

@@ -1,0 +1,63 @@
+package facts
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"felipe/internal/github"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+// maxExplained is how many failed checks get their annotations and log read.
+const maxExplained = 4
+
+// A Failure is a failed check and what it said.
+type Failure struct {
+	pull.Check
+	OnBase bool   // the same check fails on the tip of the base
+	Output string // its summary, annotations and the end of its log
+}
+
+// Failures explains a PR's failed checks in about budget bytes. What cannot be read is left out: logs
+// expire, and a token need not have the right to them.
+func Failures(ctx context.Context, gh *github.Client, pr pull.Snapshot, budget int) []Failure {
+	failed := pr.Checks.With(pull.Fail)
+	if len(failed) == 0 {
+		return nil
+	}
+	failures := make([]Failure, len(failed))
+	var base pull.Checks
+	var group errgroup.Group
+	group.Go(func() (err error) { base, err = gh.Checks(ctx, pr.PR.Repo, pr.BaseTip); return err })
+	for i, check := range failed {
+		failures[i].Check = check
+		if i < maxExplained {
+			group.Go(func() error {
+				failures[i].Output = output(ctx, gh, pr.PR.Repo, check, budget/min(len(failed), maxExplained))
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	for i := range failures {
+		failures[i].OnBase = slices.Contains(base.Names(pull.Fail), failures[i].Name)
+	}
+	return failures
+}
+
+func output(ctx context.Context, gh *github.Client, repo string, check pull.Check, budget int) string {
+	said := text.Head(check.Summary, budget/4)
+	if check.RunID != 0 {
+		notes, _ := gh.Annotations(ctx, repo, check.RunID)
+		said += "\n" + text.Head(strings.Join(notes, "\n"), budget/3)
+	}
+	if check.Actions {
+		log, _ := gh.JobLog(ctx, repo, check.RunID, budget-len(said))
+		said = strings.TrimSpace(said) + "\n" + log
+	}
+	return strings.TrimSpace(text.Printable(said))
+}

@@ -1,0 +1,182 @@
+package facts
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"felipe/hitl"
+	"felipe/internal/config"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/pull"
+	"felipe/persona"
+)
+
+// indexBytes is how much of each PR's patches the search for duplicates reads.
+const indexBytes = 128 << 10
+
+// Roles says whose word counts.
+type Roles interface {
+	IsOperator(ctx context.Context, repo, login string) (bool, error)
+}
+
+// A Gatherer serves one pass. It lists each repository's open PRs once.
+type Gatherer struct {
+	gh    *github.Client
+	git   *git.Cache
+	cfg   *config.Settings
+	roles Roles
+	open  sync.Map // repository to func() ([]github.Listed, error)
+}
+
+// New makes a Gatherer.
+func New(gh *github.Client, cache *git.Cache, cfg *config.Settings, roles Roles) *Gatherer {
+	return &Gatherer{gh: gh, git: cache, cfg: cfg, roles: roles}
+}
+
+// trusted reports whether a PR comes from somebody who could have pushed it to the repository.
+func (g *Gatherer) trusted(ctx context.Context, pr pull.Brief) (bool, error) {
+	if !pr.Fork {
+		return true, nil
+	}
+	return g.roles.IsOperator(ctx, pr.PR.Repo, pr.Author)
+}
+
+// A Survey covers some PRs of one repository. It is safe for concurrent use.
+type Survey struct {
+	g       *Gatherer
+	repo    *git.Repo
+	matches map[int][]persona.Match // by the number of a surveyed PR
+	others  map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
+	failed  map[int]error           // look-alikes that could not be read
+}
+
+// Alone fetches the PRs, and looks for no rivals. It is for a time whose open PRs are not known.
+func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error) {
+	s := &Survey{g: g, repo: g.git.Repo(prs[0].CloneURL), matches: map[int][]persona.Match{}, others: map[int]pull.Snapshot{}, failed: map[int]error{}}
+	var pairs []git.Pair
+	for _, pr := range prs {
+		if pr.BaseTip != "" {
+			pairs = append(pairs, pairOf(pr))
+		}
+	}
+	return s, s.repo.Prepare(ctx, pairs, guidanceFile)
+}
+
+// Survey fetches the PRs, which are of one repository, and finds their look-alikes.
+func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error) {
+	name := prs[0].PR.Repo
+	list, _ := g.open.LoadOrStore(name, sync.OnceValues(func() ([]github.Listed, error) {
+		return g.gh.Pulls(ctx, name, github.PullFilter{States: []pull.State{pull.Open}, Paths: true, Bodies: true})
+	}))
+	open, err := list.(func() ([]github.Listed, error))()
+	if err != nil {
+		return nil, err
+	}
+	subjects := map[int]pull.Brief{}
+	for _, pr := range prs {
+		subjects[pr.PR.Number] = pr
+	}
+	var compared []github.Listed
+	rivals := map[int]bool{}
+	for _, pr := range neighbours(open, subjects) {
+		subject, isSubject := subjects[pr.PR.Number]
+		trusted, err := g.trusted(ctx, pr.Brief)
+		if err != nil {
+			return nil, err
+		}
+		if rivals[pr.PR.Number] = trusted && !pr.Draft; isSubject {
+			pr.Brief = subject
+			compared = append(compared, pr)
+		} else if rivals[pr.PR.Number] {
+			compared, prs = append(compared, pr), append(slices.Clip(prs), pr.Brief)
+		}
+	}
+	s, err := g.Alone(ctx, prs)
+	if err != nil {
+		return nil, err
+	}
+	s.compare(ctx, compared, subjects, rivals)
+	return s, nil
+}
+
+// neighbours picks the open PRs that could be one side of a duplicate with a subject: those that share
+// a telling file on the same base, or have all the same files.
+func neighbours(open []github.Listed, subjects map[int]pull.Brief) []github.Listed {
+	type place struct{ base, path string }
+	at := map[place][]int{}
+	for i, pr := range open {
+		whole := place{pr.Base, strings.Join(slices.Sorted(slices.Values(pr.Paths)), "\x00") + "\x00"}
+		at[whole] = append(at[whole], i)
+		for _, path := range pr.Paths {
+			if persona.Telling(path) {
+				at[place{pr.Base, path}] = append(at[place{pr.Base, path}], i)
+			}
+		}
+	}
+	picked := make([]bool, len(open))
+	for _, there := range at {
+		if len(there) > 1 && slices.ContainsFunc(there, func(i int) bool { _, ok := subjects[open[i].PR.Number]; return ok }) {
+			for _, i := range there {
+				picked[i] = true
+			}
+		}
+	}
+	var found []github.Listed
+	for i, pr := range open {
+		if picked[i] && pr.BaseTip != "" {
+			found = append(found, pr)
+		}
+	}
+	return found
+}
+
+// compare indexes the changes, base by base, and reads the state of each subject's look-alikes.
+func (s *Survey) compare(ctx context.Context, prs []github.Listed, subjects map[int]pull.Brief, rivals map[int]bool) {
+	changes := make([]persona.Change, len(prs))
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i, pr := range prs {
+		group.Go(func() error {
+			changes[i] = persona.Change{Number: pr.PR.Number, Title: pr.Title, Body: pr.Body}
+			diff, _ := s.repo.Diff(ctx, pairOf(pr.Brief), indexBytes) // a PR that git cannot read is like no other
+			for _, f := range diff.Files {
+				changes[i].Files = append(changes[i].Files, persona.FileChange{Path: f.Path, OldPath: f.OldPath, Patch: f.Patch})
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+
+	byBase, heads := map[string][]persona.Change{}, map[int]string{}
+	for i, pr := range prs {
+		byBase[pr.Base], heads[pr.PR.Number] = append(byBase[pr.Base], changes[i]), pr.Head
+	}
+	var refs []hitl.Ref
+	wanted := map[int]bool{}
+	for _, onBase := range byBase {
+		index := persona.NewIndex(onBase)
+		for _, c := range onBase {
+			if _, ok := subjects[c.Number]; !ok {
+				continue
+			}
+			s.matches[c.Number] = shortlist(index.LookAlikes(c.Number), rivals)
+			for _, m := range s.matches[c.Number] {
+				if !wanted[m.Number] {
+					wanted[m.Number], refs = true, append(refs, hitl.Ref{Repo: prs[0].PR.Repo, Number: m.Number})
+				}
+			}
+		}
+	}
+	for i, found := range s.g.gh.SettledSnapshots(ctx, refs) {
+		if n, pr := refs[i].Number, found.Value; found.Err != nil {
+			s.failed[n] = found.Err
+		} else if pr.State == pull.Open && !pr.Draft && pr.Head == heads[n] {
+			s.others[n] = pr
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/persona"
+)
+
+// History is Felipe's rulings across the queue's issues, with what operators made of them.
+type History struct {
+	Rulings []hitl.Ruling // oldest first
+	notable []*Thread     // those with a retry, an undo or an error
+}
+
+// NewHistory gathers the rulings of open and closed threads.
+func NewHistory(threads ...[]*Thread) History {
+	var h History
+	for _, t := range slices.Concat(threads...) {
+		h.Rulings = append(h.Rulings, t.Rulings...)
+		if t.RetriedID != 0 || t.Undone || !t.Issue().Open && (t.Undo != nil || t.Err != nil) {
+			h.notable = append(h.notable, t)
+		}
+	}
+	slices.SortFunc(h.Rulings, func(a, b hitl.Ruling) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
+	return h
+}
+
+// A Past is what history says about one pull request.
+type Past struct {
+	Decisions []hitl.Ruling // Felipe's, since an operator last said retry
+	Reserved  bool          // an operator undid one
+	Brake     persona.Brake // of its repository
+}
+
+// Of is the past of a pull request. It fails if an issue that bears on it could not be read.
+func (h History) Of(pr hitl.Target) (Past, error) {
+	var past Past
+	var retried int64
+	for _, t := range h.notable {
+		if t.Err != nil && strings.EqualFold(t.PR.PR.Repo, pr.PR.Repo) {
+			return Past{}, t.Err
+		}
+		if t.PR.SamePR(pr) {
+			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue().Open
+		}
+	}
+	var inRepo []hitl.Ruling
+	for _, r := range h.Rulings {
+		if r.InRepoOf(pr) {
+			inRepo = append(inRepo, r)
+		}
+		if r.Kind == hitl.KindDecision && r.SamePR(pr) && r.ID > retried {
+			past.Decisions = append(past.Decisions, r)
+		}
+	}
+	past.Brake = persona.BrakeFor(inRepo)
+	return past, nil
+}
+
+// AddTo puts the past among the facts about a head.
+func (p Past) AddTo(f *persona.Facts, head string) {
+	f.Decisions, f.Reserved, f.Brake = len(p.Decisions), p.Reserved, p.Brake
+	f.RebaseDecided = slices.ContainsFunc(p.Decisions, func(r hitl.Ruling) bool { return r.Verb == hitl.ApproveRebase && r.Head == head })
+}
