@@ -1,0 +1,26 @@
+package main
+
+import "github.com/spf13/cobra"
+
+type commandGroup struct {
+	title    string
+	commands []*cobra.Command
+}
+
+// commandGroups lists the commands as the help shows them.
+func commandGroups(a *app) []commandGroup {
+	return []commandGroup{
+		{"Work the queue:", []*cobra.Command{
+			newDecideCmd(a),
+			newResumeCmd(a),
+			newEscalateCmd(a),
+		}},
+		{"Keep pull requests out of it:", []*cobra.Command{}},
+		{"See what Felipe does:", []*cobra.Command{}},
+		{"Set up:", []*cobra.Command{
+			newInstallCmd(a),
+			newUninstallCmd(a),
+			newVersionCmd(a),
+		}},
+	}
+}

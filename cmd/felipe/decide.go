@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"felipe/internal/decide"
+	"felipe/internal/loop"
+	"felipe/internal/notify"
+)
+
+func newDecideCmd(a *app) *cobra.Command {
+	var f passFlags
+	cmd := &cobra.Command{
+		Use:   "decide [ISSUE...]",
+		Short: "Post a decision on each queue issue that needs one",
+		Long: "Decide reads each stuck PR's diff, checks and merge state, has the model choose among the decisions\n" +
+			"that the policy allows, and posts it as a comment. It applies nothing: 'felipe resume' does.\n" +
+			"Given issues, it makes one pass over just those.",
+		Example: "  felipe decide --dry-run\n  felipe decide --once --json\n  felipe decide 41 42",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.openQueue(f.dryRun)
+			if err != nil {
+				return err
+			}
+			only, err := s.issues(args)
+			if err != nil {
+				return err
+			}
+			f.once = f.once || len(only) > 0
+			return s.runLoop(cmd.Context(), "decide", s.cfg.DecideSchedule, f, func(ctx context.Context) ([]loop.Item, error) {
+				d := s.decider(f.dryRun)
+				show, wipe := s.progress("deciding:")
+				d.Progress = show
+				items, err := d.Pass(ctx, only...)
+				wipe()
+				if !f.dryRun {
+					s.notify(ctx, notify.Digest{Queue: s.cfg.QueueRepo, Items: items, Err: err})
+				}
+				return items, err
+			})
+		},
+	}
+	f.add(cmd, "FELIPE_DECIDE_SCHEDULE")
+	return cmd
+}
+
+func (s *session) decider(dryRun bool) *decide.Decider {
+	return &decide.Decider{GitHub: s.gh, Git: s.git, Model: s.model, Settings: s.cfg, DryRun: dryRun}
+}
+
+// notify only logs its own failure: the decisions are posted either way.
+func (s *session) notify(ctx context.Context, digest notify.Digest) {
+	options := notify.Options{URL: s.cfg.WebhookURL, Format: s.cfg.WebhookFormat, Secrets: s.secrets}
+	if err := notify.Send(context.WithoutCancel(ctx), options, digest); err != nil {
+		s.log.Warn().Err(err).Msg("the digest was not delivered")
+	}
+}

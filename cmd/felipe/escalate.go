@@ -1,0 +1,36 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"felipe/internal/escalate"
+)
+
+func newEscalateCmd(a *app) *cobra.Command {
+	var f passFlags
+	var after time.Duration
+	cmd := &cobra.Command{
+		Use:   "escalate",
+		Short: "Open a queue issue for each stuck pull request",
+		Long: "Escalate looks at the open PRs by FELIPE_AUTHORS in FELIPE_REPOS. It opens one queue issue for each head\n" +
+			"that has had no push for a while, drafts aside, or is labelled needs-human-review.",
+		Example: "  felipe escalate --dry-run\n  felipe escalate --once --after 6h",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if after < 0 {
+				return usagef("--after must not be negative")
+			}
+			s, err := a.openQueue(f.dryRun)
+			if err != nil {
+				return err
+			}
+			e := &escalate.Escalator{GitHub: s.gh, Settings: s.cfg, After: after, DryRun: f.dryRun}
+			return s.runLoop(cmd.Context(), "escalate", s.cfg.EscalateSchedule, f, e.Pass)
+		},
+	}
+	f.add(cmd, "FELIPE_ESCALATE_SCHEDULE")
+	cmd.Flags().DurationVar(&after, "after", 24*time.Hour, "how long a PR may go without a push")
+	return cmd
+}

@@ -1,0 +1,84 @@
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/internal/llm"
+	"felipe/internal/text"
+	"felipe/persona"
+)
+
+const maxReason = 1000
+
+var (
+	verbs = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom, hitl.Defer}
+	// Operators cannot defer, so their grammar has no such line.
+	deferLine  = regexp.MustCompile(`(?im)^[ \t*_]*CEO[*_]*:[ \t*_]*defer\b[ \t*_.:-]*`)
+	splitWords = regexp.MustCompile(`(?i)^(?:split )?(?:it |this )?into:? `)
+	separators = strings.NewReplacer("_", " ", "-", " ")
+)
+
+// parseChoice reads a model's reply: the schema's JSON, or plain text with one decision line.
+func parseChoice(reply string) (persona.Choice, error) {
+	var answer struct{ Reason, Decision, Detail string }
+	jsonErr := llm.DecodeJSON(reply, &answer)
+	plain, plainErr := parsePlain(unfence(text.Decode([]byte(reply))))
+	switch {
+	case plainErr != nil:
+		return persona.Choice{}, plainErr
+	case answer.Decision == "" && plain.Verb != "" && !strings.Contains(reply, `"decision"`):
+		return plain, nil
+	case jsonErr != nil:
+		return persona.Choice{}, jsonErr
+	}
+	verb := hitl.Verb(strings.ToLower(text.Line(separators.Replace(answer.Decision))))
+	c := persona.Choice{Decision: hitl.Decision{Verb: verb, Detail: text.Line(answer.Detail)}, Reason: tidy(answer.Reason)}
+	if verb == hitl.Split {
+		c.Detail = splitWords.ReplaceAllString(c.Detail, "")
+	}
+	switch {
+	case !slices.Contains(verbs, verb):
+		return persona.Choice{}, fmt.Errorf(`"decision" is %q, which is none of the decisions`, text.Head(string(verb), 40))
+	case plain.Verb != "" && plain.Verb != verb:
+		return persona.Choice{}, errors.New("the reply holds two different decisions")
+	case c.Detail == "" && (verb == hitl.Split || verb == hitl.Custom):
+		return persona.Choice{}, fmt.Errorf(`%s needs a "detail"`, verb)
+	}
+	return c, nil
+}
+
+// parsePlain returns no verb for a reply that has no decision line.
+func parsePlain(reply string) (persona.Choice, error) {
+	defers := deferLine.MatchString(reply)
+	r := hitl.ParseReply(deferLine.ReplaceAllString(reply, ""))
+	switch {
+	case r.Unclear != nil:
+		return persona.Choice{}, fmt.Errorf("the decision is unclear: %w", r.Unclear)
+	case r.Verb != "" && (defers || !slices.Contains(verbs, r.Verb)):
+		return persona.Choice{}, errors.New("the reply does not hold exactly one of the decisions")
+	case defers:
+		r.Verb = hitl.Defer
+	}
+	return persona.Choice{Decision: r.Decision, Reason: tidy(r.Remark)}, nil
+}
+
+// unfence opens a code fence around a whole reply, which would otherwise hide its decision line.
+func unfence(reply string) string {
+	lines := strings.Split(strings.TrimSpace(reply), "\n")
+	if last := len(lines) - 1; last > 1 && strings.HasPrefix(lines[0], "```") && strings.TrimSpace(lines[last]) == "```" {
+		return strings.Join(lines[1:last], "\n")
+	}
+	return reply
+}
+
+func tidy(reason string) string {
+	if reason = text.Head(text.Line(reason), maxReason); reason == "" {
+		return "The model gave no reason."
+	}
+	return reason
+}

@@ -1,0 +1,57 @@
+package decide
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/queue"
+	"felipe/internal/text"
+)
+
+// comment is the Markdown between the decision line and the signature. It is made for a phone: the
+// reason first, then a table of two narrow columns, then what happens next.
+func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.Time) string {
+	reason := text.InertLine(j.Reason, 2*maxReason)
+	choice := text.InertLine(j.Decision.String(), hitl.MaxDetail)
+	if c.Evidence == nil {
+		return "**This needs a person.** " + reason
+	}
+	if j.Source == ByRules {
+		reason += " No model is configured, so the rules decided alone."
+	}
+	var opening, next string
+	switch {
+	case m.Kind == hitl.KindDecision:
+		opening, next = reason, schedule(m.Verb, grace, now)
+	case m.Kind == hitl.KindAdvice:
+		opening, next = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason), "I only advise here, so nothing happens until you decide. "+queue.Replies
+	case j.Advisory:
+		brake := c.Facts.Brake
+		opening = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason)
+		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, so there I only recommend approval. "+
+			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), queue.Replies)
+	default:
+		opening, next = "**This needs a person.** "+reason, queue.Replies
+	}
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening, queue.At(m.Target))
+	for _, row := range wording(text.Codes).rows(c) {
+		fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)
+	}
+	return b.String() + "\n" + next
+}
+
+func schedule(verb hitl.Verb, grace time.Duration, now time.Time) string {
+	if grace == 0 {
+		return "This applies right away."
+	}
+	other := "approve"
+	if verb.Approves() {
+		other = "deny"
+	}
+	return fmt.Sprintf("This applies in %s, after %s. Until then any reply holds it, and a line such as %s overrides it.",
+		text.Span(grace), now.Add(grace).UTC().Format("15:04 UTC on 2 Jan"), queue.Say(other))
+}

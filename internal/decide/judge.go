@@ -1,0 +1,67 @@
+package decide
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"felipe/hitl"
+	"felipe/internal/config"
+	"felipe/internal/facts"
+	"felipe/internal/llm"
+	"felipe/persona"
+	"felipe/prompts"
+)
+
+// A Case is all that a decision on one head is based on.
+type Case struct {
+	*facts.Evidence
+	Issue      string // the queue issue's words
+	Remarks    []hitl.Remark
+	Earlier    []hitl.Ruling // Felipe's decisions on this PR
+	Precedents []hitl.Ruling
+}
+
+// A Source is who chose.
+type Source string
+
+// The facts choose when they leave nothing to weigh, and the rules when there is no model.
+const (
+	ByFacts Source = "facts"
+	ByRules Source = "rules"
+	ByModel Source = "model"
+)
+
+// A Judgement is a choice that the policy has admitted.
+type Judgement struct {
+	persona.Choice
+	Verdict persona.Verdict
+	Source  Source
+	Prompt  prompts.Prompt // if the model was asked, even in vain
+	Reply   llm.Reply
+}
+
+// Judge decides a case. It talks to the model, which may be nil, and to nothing else.
+func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (Judgement, error) {
+	policy := cfg.Policy()
+	j := Judgement{Verdict: policy.Judge(c.Facts), Source: ByFacts}
+	choice, evident := j.Verdict.Evident(c.Facts)
+	switch {
+	case evident:
+	case model == nil:
+		j.Source, choice = ByRules, policy.ByRules(c.Facts)
+	default:
+		var err error
+		j.Source = ByModel
+		if j.Prompt, err = prompts.Render("decision", newQuestion(c, j.Verdict, cfg)); err != nil {
+			return j, err
+		}
+		if choice, j.Reply, err = llm.Ask(ctx, model, j.Prompt, parseChoice); errors.Is(err, llm.ErrTooLong) {
+			return j, fmt.Errorf("%w; give the model more context, or lower FELIPE_DIFF_BUDGET", err)
+		} else if err != nil {
+			return j, err
+		}
+	}
+	j.Choice = j.Verdict.Admit(choice)
+	return j, nil
+}
