@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"felipe/hitl"
@@ -16,13 +17,13 @@ const briefFields = `
 fragment BriefFields on PullRequest {
   id number url title state isDraft createdAt author { __typename login } headRefName headRefOid baseRefName isCrossRepository
   baseRef { target { oid } }
-  repository { databaseId nameWithOwner url }
+  repository { databaseId nameWithOwner }
 }`
 
 const snapshotFields = `
 fragment SnapshotFields on PullRequest {
   ...BriefFields
-  body closedAt mergedBy { __typename login } maintainerCanModify headRepository { nameWithOwner url }
+  body closedAt mergedBy { __typename login } maintainerCanModify headRepository { nameWithOwner }
   mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
   autoMergeRequest { enabledBy { __typename login } }
   labels(first: 100) { nodes { name } }
@@ -53,12 +54,12 @@ type pullNode struct {
 	MergeStateStatus                     pull.MergeState
 	Labels                               labelList
 	AutoMergeRequest                     *struct{ EnabledBy actor }
-	HeadRepository                       struct{ NameWithOwner, URL string }
+	HeadRepository                       struct{ NameWithOwner string }
 	ReviewRequests                       connection[struct{ RequestedReviewer actor }]
 	Commits                              connection[struct{ Commit commitNode }]
 	Repository                           struct {
 		DatabaseID                                                 int64
-		NameWithOwner, URL                                         string
+		NameWithOwner                                              string
 		SquashMergeAllowed, MergeCommitAllowed, RebaseMergeAllowed bool
 		DefaultBranchRef                                           struct{ Name string }
 	}
@@ -83,12 +84,18 @@ type pullNode struct {
 	}]
 }
 
+// cloneURL is a repository's address on the server that the PR's own URL names. GraphQL has no field for it.
+func (n *pullNode) cloneURL(repo string) string {
+	server := strings.TrimSuffix(n.URL, fmt.Sprintf("%s/pull/%d", n.Repository.NameWithOwner, n.Number))
+	return server + repo + ".git"
+}
+
 func (n *pullNode) brief() pull.Brief {
 	return pull.Brief{
 		Target: hitl.Target{
 			PR: hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName, RepoID: n.Repository.DatabaseID,
 		},
-		ID: n.ID, URL: n.URL, CloneURL: n.Repository.URL + ".git", Title: n.Title, State: n.State, Draft: n.IsDraft, Author: n.Author.name(),
+		ID: n.ID, URL: n.URL, CloneURL: n.cloneURL(n.Repository.NameWithOwner), Title: n.Title, State: n.State, Draft: n.IsDraft, Author: n.Author.name(),
 		Branch: n.HeadRefName, BaseTip: n.BaseRef.Target.Oid, Fork: n.IsCrossRepository, CreatedAt: n.CreatedAt,
 	}
 }
@@ -130,7 +137,7 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 		s.Classic.Forbidden = []pull.Method{pull.MergeCommit}
 	}
 	if s.HeadRepo != "" {
-		s.HeadCloneURL = n.HeadRepository.URL + ".git"
+		s.HeadCloneURL = n.cloneURL(s.HeadRepo)
 	}
 	if n.AutoMergeRequest != nil {
 		s.AutoMergeBy = cmp.Or(n.AutoMergeRequest.EnabledBy.name(), "ghost")

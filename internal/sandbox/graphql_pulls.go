@@ -11,13 +11,12 @@ import (
 
 func (it *item) nodeID() string { return fmt.Sprintf("PR_%d_%d", it.repo.id, it.number) }
 
-// node gives the loopback address as the url, because the client makes the clone URL from it.
 func (r *Repo) node() fields {
 	if r.s.byID[r.id] == nil {
 		return nil
 	}
 	return fields{
-		"databaseId": r.id, "nameWithOwner": r.name, "url": r.s.URL() + "/" + r.name, "defaultBranchRef": fields{"name": r.branch},
+		"databaseId": r.id, "nameWithOwner": r.name, "defaultBranchRef": fields{"name": r.branch},
 		"squashMergeAllowed": r.allows(pull.Squash), "mergeCommitAllowed": r.allows(pull.MergeCommit), "rebaseMergeAllowed": r.allows(pull.Rebase),
 	}
 }
@@ -26,6 +25,8 @@ func (q *query) brief(it *item) fields {
 	c, out := it.pr, it.node()
 	maps.Copy(out, fields{
 		"id": it.nodeID(), "isDraft": c.draft, "headRefName": c.branch, "headRefOid": c.head, "baseRefName": c.base, "baseRefOid": c.baseThen,
+		// The loopback address, because the client makes the clone URL from it.
+		"url":               fmt.Sprintf("%s/%s/pull/%d", it.repo.s.URL(), it.repo.name, it.number),
 		"isCrossRepository": c.from != it.repo, "repository": it.repo.node(), "baseRef": nil,
 		"reviewRequests": nodes(c.requested, func(login string) fields { return fields{"requestedReviewer": actor(login)} }),
 	})
