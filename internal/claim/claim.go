@@ -1,0 +1,152 @@
+// Package claim lets one runner among many machines work on a pull request, with only GitHub between them.
+//
+// A claim is a series of refs, numbered by generation. GitHub creates a ref only once, so each generation
+// has one winner, and the highest holds the claim. Its ref points at a commit that names the holder and
+// that GitHub dated. The holder moves the ref to a newer commit as a heartbeat, and to one that says
+// "released" when it is done. Anyone may create the next generation once the highest is released or has
+// been silent for [Expiry]. No ref is deleted while its PR is open, so a generation is never used twice.
+//
+// A holder can wake up just as a rival takes over. Each writes first and reads second: the holder beats and
+// then looks for a higher generation, and the rival creates one and then looks for a beat. So at least one
+// of them sees the other and gives way.
+package claim
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"felipe/hitl"
+	"felipe/internal/github"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+// Expiry is how long a claim outlives its last heartbeat, by GitHub's clock.
+const Expiry = 10 * time.Minute
+
+var (
+	// ErrHeld means that another runner has the claim.
+	ErrHeld = errors.New("claimed by another runner")
+	// ErrLost means that a lease is over: it was taken over, released, or deleted with its closed PR.
+	ErrLost = errors.New("the claim is no longer this runner's")
+)
+
+// Options say who claims.
+type Options struct {
+	Holder string // for people to read
+	Commit string // any commit of the repository: a claim's commits borrow its tree
+	Log    zerolog.Logger
+	Tick   time.Duration // between the heartbeat's looks at the claim; zero is a minute
+}
+
+// Acquire takes a claim, or fails with ErrHeld. The caller must Release the lease, whose context
+// descends from ctx.
+func Acquire(ctx context.Context, gh *github.Client, key Key, o Options) (*Lease, error) {
+	l := &Lease{gh: gh, key: key, record: record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()}}
+	if err := l.acquire(ctx, o.Commit); err != nil {
+		return nil, fmt.Errorf("claim %s: %w", key.PR, err)
+	}
+	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	l.beating.Go(func() { l.heartbeat(o) })
+	return l, nil
+}
+
+func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
+	repo := l.key.PR.Repo
+	refs, last, err := l.generations(ctx)
+	if err != nil {
+		return err
+	}
+	previous := refs[last]
+	if last > 0 {
+		anyCommit = previous
+	}
+	commit, err := l.gh.Commit(ctx, repo, anyCommit)
+	if err != nil {
+		return err
+	}
+	if r, silent := parseRecord(commit.Message), l.gh.Now().Sub(commit.Committer.Date); last > 0 && !r.Released && silent.Abs() < Expiry {
+		return fmt.Errorf("%w: %s, last heard %s ago", ErrHeld, text.Head(text.Line(r.Holder), 200), text.Span(silent))
+	}
+	if l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), commit.Tree.SHA); err != nil {
+		return err
+	}
+
+	// A stop signal from here on would leave a claim that nobody knows of.
+	ctx, done := linger(ctx)
+	defer done()
+	l.generation = last + 1
+	if err = l.gh.CreateRef(ctx, repo, l.ref(l.tip)); errors.Is(err, github.ErrRefExists) {
+		return ErrHeld
+	} else if err != nil {
+		return err
+	}
+	if last == 0 {
+		return nil
+	}
+	if refs, _, err = l.generations(ctx); err != nil || refs[last] == previous {
+		return err
+	}
+	// The holder woke up and may be about to act. The new generation is left to expire, which keeps
+	// everybody else out meanwhile.
+	return ErrHeld
+}
+
+// generations lists the commit of each generation, and says which is the highest. That is zero with none.
+func (l *Lease) generations(ctx context.Context) (commits map[int]string, last int, err error) {
+	prefix := l.key.prefix()
+	refs, err := l.gh.Refs(ctx, l.key.PR.Repo, prefix)
+	commits = map[int]string{}
+	for _, ref := range refs {
+		if n := number(ref.Name, prefix); n > 0 {
+			commits[n], last = ref.SHA, max(last, n)
+		}
+	}
+	return commits, last, err
+}
+
+func (l *Lease) ref(at github.Commit) github.GitRef {
+	return github.GitRef{Name: l.key.prefix() + strconv.Itoa(l.generation), SHA: at.SHA}
+}
+
+// linger outlives ctx, for long enough to tidy up.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+}
+
+// Sweep deletes the claims on a repository's closed and merged pull requests, whoever made them.
+func Sweep(ctx context.Context, gh *github.Client, repo string) error {
+	refs, err := gh.Refs(ctx, repo, namespace)
+	if err != nil {
+		return err
+	}
+	var prs []hitl.Ref
+	names := map[int][]string{}
+	for _, ref := range refs {
+		if n := number(ref.Name, namespace); n > 0 {
+			if names[n] = append(names[n], ref.Name); len(names[n]) == 1 {
+				prs = append(prs, hitl.Ref{Repo: repo, Number: n})
+			}
+		}
+	}
+	var unread error
+	for i, found := range gh.Briefs(ctx, prs) {
+		switch {
+		case found.Err != nil && !errors.Is(found.Err, github.ErrNotFound):
+			unread = found.Err
+		case found.Value.State != pull.Open:
+			for _, name := range names[prs[i].Number] {
+				if err := gh.DeleteRef(ctx, repo, name); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return unread
+}
