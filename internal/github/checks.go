@@ -80,6 +80,9 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 		if page == nil {
 			var data struct{ Repository struct{ Object commitNode } }
 			problems, err := splitPartial(c.query(ctx, checksQuery, v, &data))
+			if uncertain(problems.err()) {
+				err = problems.err()
+			}
 			if page = &data.Repository.Object; err != nil || len(problems) > 0 || page.Oid == "" {
 				return pull.Checks{}, wrap(err, "read the checks of %.7s in %s", sha, repo)
 			}

@@ -175,7 +175,8 @@ func eachPage[D any](ctx context.Context, c *Client, query string, variables var
 		variables["size"] = size
 		var data D
 		err := c.query(ctx, query, variables, &data)
-		if status := Status(err); (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && size > 25 {
+		status := Status(err)
+		if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout || mentions(err, "something went wrong")) && size > 25 {
 			size /= 2
 			continue
 		}

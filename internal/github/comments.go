@@ -32,6 +32,7 @@ type restPost struct {
 	CreatedAt   time.Time `json:"created_at"`
 	SubmittedAt time.Time `json:"submitted_at"` // a review has no other time
 	PullRequest *struct{} `json:"pull_request"`
+	InReplyTo   int64     `json:"in_reply_to_id"`
 }
 
 type bodyOnly struct {
@@ -41,6 +42,7 @@ type bodyOnly struct {
 // endsAlike compares last lines. That is where the marker is, which unlike the rest of a body comes back
 // from GitHub letter for letter.
 func endsAlike(stored, sent string) bool {
+	sent = strings.TrimSpace(sent)
 	return strings.HasSuffix(strings.TrimSpace(stored), sent[strings.LastIndexByte(sent, '\n')+1:])
 }
 
@@ -62,7 +64,8 @@ func (c *Client) justNow() time.Time {
 }
 
 // postOnce posts in, which holds body, to path. If the reply is lost it looks for the post in list.
-func (c *Client) postOnce(ctx context.Context, path, list string, in any, body string) error {
+// An answer in a review thread names the thread's first comment, as other threads may get the same marker.
+func (c *Client) postOnce(ctx context.Context, path, list string, in any, body string, thread int64) error {
 	since := c.justNow()
 	return c.write(ctx, func(ctx context.Context) error {
 		return c.call(ctx, http.MethodPost, path, in, nil)
@@ -71,6 +74,7 @@ func (c *Client) postOnce(ctx context.Context, path, list string, in any, body s
 		if err != nil {
 			return false, err
 		}
+		posts = slices.DeleteFunc(posts, func(p restPost) bool { return p.InReplyTo != 0 && p.InReplyTo != thread })
 		_, found, err := c.findOwn(ctx, posts, body, since)
 		return found, err
 	})
@@ -80,7 +84,7 @@ func (c *Client) postOnce(ctx context.Context, path, list string, in any, body s
 func (c *Client) Comment(ctx context.Context, ref hitl.Ref, body string) error {
 	body = c.secrets.Redact(body)
 	list := issuePath(ref, "/comments?per_page=100&since="+c.justNow().Format(time.RFC3339))
-	return wrap(c.postOnce(ctx, issuePath(ref, "/comments"), list, bodyOnly{body}, body), "comment on %s", ref)
+	return wrap(c.postOnce(ctx, issuePath(ref, "/comments"), list, bodyOnly{body}, body, 0), "comment on %s", ref)
 }
 
 // AddLabel labels an issue or a pull request. GitHub creates a label that does not exist.

@@ -111,8 +111,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		return pull.Snapshot{}, fmt.Errorf("it has more than %d reviewers", len(n.LatestOpinionatedReviews.Nodes))
 	}
 	s := n.plainSnapshot()
-	if len(unreadable) > 0 {
-		return s, nil
+	if err := unreadable.err(); uncertain(err) {
+		return pull.Snapshot{}, err // GitHub's own trouble, which passes, unlike a missing permission
+	} else if err != nil {
+		return s, nil //nolint:nilerr // the checks say that they were not read
 	}
 	var first *commitNode
 	// The last commit in the list is not always the head.

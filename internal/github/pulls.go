@@ -71,7 +71,7 @@ func (c *Client) Snapshot(ctx context.Context, ref hitl.Ref) (pull.Snapshot, err
 // SettledSnapshots is Snapshots, asked again for about fifteen seconds where mergeability is unknown.
 func (c *Client) SettledSnapshots(ctx context.Context, refs []hitl.Ref) []Found[pull.Snapshot] {
 	found := c.Snapshots(ctx, refs)
-	for _, tenths := range []time.Duration{2, 3, 5, 10, 10, 20, 30, 30, 40} {
+	for _, tenths := range []int{2, 3, 5, 10, 10, 20, 30, 30, 40} {
 		var at []int
 		var again []hitl.Ref
 		for i, f := range found {
@@ -79,7 +79,7 @@ func (c *Client) SettledSnapshots(ctx context.Context, refs []hitl.Ref) []Found[
 				at, again = append(at, i), append(again, refs[i])
 			}
 		}
-		if len(again) == 0 || c.sleep(ctx, tenths*100*time.Millisecond) != nil {
+		if len(again) == 0 || c.sleep(ctx, time.Duration(tenths)*time.Second/10) != nil {
 			break
 		}
 		for i, f := range c.Snapshots(ctx, again) {

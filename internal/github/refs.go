@@ -92,7 +92,7 @@ func (c *Client) CreateCommit(ctx context.Context, repo, message, tree string, p
 		Message string   `json:"message"`
 		Tree    string   `json:"tree"`
 		Parents []string `json:"parents"`
-	}{message, tree, append([]string{}, parents...)}
+	}{c.secrets.Redact(message), tree, append([]string{}, parents...)}
 	var commit Commit
 	err := c.send(ctx, http.MethodPost, "repos/"+repo+"/git/commits", in, &commit)
 	return commit, wrap(err, "make a commit in %s", repo)

@@ -33,14 +33,14 @@ func (c *Client) SubmitReview(ctx context.Context, ref hitl.Ref, r NewReview) er
 	for i := range r.Comments {
 		r.Comments[i].Body = c.secrets.Redact(r.Comments[i].Body)
 	}
-	return wrap(c.postOnce(ctx, pullPath(ref, "/reviews"), pullPath(ref, "/reviews?per_page=100"), r, r.Body), "review %s", ref)
+	return wrap(c.postOnce(ctx, pullPath(ref, "/reviews"), pullPath(ref, "/reviews?per_page=100"), r, r.Body, 0), "review %s", ref)
 }
 
 // DismissReview withdraws an approval or a request for changes.
 func (c *Client) DismissReview(ctx context.Context, ref hitl.Ref, id int64, why string) error {
 	in := struct {
 		Message string `json:"message"`
-	}{why}
+	}{c.secrets.Redact(why)}
 	err := c.write(ctx, func(ctx context.Context) error {
 		return c.call(ctx, http.MethodPut, pullPath(ref, fmt.Sprintf("/reviews/%d/dismissals", id)), in, nil)
 	}, c.shows(ctx, ref, func(s pull.Snapshot) bool {
@@ -62,7 +62,7 @@ func (c *Client) Reply(ctx context.Context, ref hitl.Ref, thread pull.Thread, bo
 	body = c.secrets.Redact(body)
 	path := pullPath(ref, fmt.Sprintf("/comments/%d/replies", thread.Comments[0].ID))
 	list := pullPath(ref, "/comments?per_page=100&since="+c.justNow().Format(time.RFC3339))
-	return wrap(c.postOnce(ctx, path, list, bodyOnly{body}, body), "reply in a thread of %s", ref)
+	return wrap(c.postOnce(ctx, path, list, bodyOnly{body}, body, thread.Comments[0].ID), "reply in a thread of %s", ref)
 }
 
 const resolveMutation = `mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }`

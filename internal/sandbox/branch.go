@@ -14,7 +14,7 @@ const heads = "refs/heads/"
 // Files are contents by path.
 type Files map[string]string
 
-// Deleted, as a file's content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // A Change is one commit and its push.

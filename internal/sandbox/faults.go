@@ -33,7 +33,7 @@ const (
 	TooMany                        // 429 with Retry-After
 )
 
-// Always, as a fault's Times, keeps it until it is removed.
+// Always is the Times of a fault that stays until it is removed.
 const Always = -1
 
 // A Fault watches or disturbs requests. With only Before or After it is a hook.
@@ -55,7 +55,7 @@ type Fault struct {
 	Wait    time.Duration // that the limit asks for; default: a minute
 }
 
-// Writes, as a fault's When, matches what can change something.
+// Writes is a When that matches what can change something.
 func Writes(r Request) bool { return r.Write }
 
 // Inject adds a fault. Every matching fault's hooks run, and the first one that fails the request decides how.

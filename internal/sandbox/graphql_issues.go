@@ -83,7 +83,7 @@ func (q *query) issueNode(it *item, items int) fields {
 
 func (it *item) saidNode(c Comment) fields {
 	return fields{
-		"databaseId": c.ID, "url": fmt.Sprint(it.url(), "#comment-", c.ID), "body": c.Body, "author": actor(c.Author), "createdAt": c.At,
+		"databaseId": c.ID, "fullDatabaseId": fmt.Sprint(c.ID), "url": fmt.Sprint(it.url(), "#comment-", c.ID), "body": c.Body, "author": actor(c.Author), "createdAt": c.At,
 		"lastEditedAt": orNull(c.EditedAt), "editor": actor(c.Editor), "createdViaEmail": c.ViaEmail,
 	}
 }

@@ -99,12 +99,12 @@ func (c *call) setState(in struct{ State string }) reply {
 	return answer(http.StatusOK, restIssue(c.item))
 }
 
-func (c *call) pageOfComments(all []Comment) reply {
+func (c *call) recent(all []Comment) []Comment {
 	since := c.since()
-	return page(c, slices.DeleteFunc(all, func(said Comment) bool { return said.At.Before(since) && said.EditedAt.Before(since) }), restComment)
+	return slices.DeleteFunc(all, func(said Comment) bool { return said.At.Before(since) && said.EditedAt.Before(since) })
 }
 
-func (c *call) listComments() reply { return c.pageOfComments(c.item.comments()) }
+func (c *call) listComments() reply { return page(c, c.recent(c.item.comments()), restComment) }
 
 func (c *call) createComment(in newPost) reply {
 	if why := faultIn(in.Body, in.Body); why != "" {

@@ -163,10 +163,18 @@ func (c *call) requestReviewers(in struct{ Reviewers []string }) reply {
 
 func (c *call) listLineComments() reply {
 	var all []Comment
+	first := map[int64]int64{}
 	for _, t := range c.item.pr.threads {
 		all = append(all, t.Comments...)
+		for _, answer := range t.Comments[1:] {
+			first[answer.ID] = t.Comments[0].ID
+		}
 	}
-	return c.pageOfComments(all)
+	return page(c, c.recent(all), func(said Comment) fields {
+		out := restComment(said)
+		out["in_reply_to_id"] = orNull(first[said.ID])
+		return out
+	})
 }
 
 func (c *call) createReply(in newPost) reply {

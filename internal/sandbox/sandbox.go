@@ -76,7 +76,7 @@ func New(dir string) (*Sandbox, error) {
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
 	s := &Sandbox{
-		dir: dir, git: git, addr: listener.Addr().String(), lastID: 1000, tokens: map[string]string{}, logins: map[string]string{},
+		dir: dir, git: git, addr: listener.Addr().String(), lastID: 1 << 32, tokens: map[string]string{}, logins: map[string]string{},
 		repos: map[string]*Repo{}, byID: map[int64]*Repo{}, conflicts: map[[3]string]bool{},
 	}
 	s.wire = &http.Transport{MaxIdleConnsPerHost: 32, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
