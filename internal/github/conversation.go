@@ -15,17 +15,17 @@ const conversationQuery = `query Conversation($owner: String!, $name: String!, $
     pullRequest(number: $number) {
       comments(first: 100, after: $commentsAfter) @include(if: $comments) {
         pageInfo { hasNextPage endCursor }
-        nodes { databaseId url ...Said }
+        nodes { fullDatabaseId url ...Said }
       }
       reviews(first: 100, after: $reviewsAfter) @include(if: $reviews) {
         pageInfo { hasNextPage endCursor }
-        nodes { databaseId url state submittedAt commit { oid } ...Said }
+        nodes { fullDatabaseId url state submittedAt commit { oid } ...Said }
       }
       reviewThreads(first: 100, after: $threadsAfter) @include(if: $threads) {
         pageInfo { hasNextPage endCursor }
         nodes {
           id path line originalLine isResolved isOutdated
-          comments(first: 100) { pageInfo { hasNextPage } nodes { databaseId url state ...Said } }
+          comments(first: 100) { pageInfo { hasNextPage } nodes { fullDatabaseId url state ...Said } }
         }
       }
     }
@@ -34,7 +34,7 @@ const conversationQuery = `query Conversation($owner: String!, $name: String!, $
 fragment Said on Comment { body createdAt lastEditedAt author { __typename login } editor { __typename login } }`
 
 type saidNode struct {
-	DatabaseID                           int64
+	DatabaseID                           int64 `json:"fullDatabaseId,string"` // reviews' databaseId is deprecated
 	URL, Body, State                     string
 	CreatedAt, LastEditedAt, SubmittedAt time.Time
 	Author, Editor                       actor

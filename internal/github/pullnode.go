@@ -30,7 +30,7 @@ fragment SnapshotFields on PullRequest {
   reviewRequests(first: 100) { nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } } }
   latestOpinionatedReviews(first: 100) {
     pageInfo { hasNextPage }
-    nodes { databaseId state body authorCanPushToRepository author { __typename login } commit { oid } }
+    nodes { fullDatabaseId state body authorCanPushToRepository author { __typename login } commit { oid } }
   }
   repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } }
   baseRef {
@@ -76,7 +76,7 @@ type pullNode struct {
 		}
 	}
 	LatestOpinionatedReviews connection[struct {
-		DatabaseID                int64
+		DatabaseID                int64 `json:"fullDatabaseId,string"`
 		State, Body               string
 		AuthorCanPushToRepository bool
 		Author                    actor
