@@ -17,7 +17,7 @@ type passFlags struct {
 func (f *passFlags) add(cmd *cobra.Command, schedule string) {
 	cmd.Flags().BoolVar(&f.once, "once", false, "make one pass and exit, instead of running on "+schedule)
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "print what one pass would do, and write nothing to GitHub")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON object per item and line")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON object per item and line, as for a pipe")
 }
 
 // runLoop makes one pass, or passes on a schedule until the process is told to stop.

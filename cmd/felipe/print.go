@@ -52,6 +52,17 @@ func printTable(w io.Writer, header []string, rows [][]string) error {
 	return err
 }
 
+// forPeople reports whether stdout goes to a terminal or to systemd's journal. As with gh, a pipe gets the
+// machine-readable form of a loop's results, unless GH_FORCE_TTY is set.
+func forPeople() bool {
+	return term.FromEnv().IsTerminalOutput() || os.Getenv("JOURNAL_STREAM") != "" && isSocket(os.Stdout)
+}
+
+func isSocket(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeSocket != 0
+}
+
 // printItems prints a pass's results and their total. It returns errReported if any failed.
 func (s *session) printItems(items []loop.Item, f passFlags, tokens int) error {
 	var rows [][]string
@@ -72,7 +83,7 @@ func (s *session) printItems(items []loop.Item, f passFlags, tokens int) error {
 		total += " (dry run: nothing was written)"
 	}
 	var err error
-	if f.json {
+	if f.json || !forPeople() {
 		err = printJSON(s.stdout, items)
 		s.log.Info().Msg(total)
 	} else if err = printTable(s.stdout, []string{"ISSUE", "PR", "DECISION", "OUTCOME", "REASON"}, rows); err == nil {

@@ -63,7 +63,7 @@ func setUpWorld(env *testscript.Env) error {
 	hub.AddRepo("acme/app", sandbox.RepoSpec{Roles: team})
 	env.Values[worldKey{}] = w
 	env.Vars = append(env.Vars, hub.Env("felipe")...)
-	env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/home", "GH_CONFIG_DIR="+env.WorkDir+"/home/gh", "GH_PATH=/no/gh",
+	env.Vars = append(env.Vars, "HOME="+env.WorkDir+"/home", "GH_CONFIG_DIR="+env.WorkDir+"/home/gh", "GH_PATH=/no/gh", "GH_FORCE_TTY=1000",
 		"FELIPE_QUEUE_REPO=acme/queue", "FELIPE_POLL_INTERVAL=50ms", "FELIPE_CHECKS_SETTLE=0s", "GORACE=atexit_sleep_ms=0")
 	return os.Mkdir(env.WorkDir+"/home", 0o700)
 }
