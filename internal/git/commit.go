@@ -37,7 +37,11 @@ func (r *Repo) Commits(ctx context.Context, p Pair) ([]Commit, error) {
 }
 
 func (c *clone) commits(ctx context.Context, from, to string) ([]Commit, error) {
-	out, err := c.git(ctx, "rev-list", "--topo-order", "--reverse", to, "^"+from, "--")
+	return c.listCommits(ctx, "--topo-order", "--reverse", to, "^"+from)
+}
+
+func (c *clone) listCommits(ctx context.Context, args ...string) ([]Commit, error) {
+	out, err := c.git(ctx, append(append([]string{"rev-list"}, args...), "--")...)
 	if err != nil {
 		return nil, err
 	}

@@ -136,3 +136,13 @@ func (r *Repo) CommitAt(ctx context.Context, tip string, then time.Time) (string
 		return commit, err
 	})
 }
+
+// FirstParents returns at most n commits of the first-parent line of tip, starting with tip.
+func (r *Repo) FirstParents(ctx context.Context, tip string, n int) ([]Commit, error) {
+	return use(ctx, r, fmt.Sprintf("read the history of %.7s", tip), func(c *clone) ([]Commit, error) {
+		if err := c.need(ctx, tip); err != nil {
+			return nil, err
+		}
+		return c.listCommits(ctx, "--first-parent", "--max-count="+strconv.Itoa(n), tip)
+	})
+}

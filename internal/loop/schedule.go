@@ -35,6 +35,15 @@ func Schedule(ctx context.Context, spec string, log zerolog.Logger, pass func(co
 	return nil
 }
 
+// Next is the first time of a cron spec after now. It is zero if there is none.
+func Next(spec string, now time.Time) time.Time {
+	times, err := cron.ParseStandard(padded(spec))
+	if err != nil {
+		return time.Time{}
+	}
+	return times.Next(now.UTC())
+}
+
 // padded evens out the spaces. The parser panics on a time zone that no space follows.
 func padded(spec string) string {
 	spec = strings.Join(strings.Fields(spec), " ")

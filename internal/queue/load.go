@@ -131,6 +131,24 @@ func (q *Queue) Recent(ctx context.Context, since time.Time) ([]*Thread, error) 
 	return threads, err
 }
 
+// Former loads one closed issue as Closed does, whoever wrote on it, and looks its PR up.
+func (q *Queue) Former(ctx context.Context, issue github.Issue) (*Thread, error) {
+	self, err := q.gh.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &Thread{Issues: []github.Issue{issue}}
+	if t.PR.Target = lastTarget(self, issue); !q.cfg.InRepos(t.PR.PR.Repo) {
+		t.PR.PR, t.Problem = q.name(issue)
+	}
+	if t.Problem.Key == "" {
+		found := q.gh.Briefs(ctx, []hitl.Ref{t.PR.PR})[0]
+		q.locate(t, found.Value, found.Err)
+	}
+	q.fold(ctx, self, t)
+	return t, t.Err
+}
+
 func lastTarget(self string, issue github.Issue) hitl.Target {
 	for _, e := range slices.Backward(issue.Entries) {
 		if m, ok := (pull.Comment{Author: e.Author, Body: e.Body, EditedAt: e.EditedAt}).Marker(self); ok {

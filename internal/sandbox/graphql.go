@@ -20,6 +20,8 @@ var operations = map[string]func(*query) fields{
 	"Issue":        inRepo((*query).issue),
 	"Pulls":        inRepo((*query).pulls),
 	"Checks":       inRepo((*query).checks),
+	"Runs":         inRepo((*query).runs),
+	"Ending":       inRepo((*query).ending),
 	"Conversation": inRepo((*query).conversation),
 	"Briefs":       batchOf(func(q *query, it *item, _ []any) fields { return q.brief(it) }),
 	"Snapshots":    batchOf((*query).snapshot),

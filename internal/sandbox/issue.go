@@ -262,8 +262,8 @@ func (i Issue) Unlabel(by, label string) {
 // Retitle changes the title.
 func (i Issue) Retitle(by, title string) {
 	defer i.lock()()
+	i.it.record("renamed", "", i.act(by)).Body = i.it.title
 	i.it.title = title
-	i.it.record("renamed", "", i.act(by))
 }
 
 // Edit changes the body.

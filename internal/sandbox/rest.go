@@ -45,6 +45,7 @@ var routes = []route{
 	{"GET pulls/{n}/comments", Read, (*call).listLineComments},
 	{"POST pulls/{n}/comments/{id}/replies", Read, withBody((*call).createReply)},
 
+	{"GET statuses/{id}", Read, (*call).listStatuses},
 	{"POST statuses/{id}", Write, withBody((*call).createStatus)},
 	{"GET check-runs/{id}/annotations", Read, (*call).listAnnotations},
 	{"GET actions/jobs/{id}/logs", Read, (*call).getLog},
