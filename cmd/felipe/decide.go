@@ -47,7 +47,7 @@ func newDecideCmd(a *app) *cobra.Command {
 }
 
 func (s *session) decider(dryRun bool) *decide.Decider {
-	return &decide.Decider{GitHub: s.gh, Git: s.git, Model: s.model, Settings: s.cfg, DryRun: dryRun}
+	return &decide.Decider{GitHub: s.gh, Git: s.git, Model: s.model, Settings: s.cfg, DryRun: dryRun, Record: s.record}
 }
 
 // notify only logs its own failure: the decisions are posted either way.

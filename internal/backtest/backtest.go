@@ -1,0 +1,115 @@
+// Package backtest measures Felipe on a repository's history, before it is trusted with its future.
+//
+// Each merged or closed PR is put back into its last moment of being open, and goes through the facts,
+// the policy and the model as in package decide. Only afterwards is the decision set beside what people
+// did. The model's case is made of the evidence alone: no issue, remark or precedent, which could tell.
+package backtest
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"felipe/hitl"
+	"felipe/internal/config"
+	"felipe/internal/decide"
+	"felipe/internal/facts"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/llm"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+)
+
+// waited is the same for every PR. How long one really stayed open comes with its outcome: people merge
+// within hours, and close after weeks.
+const waited = 24 * time.Hour
+
+// The outcomes of a replay, beside loop.Deferred and loop.Failed.
+const (
+	Agreed    loop.Outcome = "agreed"
+	Disagreed loop.Outcome = "disagreed"
+)
+
+// A Result is one replayed PR. Its JSON form is a line of --json.
+type Result struct {
+	loop.Item
+	Actual string `json:"actual"` // "merged" or "closed"
+	URL    string `json:"url"`
+}
+
+func (r Result) merged() bool { return r.Actual == "merged" }
+
+// A Tester replays pull requests. It only reads.
+type Tester struct {
+	GitHub   *github.Client
+	Git      *git.Cache
+	Model    llm.Model // nil leaves it to the rules
+	Settings *config.Settings
+	Progress func(done, total int) // optional
+}
+
+// Run replays the newest of a repository's merged and closed PRs. An error means that none could be.
+func (t *Tester) Run(ctx context.Context, repo string, limit int) ([]Result, error) {
+	prs, err := t.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Merged, pull.Closed}, Newest: limit})
+	if err != nil || len(prs) == 0 {
+		return nil, err
+	}
+	pairs := make([]git.Pair, len(prs))
+	for i, pr := range prs {
+		pairs[i] = git.Pair{Base: pr.BaseThen, Head: pr.Head}
+	}
+	_ = t.Git.Repo(prs[0].CloneURL).Prepare(ctx, pairs) // it only saves each PR a fetch of its own
+
+	gatherer := facts.New(t.GitHub, t.Git, t.Settings, queue.New(t.GitHub, t.Settings))
+	results := make([]Result, len(prs))
+	var group errgroup.Group
+	group.SetLimit(t.Settings.Concurrency + 2) // a few gather while the model is busy
+	var mu sync.Mutex
+	done := 0
+	for i, pr := range prs {
+		group.Go(func() error {
+			j, err := t.replay(ctx, gatherer, pr.Brief)
+			results[i] = compare(pr.Brief, j, err)
+			mu.Lock()
+			defer mu.Unlock()
+			if done++; t.Progress != nil {
+				t.Progress(done, len(prs))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each PR has its own result
+	return results, nil
+}
+
+func (t *Tester) replay(ctx context.Context, g *facts.Gatherer, pr pull.Brief) (decide.Judgement, error) {
+	e, err := g.AsItStood(ctx, pr)
+	if err != nil {
+		return decide.Judgement{}, err
+	}
+	e.Facts.Waited = waited
+	return decide.Judge(ctx, t.Model, t.Settings, decide.Case{Evidence: e})
+}
+
+// compare asks one question of both sides: should this head have been merged?
+func compare(pr pull.Brief, j decide.Judgement, err error) Result {
+	r := Result{Actual: strings.ToLower(string(pr.State)), URL: pr.URL, Item: loop.Item{
+		PR: pr.PR.String(), Head: pr.Head, Decision: string(j.Verb), Detail: j.Detail, Reason: j.Reason, Tokens: j.Reply.Usage.Total(),
+	}}
+	switch {
+	case err != nil:
+		r.Outcome, r.Reason = loop.Failed, err.Error()
+	case j.Verb == hitl.Defer:
+		r.Outcome = loop.Deferred
+	case j.Verb.Approves() == r.merged():
+		r.Outcome = Agreed
+	default:
+		r.Outcome = Disagreed
+	}
+	return r
+}

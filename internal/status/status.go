@@ -1,0 +1,232 @@
+// Package status says where the queue's issues stand, and why.
+//
+// It reads GitHub, asks no model and writes nothing, so any machine with the same settings gives the
+// same answer. The journal only adds how things looked at the time of a decision.
+package status
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/config"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/journal"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+	"felipe/internal/resume"
+	"felipe/internal/text"
+)
+
+// A Party is who has to move next.
+type Party string
+
+// GitHub stands for its checks, reviews and merge queue.
+const (
+	Operator Party = "an operator"
+	Felipe   Party = "Felipe"
+	GitHub   Party = "GitHub"
+	Nobody   Party = "nobody"
+)
+
+// A Standing is where one thread stands. Its JSON form is a line of --json.
+type Standing struct {
+	loop.Item           // with the decision that stands, if any, and the state as its outcome
+	URL       string    `json:"url"`
+	Title     string    `json:"title"`
+	Since     time.Time `json:"since"`
+	Waited    int       `json:"waited_seconds"`
+	WaitsOn   Party     `json:"waits_on"`
+	Next      string    `json:"next"`
+	NextAt    time.Time `json:"next_at,omitzero"` // by the schedules in the settings
+}
+
+// A Reader answers questions about the queue.
+type Reader struct {
+	GitHub   *github.Client
+	Git      *git.Cache
+	Settings *config.Settings
+	Journal  journal.Journal
+}
+
+// Queue lists the open threads, oldest first.
+func (r *Reader) Queue(ctx context.Context) ([]Standing, error) {
+	open, err := queue.New(r.GitHub, r.Settings).Open(ctx)
+	var all []Standing
+	for _, t := range open {
+		all = append(all, standing(t, r.Settings, r.GitHub.Now()))
+	}
+	return all, err
+}
+
+func standing(t *queue.Thread, cfg *config.Settings, now time.Time) Standing {
+	issue, until := t.Issue(), now
+	if !issue.Open {
+		until = issue.ClosedAt
+	}
+	s := Standing{Item: t.Item("", ""), URL: issue.URL, Title: t.PR.Title, Since: issue.CreatedAt, Waited: int(until.Sub(issue.CreatedAt).Seconds())}
+	switch t.Phase {
+	case hitl.Undecided, hitl.Reserved:
+	case hitl.Deferred:
+		s.Decision, s.Detail, s.Reason = string(t.Notice.Verb), t.Notice.Detail, t.Notice.Reason
+	default:
+		s.Decision, s.Detail, s.Reason = string(t.Order.Verb), t.Order.Detail, t.Order.Reason
+	}
+	o := outlook{t, cfg, now}.next()
+	s.Outcome, s.WaitsOn, s.Next, s.NextAt = o.state, o.on, o.says, o.at
+	if t.Err != nil {
+		s.Reason = t.Err.Error()
+	}
+	return s
+}
+
+// A move is what happens next. at is zero where it is up to a person.
+type move struct {
+	state loop.Outcome
+	on    Party
+	says  string
+	at    time.Time
+}
+
+type outlook struct {
+	*queue.Thread
+	cfg *config.Settings
+	now time.Time
+}
+
+func (o outlook) byDecide(state loop.Outcome, says string) move {
+	return move{state, Felipe, "decide " + says, loop.Next(o.cfg.DecideSchedule, o.now)}
+}
+
+func (o outlook) byResume(state loop.Outcome, says string) move {
+	return move{state, Felipe, "resume " + says, loop.Next(o.cfg.ResumeSchedule, o.now)}
+}
+
+func byOperator(state loop.Outcome, says string) move {
+	return move{state: state, on: Operator, says: says}
+}
+
+func (o outlook) next() move {
+	switch {
+	case o.Err != nil:
+		return byOperator(loop.Failed, "Felipe cannot read it: "+o.Err.Error())
+	case o.Stranger:
+		return byOperator("ignored", "nothing, until an operator takes the label off and puts it on again")
+	case o.Undo != nil:
+		return o.byResume("undoing", "answers the undo")
+	case !o.Issue().Open:
+		return o.closed()
+	case o.Phase == hitl.Done:
+		return o.byResume("done", "closes the issue")
+	case o.Problem.Key == "" && o.PR.State != pull.Open:
+		return o.byResume("done", "closes the issue, as the PR is "+strings.ToLower(string(o.PR.State)))
+	case o.Orphaned():
+		return o.byDecide("void", "takes it afresh, as the PR that it duplicated closed unmerged")
+	}
+	switch o.Phase {
+	case hitl.Undecided:
+		if o.Problem.Key != "" {
+			return byOperator("undecided", o.Problem.Says)
+		}
+		return o.byDecide("undecided", "takes it up, unless its checks are running")
+	case hitl.Deferred:
+		return o.deferred()
+	case hitl.Held:
+		return byOperator(loop.Held, "nothing, until an operator decides")
+	case hitl.Questioned:
+		return byOperator("unclear", "nothing, until an operator decides clearly: "+o.Doubt)
+	case hitl.Reserved:
+		return byOperator("reopened", "nothing, until an operator decides")
+	case hitl.Failed:
+		return byOperator("stuck", "an operator decides, as it could not be carried out: "+o.Notice.Reason)
+	case hitl.Afresh:
+		m := o.byResume(loop.Rebased, "has the new head decided afresh once its checks finish")
+		m.on = GitHub
+		return m
+	case hitl.Moved:
+		if o.Order.Own {
+			return o.byDecide("void", "takes it afresh, as the PR has moved")
+		}
+		return o.byResume("void", "asks "+o.Order.By+" again, as the PR has moved")
+	}
+	return o.ordered()
+}
+
+func (o outlook) deferred() move {
+	switch {
+	case o.Problem.Key != "":
+		return byOperator(loop.Deferred, o.Problem.Says)
+	case o.Notice.Kind == hitl.KindAdvice && !o.cfg.Advise:
+		return o.byDecide(loop.Advised, "takes it up, as FELIPE_ADVISE is off now")
+	case o.Notice.Kind == hitl.KindAdvice:
+		return byOperator(loop.Advised, "an operator decides; Felipe only advises")
+	case o.Notice.Verb.Approves():
+		return byOperator(loop.Deferred, "an operator decides; the brake is on, so Felipe only recommends")
+	}
+	return byOperator(loop.Deferred, "an operator decides; Felipe looks again if the facts change")
+}
+
+func (o outlook) ordered() move {
+	effect := map[hitl.Verb]string{
+		hitl.Approve: "merges it", hitl.ApproveRebase: "rebases and merges it", hitl.Deny: "closes the PR",
+		hitl.Split: "splits it", hitl.Custom: "passes the instruction on",
+	}[o.Order.Verb]
+	if o.Order.Verb.Approves() && !o.cfg.Merge {
+		effect = "labels it " + o.cfg.ApprovedLabel
+	} else if o.Order.Carried {
+		effect = "merges it"
+	}
+	m := o.byResume("decided", effect)
+	switch graceEnds := o.Order.At.Add(o.cfg.Grace); {
+	case o.Order.Own && o.cfg.Advise:
+		return byOperator("decided", "an operator decides; with FELIPE_ADVISE on, Felipe's decisions are not applied")
+	case o.Order.Own && graceEnds.After(o.now):
+		m.says += ", unless an operator replies in the grace period, which ends " + When(graceEnds, o.now)
+		m.at = loop.Next(o.cfg.ResumeSchedule, graceEnds.Add(-time.Second))
+	case o.Order.Queued:
+		return move{state: loop.Waiting, on: GitHub, says: "the merge queue merges it"}
+	case o.Order.WaitsFor != "" || o.Order.Carried:
+		m.state, m.on, m.says = loop.Waiting, GitHub, m.says+" once "+awaited(pull.Cause(o.Order.WaitsFor))
+	}
+	return m
+}
+
+func awaited(cause pull.Cause) string {
+	switch cause {
+	case "", pull.ChecksPending:
+		return "its checks have passed"
+	case pull.IsDraft:
+		return "it is no draft"
+	case pull.IsStacked:
+		return "the PR underneath is merged"
+	case pull.RuleUnmet:
+		return "the branch's rules, such as a required review, are met"
+	}
+	return "GitHub allows it"
+}
+
+func (o outlook) closed() move {
+	m := move{state: loop.Closed, on: Nobody, says: "nothing; the issue is closed"}
+	if o.Phase == hitl.Done {
+		m.state = loop.Outcome(o.Notice.Key)
+	}
+	if until := o.Issue().ClosedAt.Add(resume.UndoWindow); o.Undone {
+		m.state, m.says = loop.Undone, "nothing; from now on only an operator decides on the PR"
+	} else if o.Order.ID != 0 && until.After(o.now) {
+		m.says = "nothing, unless an operator replies 'CEO: undo'; the time for that ends " + When(until, o.now)
+	}
+	return m
+}
+
+// When words a time to come: "in 40 minutes (10:05 UTC on 3 Mar)".
+func When(at, now time.Time) string {
+	return fmt.Sprintf("in %s (%s)", text.Span(at.Sub(now)), clock(at))
+}
+
+func clock(at time.Time) string {
+	return at.UTC().Format("15:04 UTC on 2 Jan")
+}
