@@ -21,9 +21,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"felipe/hitl"
 	"felipe/internal/github"
-	"felipe/internal/pull"
 	"felipe/internal/text"
 )
 
@@ -118,35 +116,4 @@ func (l *Lease) ref(at github.Commit) github.GitRef {
 // linger outlives ctx, for long enough to tidy up.
 func linger(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
-}
-
-// Sweep deletes the claims on a repository's closed and merged pull requests, whoever made them.
-func Sweep(ctx context.Context, gh *github.Client, repo string) error {
-	refs, err := gh.Refs(ctx, repo, namespace)
-	if err != nil {
-		return err
-	}
-	var prs []hitl.Ref
-	names := map[int][]string{}
-	for _, ref := range refs {
-		if n := number(ref.Name, namespace); n > 0 {
-			if names[n] = append(names[n], ref.Name); len(names[n]) == 1 {
-				prs = append(prs, hitl.Ref{Repo: repo, Number: n})
-			}
-		}
-	}
-	var unread error
-	for i, found := range gh.Briefs(ctx, prs) {
-		switch {
-		case found.Err != nil && !errors.Is(found.Err, github.ErrNotFound):
-			unread = found.Err
-		case found.Value.State != pull.Open:
-			for _, name := range names[prs[i].Number] {
-				if err := gh.DeleteRef(ctx, repo, name); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return unread
 }

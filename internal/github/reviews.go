@@ -57,6 +57,14 @@ func (c *Client) RequestReview(ctx context.Context, ref hitl.Ref, login string) 
 	return wrap(c.send(ctx, http.MethodPost, pullPath(ref, "/requested_reviewers"), in, nil), "ask %s to review %s", login, ref)
 }
 
+// WithdrawReviewRequest takes a login off the list of those whose review is awaited.
+func (c *Client) WithdrawReviewRequest(ctx context.Context, ref hitl.Ref, login string) error {
+	in := struct {
+		Reviewers []string `json:"reviewers"`
+	}{[]string{login}}
+	return wrap(c.send(ctx, http.MethodDelete, pullPath(ref, "/requested_reviewers"), in, nil), "withdraw the request that %s review %s", login, ref)
+}
+
 // Reply answers in a review thread, once. The body must end in a marker.
 func (c *Client) Reply(ctx context.Context, ref hitl.Ref, thread pull.Thread, body string) error {
 	body = c.secrets.Redact(body)
