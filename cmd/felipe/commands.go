@@ -15,9 +15,19 @@ func commandGroups(a *app) []commandGroup {
 			newResumeCmd(a),
 			newEscalateCmd(a),
 		}},
-		{"Keep pull requests out of it:", []*cobra.Command{}},
-		{"See what Felipe does:", []*cobra.Command{}},
+		{"Keep pull requests out of it:", []*cobra.Command{
+			newReviewCmd(a),
+			newGateCmd(a),
+		}},
+		{"See what Felipe does:", []*cobra.Command{
+			newQueueCmd(a),
+			newExplainCmd(a),
+			newReportCmd(a),
+			newBacktestCmd(a),
+		}},
 		{"Set up:", []*cobra.Command{
+			newDemoCmd(a),
+			newDoctorCmd(a),
 			newInstallCmd(a),
 			newUninstallCmd(a),
 			newVersionCmd(a),

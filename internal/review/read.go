@@ -1,0 +1,184 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"felipe/hitl"
+	"felipe/internal/facts"
+	"felipe/internal/git"
+	"felipe/internal/llm"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+	"felipe/internal/text"
+	"felipe/prompts"
+)
+
+const (
+	maxGuidance    = 64000
+	maxDescription = 4000
+	maxEarlier     = 12000
+	// The code around the hunks is read for this many files, of up to this size.
+	maxWholeFiles = 40
+	maxWholeBytes = 1 << 20
+)
+
+var guidanceFiles = []string{"FELIPE.md", "AGENTS.md", "CLAUDE.md"}
+
+// A question is the data of the prompt for one part.
+type question struct {
+	PR                                    hitl.Ref
+	Description, Guidance, Earlier, Files string
+	Diff                                  string
+	Part, Parts                           int
+}
+
+// read has the model review a head. It writes nothing.
+func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
+	if v.BaseTip == "" {
+		return report{}, errors.New("its base branch is gone")
+	}
+	trusted, err := r.trusted(ctx, v)
+	if err != nil {
+		return report{}, err
+	}
+	var rep report
+	stranger := v.Fork && !trusted[v.Author]
+	if stranger {
+		rep.reserve = []string{"it comes from the fork of somebody who is no operator"}
+		if r.Name == "" {
+			return rep, nil // anybody can start the workflow, and would spend the owner's tokens
+		}
+	}
+	repo, budget := r.Git.Repo(v.CloneURL), r.Settings.DiffBudget
+	diff, err := repo.Diff(ctx, git.Pair{Base: v.BaseTip, Head: v.Head}, maxParts*budget)
+	if err != nil {
+		return rep, err
+	}
+	files, unread := parseFiles(diff.Files)
+	if err := surround(ctx, repo, v.Head, files); err != nil {
+		return rep, err
+	}
+	c := divide(files, budget)
+	unread = append(unread, c.unread...)
+	var paths []string
+	for _, f := range diff.Files {
+		paths = append(paths, f.Paths()...)
+	}
+	rep.inDiff, rep.reserve = c.inDiff, append(rep.reserve, reservations(paths, r.Settings.Policy().Protected(paths), unread)...)
+
+	q := question{PR: v.PR, Earlier: earlier(v.said, trusted, min(maxEarlier, budget))}
+	if !stranger {
+		q.Description = text.Head(text.Printable(v.Title+"\n\n"+text.Visible(v.Body)), maxDescription)
+	}
+	if len(c.parts) > 1 || len(unread) > 0 {
+		q.Files = text.Head(text.Line(text.List(paths, 100)), maxDescription)
+	}
+	if q.Guidance, err = guidance(ctx, repo, v.BaseTip); err != nil {
+		return rep, err
+	}
+	return rep, r.ask(ctx, q, c.parts, &rep)
+}
+
+// reservations lists what about a diff keeps any model from approving it.
+func reservations(paths, protected []string, unread []facts.Cut) []string {
+	var all, names []string
+	if len(paths) == 0 {
+		all = append(all, "its diff is empty")
+	}
+	if len(protected) > 0 {
+		all = append(all, "it touches the protected "+text.List(protected, 3))
+	}
+	for _, cut := range unread {
+		names = append(names, fmt.Sprintf("%s (%s)", cut.Path, cut.Why))
+	}
+	if len(names) > 0 {
+		all = append(all, "the model could not read "+text.List(names, 3))
+	}
+	return all
+}
+
+// ask fills in the model's answer. If any part fails there is none.
+func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *report) error {
+	answers, replies := make([]answer, len(parts)), make([]llm.Reply, len(parts))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, part := range parts {
+		q := q
+		q.Diff, q.Part, q.Parts = part, i+1, len(parts)
+		group.Go(func() error {
+			prompt, err := prompts.Render("review", q)
+			if err == nil {
+				answers[i], replies[i], err = llm.Ask(ctx, r.Model, prompt, parseAnswer)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	for _, reply := range replies {
+		rep.model, rep.tokens = r.Model.Name(), rep.tokens+reply.Usage.Total()
+	}
+	if errors.Is(err, llm.ErrTooLong) {
+		return fmt.Errorf("%w; give the model more context, or lower FELIPE_DIFF_BUDGET", err)
+	}
+	rep.answer = join(answers, rep.inDiff)
+	return err
+}
+
+// trusted says whose words may reach the model: the reviewer's, operators', Apps', and those of an author
+// who could push the branch. A fork's author, App or not, has to be an operator.
+func (r *Reviewer) trusted(ctx context.Context, v view) (map[string]bool, error) {
+	roles, trusted := queue.New(r.GitHub, r.Settings), map[string]bool{}
+	for _, login := range append(speakers(v.said), v.Author) {
+		known := pull.IsApp(login) || strings.EqualFold(login, r.id.login)
+		if login == v.Author {
+			known = !v.Fork && login != ""
+		}
+		if !known {
+			var err error
+			if known, err = roles.IsOperator(ctx, v.PR.Repo, login); err != nil {
+				return nil, err
+			}
+		}
+		trusted[login] = known
+	}
+	return trusted, nil
+}
+
+// surround reads the files of which the diff shows only a part.
+func surround(ctx context.Context, repo *git.Repo, head string, files []file) error {
+	left := maxWholeFiles
+	for i, f := range files {
+		if left == 0 || f.Status == git.Added || f.Status == git.Deleted || len(f.hunks) == 0 {
+			continue
+		}
+		left--
+		// Not decoded: the lines must be numbered as git numbers them.
+		raw, err := repo.ReadFile(ctx, head, f.Path, maxWholeBytes)
+		if err != nil && !errors.Is(err, git.ErrTooLarge) {
+			return err
+		}
+		for line := range strings.Lines(string(raw)) {
+			files[i].whole = append(files[i].whole, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return nil
+}
+
+func guidance(ctx context.Context, repo *git.Repo, base string) (string, error) {
+	var texts []string
+	for _, name := range guidanceFiles {
+		words, err := facts.Guidance(ctx, repo, base, name, maxGuidance)
+		if err != nil {
+			return "", err
+		}
+		if words != "" && !slices.Contains(texts, words) { // one is often a link to another
+			texts = append(texts, words)
+		}
+	}
+	return strings.Join(texts, "\n\n"), nil
+}

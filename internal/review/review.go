@@ -1,0 +1,163 @@
+// Package review posts one review of each head of a pull request, however many machines run it.
+//
+// A review request is the task. A runner claims the head, sets its status to pending, has the model read
+// the diff, checks the claim and the head once more, posts the review, and ends the status. The review's
+// marker is the record: it tells any later run that the head is done, and what its status should be.
+//
+// The model only reports findings. Code turns them into the verdict, and never into an approval of a diff
+// that was not read whole, that touches a protected path, or that comes from a stranger's fork.
+package review
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"felipe/hitl"
+	"felipe/internal/claim"
+	"felipe/internal/config"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/llm"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+)
+
+const (
+	maxBackoff = time.Hour
+	// quietFailures is how many failures in a row leave the status pending, so that land keeps waiting.
+	quietFailures = 2
+)
+
+// A Reviewer reviews one repository's pull requests. It makes one pass at a time.
+type Reviewer struct {
+	GitHub   *github.Client
+	Git      *git.Cache
+	Model    llm.Model
+	Settings *config.Settings
+	Log      zerolog.Logger
+
+	Repo   string
+	Name   string // empty for the reviewer in CI
+	Holder string // who runs it, for whoever finds its claims
+	Watch  bool   // more passes will follow
+	DryRun bool
+
+	id    identity
+	rests map[hitl.Target]rest
+}
+
+// A rest keeps a head from costing requests or tokens at every poll. Losing it loses nothing else.
+type rest struct {
+	until    time.Time
+	failures int // with none, a review request ends the rest
+}
+
+// Start finds out who the reviewer is, and refuses one that could not claim. One and Pass call it too.
+func (r *Reviewer) Start(ctx context.Context) error {
+	if r.id.login != "" {
+		return nil
+	}
+	login, err := r.GitHub.Login(ctx)
+	if err != nil {
+		return err
+	}
+	repo, err := r.GitHub.Repo(ctx, r.Repo)
+	switch {
+	case err != nil:
+		return err
+	case repo.Archived:
+		return fmt.Errorf("%s is archived, so it takes no reviews", repo.Name)
+	case !repo.Permissions.Push && !pull.IsApp(login): // an App finds out with its first claim
+		return fmt.Errorf("%s cannot push to %s, which claims and statuses need: give that account the Write role", login, repo.Name)
+	}
+	r.Repo, r.id, r.rests = repo.Name, identity{login, r.Name}, map[hitl.Target]rest{}
+	return nil
+}
+
+// One reviews a pull request, requested or not. With again, a dismissed review of its head does not count.
+func (r *Reviewer) One(ctx context.Context, number int, again bool) ([]loop.Item, error) {
+	if err := r.Start(ctx); err != nil {
+		return nil, err
+	}
+	j := job{Reviewer: r, ref: hitl.Ref{Repo: r.Repo, Number: number}, call: call{named: true, again: again}}
+	items := []loop.Item{j.run(ctx)}
+	if !r.DryRun {
+		r.warn(ctx, claim.Sweep(ctx, r.GitHub, r.Repo))
+	}
+	return items, nil
+}
+
+// Pass serves the review requests, and finishes what dead runs left. With nothing to do it makes two requests.
+func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
+	if err := r.Start(ctx); err != nil {
+		return nil, err
+	}
+	prs, err := r.GitHub.Pulls(ctx, r.Repo, github.PullFilter{States: []pull.State{pull.Open}})
+	if err != nil {
+		return nil, err
+	}
+	claims, err := claim.List(ctx, r.GitHub, r.Repo)
+	if err != nil {
+		return nil, err
+	}
+	var due []hitl.Target
+	open, live := map[int]bool{}, map[hitl.Target]bool{}
+	for _, pr := range prs {
+		open[pr.PR.Number], live[pr.Target] = true, true
+		requested, rest := pull.Has(pr.Requested, r.id.login), r.rests[pr.Target]
+		// Posting a review ends the request, so only its claim leads back to a run that died just then.
+		if requested && rest.failures == 0 || (requested || claims.Has(r.key(pr.Target))) && !r.GitHub.Now().Before(rest.until) {
+			due = append(due, pr.Target)
+		}
+	}
+	maps.DeleteFunc(r.rests, func(t hitl.Target, _ rest) bool { return !live[t] })
+	if !r.DryRun {
+		r.warn(ctx, claims.Sweep(ctx, r.GitHub, open))
+	}
+
+	items := make([]loop.Item, len(due))
+	var group errgroup.Group
+	group.SetLimit(r.Settings.Concurrency)
+	for i, target := range due {
+		j := job{Reviewer: r, ref: target.PR, retried: r.Watch && r.rests[target].failures < quietFailures}
+		group.Go(func() error {
+			items[i] = j.run(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait() // each item has its own outcome
+	for i, target := range due {
+		r.rests[target] = r.rests[target].after(items[i].Outcome, r.GitHub.Now(), r.Settings.PollInterval)
+	}
+	return items, nil
+}
+
+func (old rest) after(outcome loop.Outcome, now time.Time, poll time.Duration) rest {
+	switch outcome {
+	case loop.Failed:
+		wait := poll
+		for range old.failures + 1 {
+			wait = min(4*wait, maxBackoff)
+		}
+		return rest{now.Add(wait), old.failures + 1}
+	case loop.Waiting, loop.Postponed:
+		return rest{failures: old.failures}
+	}
+	return rest{until: now.Add(claim.Expiry)}
+}
+
+func (r *Reviewer) key(t hitl.Target) claim.Key {
+	return claim.Key{PR: t.PR, Name: r.id.context(), Head: t.Head}
+}
+
+// warn is for a failed sweep, which the next run makes up for.
+func (r *Reviewer) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		r.Log.Warn().Err(err).Msg("the claims of closed PRs were not deleted")
+	}
+}
