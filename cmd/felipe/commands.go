@@ -16,6 +16,7 @@ func commandGroups(a *app) []commandGroup {
 			newEscalateCmd(a),
 		}},
 		{"Keep pull requests out of it:", []*cobra.Command{
+			newLandCmd(a),
 			newReviewCmd(a),
 			newGateCmd(a),
 		}},

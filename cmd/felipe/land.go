@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"felipe/hitl"
+	"felipe/internal/agent"
+	"felipe/internal/land"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+type landFlags struct {
+	land.Options
+	repo, agent   string
+	watch, json   bool
+	noCreateIssue bool
+	pollSeconds   int
+}
+
+var (
+	reviewerLogin = regexp.MustCompile(`^\w[\w-]*(\[bot])?$`)
+	localeName    = regexp.MustCompile(`^[\w.@-]{0,40}$`)
+)
+
+func newLandCmd(a *app) *cobra.Command {
+	var f landFlags
+	cmd := &cobra.Command{
+		Use:   "land [PR]",
+		Short: "Have a coding agent fix a PR's failed checks and review findings, then merge it",
+		Long: "Land waits for the checks, gives failures and findings to a coding agent, pushes what it changed, and\n" +
+			"repeats until the PR merges. What it cannot finish goes to the queue. It never touches your own checkout.\n" +
+			"PR is a number, a URL or OWNER/NAME#N. With none, it takes the oldest by FELIPE_AUTHORS.",
+		Example: "  felipe land 12 --agent claude\n  felipe land --watch --repo acme/app --request-review ann --auto-merge",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && args[0] == "watch" { // as Autoland spells it
+				f.watch, args = true, nil
+			}
+			if err := f.check(args, cmd.Flags().Changed("polling-interval")); err != nil {
+				return err
+			}
+			s, err := a.open(false)
+			if err != nil {
+				return err
+			}
+			return s.land(cmd.Context(), f, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.repo, "repo", "", "the repository, as `owner/name` (default: the current directory's)")
+	flags.BoolVar(&f.watch, "watch", false, "serve all PRs by FELIPE_AUTHORS side by side, until stopped")
+	flags.StringVar(&f.agent, "agent", "", "claude, codex or a `command` (default FELIPE_AGENT)")
+	flags.IntVar(&f.MaxTurns, "max-turns", 10, "how many turns the agent gets on one PR, over all runs")
+	flags.StringSliceVar(&f.Reviewers, "request-review", nil, "ask this `login` to review each head, and wait for it; can be repeated")
+	flags.BoolVar(&f.AutoMerge, "auto-merge", false, "arm GitHub's auto-merge while that is safe")
+	flags.BoolVar(&f.CreateIssue, "create-issue", false, "open issues for the problems that the agent finds outside the PR's scope")
+	flags.BoolVar(&f.noCreateIssue, "no-create-issue", false, "the default")
+	flags.StringVar(&f.Locale, "locale", "", "have the agent report in the language of this `locale`, such as ja_JP")
+	flags.IntVar(&f.pollSeconds, "polling-interval", 0, "`seconds` between polls (default FELIPE_POLL_INTERVAL)")
+	flags.Int("watch-interval", 0, "ignored: every poll looks for new PRs")
+	flags.BoolVar(&f.json, "json", false, "print each result as a JSON object on one line")
+	flags.Lookup("no-create-issue").Hidden, flags.Lookup("watch-interval").Hidden = true, true
+	cmd.MarkFlagsMutuallyExclusive("create-issue", "no-create-issue")
+	return cmd
+}
+
+func (f *landFlags) check(args []string, pollGiven bool) error {
+	switch {
+	case f.watch && len(args) > 0:
+		return usagef("--watch serves all of a repository's PRs; leave out either it or the PR")
+	case f.MaxTurns < 1:
+		return usagef("--max-turns must be at least 1")
+	case pollGiven && (f.pollSeconds < 1 || f.pollSeconds > 86400):
+		return usagef("--polling-interval must be from 1 to 86400 seconds")
+	case !localeName.MatchString(f.Locale):
+		return usagef("--locale %q is not a locale, such as ja_JP", f.Locale)
+	}
+	var logins []string
+	for _, given := range f.Reviewers {
+		login := strings.TrimPrefix(strings.TrimSpace(given), "@")
+		if !reviewerLogin.MatchString(login) {
+			return usagef("--request-review %q is not the login of a person or an App", given)
+		}
+		if !pull.Has(logins, login) {
+			logins = append(logins, login)
+		}
+	}
+	f.Reviewers = logins
+	return nil
+}
+
+func (s *session) land(ctx context.Context, f landFlags, args []string) (err error) {
+	var ref hitl.Ref
+	if len(args) > 0 {
+		ref, err = s.pull(args[0], f.repo)
+	} else {
+		ref.Repo, err = s.repo(f.repo)
+	}
+	if err != nil {
+		return err
+	}
+	if s.cfg.QueueRepo == "" && len(s.cfg.Repos) == 0 {
+		s.cfg.Repos = []string{ref.Repo}
+	}
+	if !s.cfg.InRepos(ref.Repo) {
+		return usagef("%s is not among the repositories that Felipe may act on: add it to FELIPE_REPOS", ref.Repo)
+	}
+	l, err := s.lander(ctx, f)
+	if err != nil {
+		return err
+	}
+	if !f.watch && ref.Number == 0 {
+		repo := ref.Repo
+		if ref, err = l.Oldest(ctx, repo); err != nil {
+			return err
+		} else if ref.Number == 0 {
+			s.log.Info().Msg("nothing to land: " + repo + " has no open PR by FELIPE_AUTHORS that is ready for review and out of the queue")
+			return nil
+		}
+	}
+	subject := ref.String()
+	if f.watch {
+		subject = ref.Repo
+	}
+	release, err := loop.Lock(s.cfg.StateDir, "land "+strings.ToLower(subject))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if f.watch {
+		s.log.Info().Msg("watching " + ref.Repo)
+		return l.Watch(ctx, ref.Repo, func(item loop.Item) { s.printLanded(item, f.json) })
+	}
+	item, err := l.Land(ctx, ref)
+	s.printLanded(item, f.json)
+	switch {
+	case errors.Is(err, land.ErrSetup):
+		return usageError{err}
+	case err != nil && ctx.Err() == nil:
+		return err
+	case item.Outcome == loop.Failed, item.Outcome == loop.Escalated, item.Outcome == loop.Closed:
+		return errReported
+	}
+	return nil
+}
+
+// lander finds a missing or signed-out agent now, and not in the night when it is first needed.
+func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error) {
+	if f.pollSeconds > 0 {
+		s.cfg.PollInterval = time.Duration(f.pollSeconds) * time.Second
+	}
+	command := cmp.Or(strings.TrimSpace(f.agent), s.cfg.Agent)
+	if command == "" {
+		return nil, usagef("there is no coding agent: give --agent, or set FELIPE_AGENT, to claude, codex or a command")
+	}
+	coder, err := agent.New(agent.Options{Command: command, Timeout: s.cfg.AgentTimeout, Secrets: s.secrets, Environ: s.cfg.Environ})
+	if err == nil {
+		err = coder.Check(ctx)
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	host, _ := os.Hostname() // only a label
+	return &land.Lander{
+		Options: f.Options, GitHub: s.gh, Git: s.git, Agent: coder, Model: s.model, Settings: s.cfg, Secrets: s.secrets, Log: s.log, Holder: host,
+	}, nil
+}
+
+func (s *session) printLanded(item loop.Item, asJSON bool) {
+	item.Reason = text.Line(s.secrets.Redact(item.Reason))
+	line := fmt.Sprintf("%s %s: %s", item.PR, item.Outcome, item.Reason)
+	if item.Outcome == loop.Merged {
+		line = item.PR + " " + item.Reason
+	}
+	if item.Outcome == loop.Escalated {
+		line += fmt.Sprintf(" (%s#%d)", s.cfg.QueueRepo, item.Issue)
+	}
+	if !asJSON {
+		fmt.Fprintln(s.stdout, line)
+	} else if err := printJSON(s.stdout, []loop.Item{item}); err != nil {
+		s.log.Error().Err(err).Msg(line)
+	}
+}

@@ -1,0 +1,188 @@
+package land
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+// maxIdleAnswers is how often on one head an App's comments may get a turn that changes nothing. Some
+// Apps reply to every comment, and so to every report.
+const maxIdleAnswers = 2
+
+var ignoreMark = regexp.MustCompile(`(?i)<!--\s*felipe:ignore\s*-->`)
+
+// A remark is one comment whose words count.
+type remark struct {
+	By, Text string
+	id       string // a letter for its place, and GitHub's id
+	casual   bool   // by an App, and neither a review nor the start of a thread
+}
+
+// key changes with the text, so a remark that is edited is a new one.
+func (r remark) key() string { return r.id + "-" + digest(r.Text) }
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+// A finding is a comment, a review or a thread with something in it that no turn has dealt with.
+type finding struct {
+	Kind     string
+	Path     string
+	Line     int
+	Outdated bool
+	Remarks  []remark // for a thread, the earlier ones too
+	keys     []string // of the new ones
+}
+
+// remark keeps a comment if it is an operator's or an App's own words, a review by Felipe, or an instruction.
+func (t talk) remark(place string, c pull.Comment) (remark, bool) {
+	r := remark{By: c.Author, Text: text.Visible(text.Decode([]byte(text.Printable(c.Body)))), id: fmt.Sprint(place, c.ID)}
+	m, marked := hitl.ParseMarker(c.Body)
+	switch {
+	case r.Text == "", ignoreMark.MatchString(unquoted(c.Body)):
+		return r, false
+	case marked:
+		return r, (m.Kind == kindReview || m.Kind == hitl.KindInstruction) && t.vouched(c)
+	}
+	r.casual = pull.IsApp(c.Author) && place != "r"
+	return r, t.counts(c.Author) && t.counts(cmp.Or(c.Editor, c.Author))
+}
+
+var quotedLine = regexp.MustCompile(`(?m)^[ \t]*>.*`)
+
+// unquoted drops what a quote reply repeats.
+func unquoted(body string) string { return quotedLine.ReplaceAllString(body, "") }
+
+func (t talk) threadRemarks(thread pull.Thread) []remark {
+	var remarks []remark
+	for i, c := range thread.Comments {
+		if r, ok := t.remark("t", c); ok {
+			r.casual = r.casual && i > 0
+			remarks = append(remarks, r)
+		}
+	}
+	// Whoever opens again what land resolved is saying that it is not fixed.
+	last := thread.Comments[len(thread.Comments)-1]
+	if m, _ := last.Marker(t.self); m.Kind == kindReply && m.Key == string(resolved) && !thread.Resolved {
+		remarks = append(remarks, remark{By: t.self, Text: "This thread was resolved after an earlier fix, and somebody has opened it again.", id: fmt.Sprint("u", last.ID)})
+	}
+	return remarks
+}
+
+// raised lists all that asks for something, dealt with or not.
+func (t talk) raised() []finding {
+	var all []finding
+	for _, c := range t.Comments {
+		if r, ok := t.remark("c", c); ok {
+			kind := "Comment"
+			if m, _ := hitl.ParseMarker(c.Body); m.Kind == hitl.KindInstruction {
+				kind = "Instruction"
+			}
+			all = append(all, finding{Kind: kind, Remarks: []remark{r}})
+		}
+	}
+	for i, review := range t.Reviews {
+		approves := func(later pull.Review) bool { return later.State == "APPROVED" && later.Author == review.Author }
+		if r, ok := t.remark("r", review.Comment); ok && review.State != "DISMISSED" && !slices.ContainsFunc(t.Reviews[i:], approves) {
+			all = append(all, finding{Kind: "Review", Remarks: []remark{r}})
+		}
+	}
+	for _, thread := range t.Threads {
+		if !thread.Resolved {
+			all = append(all, finding{Kind: "Thread", Path: thread.Path, Line: thread.Line, Outdated: thread.Outdated, Remarks: t.threadRemarks(thread)})
+		}
+	}
+	return all
+}
+
+// findings lists what is open on a head.
+func (t talk) findings(head string) []finding {
+	all := t.raised()
+	chatter := t.chatter(head, all)
+	var open []finding
+	for _, f := range all {
+		for _, r := range f.Remarks {
+			if _, done := t.answerTo(r.key()); !done && !chatter(r) {
+				f.keys = append(f.keys, r.key())
+			}
+		}
+		if len(f.keys) > 0 {
+			open = append(open, f)
+		}
+	}
+	return open
+}
+
+// chatter recognises an App's casual remark that is not worth a turn: on this head the agent has already
+// found nothing to change for the same words, or for maxIdleAnswers others of that App's.
+func (t talk) chatter(head string, all []finding) func(remark) bool {
+	authors := map[string]string{}
+	for _, f := range all {
+		for _, r := range f.Remarks {
+			if r.casual {
+				authors[r.id] = r.By
+			}
+		}
+	}
+	idle, same := map[string]int{}, map[string]bool{}
+	for _, r := range t.records {
+		if r.ending() != answered || r.Head != head {
+			continue
+		}
+		apps := map[string]bool{}
+		for _, key := range r.Seen {
+			id, words, _ := strings.Cut(key, "-")
+			apps[authors[id]], same[authors[id]+" "+words] = true, true
+		}
+		for app := range apps {
+			idle[app]++
+		}
+	}
+	return func(r remark) bool {
+		return r.casual && (idle[r.By] >= maxIdleAnswers || same[r.By+" "+digest(r.Text)])
+	}
+}
+
+// checkKey tells each run of a check from every other.
+func checkKey(head string, c pull.Check) string {
+	return "k-" + digest(head, c.Source, c.Name, fmt.Sprint(c.RunID, c.Finished.Unix()))
+}
+
+// A debt is a thread that a pushed turn dealt with, and that has not been told so.
+type debt struct {
+	thread pull.Thread
+	record record
+}
+
+func (d debt) key() string { return fmt.Sprint("reply ", d.thread.ID, " ", d.record.comment.ID) }
+
+// debts leaves out a thread in which more has been said since: that is a finding again.
+func (t talk) debts() []debt {
+	var all []debt
+	for _, thread := range t.Threads {
+		d, whole := debt{thread: thread}, true
+		for _, r := range t.threadRemarks(thread) {
+			answer, done := t.answerTo(r.key())
+			if whole = whole && done; answer.comment.ID > d.record.comment.ID {
+				d.record = answer
+			}
+		}
+		told := slices.ContainsFunc(thread.Comments, func(c pull.Comment) bool {
+			m, _ := hitl.ParseMarker(c.Body)
+			return m.Kind == kindReply && m.Re == d.record.comment.ID && strings.EqualFold(c.Author, t.self)
+		})
+		if whole && !told && d.record.ending() == changed {
+			all = append(all, d)
+		}
+	}
+	return all
+}

@@ -1,0 +1,90 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"felipe/internal/proc"
+	"felipe/internal/text"
+)
+
+// ErrAborted means that a hook with on_error = "abort" failed.
+var ErrAborted = errors.New("a hook stopped land")
+
+type event string
+
+const (
+	loopStart event = "loop_start"
+	loopEnd   event = "loop_end"
+)
+
+// A result is what hooks are told about a loop, in Autoland's words.
+type result string
+
+const (
+	resultStarted    result = "started"
+	resultPushed     result = "pushed"
+	resultNoChange   result = "no_change"
+	resultMerged     result = "merged"
+	resultUnexpected result = "unexpected_response"
+	resultError      result = "error"
+)
+
+// A hook is an enabled entry of the hooks file.
+type hook struct {
+	name    string
+	event   event
+	command []string
+	timeout time.Duration
+	abort   bool
+}
+
+// hooked runs one loop, a turn or the merge, between its hooks. They run in a checkout of the base, so
+// nothing that the PR changes is run.
+func (j *job) hooked(ctx context.Context, v view, body func() (step, result, error)) (step, error) {
+	j.loops++
+	if len(v.setup.hooks) == 0 {
+		s, _, err := body()
+		return s, err
+	}
+	tree, err := j.Git.Repo(v.pr.CloneURL).Checkout(ctx, v.pr.BaseTip)
+	if err != nil {
+		return step{}, fmt.Errorf("check out %s for the hooks: %w", v.pr.Base, err)
+	}
+	defer j.discard(tree)
+
+	var s step
+	var r result
+	if err = j.runHooks(ctx, v, tree.Dir, loopStart, resultStarted); err == nil {
+		s, r, err = body()
+	}
+	if err != nil {
+		r = resultError
+	}
+	// These clean up, so they run after a stop too. Each has its own deadline.
+	return s, errors.Join(err, j.runHooks(context.WithoutCancel(ctx), v, tree.Dir, loopEnd, r))
+}
+
+func (j *job) runHooks(ctx context.Context, v view, dir string, e event, r result) error {
+	env := append(proc.Env(j.Settings.Environ, j.Secrets), "AUTOLAND_HOOK_EVENT="+string(e), "AUTOLAND_HOOK_RESULT="+string(r),
+		"AUTOLAND_HOOK_LOOP_INDEX="+strconv.Itoa(j.loops), "AUTOLAND_HOOK_PR_NUMBER="+strconv.Itoa(v.pr.PR.Number))
+	for _, h := range v.setup.hooks {
+		if h.event != e {
+			continue
+		}
+		out, err := proc.Run(ctx, proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Secrets: j.Secrets})
+		j.log.Debug().Str("hook", h.name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil && h.abort:
+			return fmt.Errorf("%w: %q at %s: %w", ErrAborted, h.name, e, err)
+		case err != nil:
+			j.log.Warn().Str("hook", h.name).Err(err).Msg("a hook failed, and land goes on")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package land is the author's loop: it waits for a pull request's checks, hands failures and review
+// findings to a coding agent, pushes what that changed, and merges when nothing is left.
+//
+// Each poll reads a view of the PR, computes one step with the pure function next, and performs it.
+// Before any write the view is read again.
+//
+// The state is on the PR. Every turn and rebase leaves a record: a comment whose marker holds the head
+// that it started from, the commit that it made, and the keys of the findings that it answers. The record
+// is posted before the push, and counts as an answer only once its commit is in the branch. So a run can
+// be killed anywhere: the next one finds the push, the replies or the review requests that are missing.
+//
+// A lease (package claim) keeps two machines from working on one PR. It is not held while waiting.
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"felipe/hitl"
+	"felipe/internal/agent"
+	"felipe/internal/config"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/llm"
+	"felipe/internal/loop"
+	"felipe/internal/merge"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+	"felipe/internal/text"
+)
+
+// Ready is the outcome of a PR that could merge, when FELIPE_MERGE leaves that to somebody else.
+const Ready loop.Outcome = "ready"
+
+// maxErrors is how many tries in a row may end in an error before land gives up on a PR.
+const maxErrors = 5
+
+// Options are the command's flags.
+type Options struct {
+	MaxTurns    int
+	Reviewers   []string
+	AutoMerge   bool
+	CreateIssue bool
+	Locale      string // of the agent's reports
+}
+
+// A Lander lands pull requests. Its fields are set before the first call and not changed afterwards.
+type Lander struct {
+	Options
+	GitHub   *github.Client
+	Git      *git.Cache
+	Agent    *agent.Agent
+	Model    llm.Model // resolves conflicts; may be nil
+	Settings *config.Settings
+	Secrets  text.Secrets
+	Log      zerolog.Logger
+	Holder   string // names this process in a lease
+
+	once   sync.Once
+	merger *merge.Merger
+	slots  chan struct{} // one for each agent at work
+}
+
+// A poll is what all PRs share of one reading of GitHub.
+type poll struct {
+	self  string
+	queue *queue.Queue
+	open  []*queue.Thread
+}
+
+func (l *Lander) poll(ctx context.Context) (p poll, err error) {
+	p.queue = queue.New(l.GitHub, l.Settings)
+	if p.self, err = l.GitHub.Login(ctx); err == nil && l.Settings.QueueRepo != "" {
+		p.open, err = p.queue.Open(ctx)
+	}
+	return p, err
+}
+
+// candidates lists the PRs that land takes up unasked, oldest first.
+func (l *Lander) candidates(ctx context.Context, p poll, repo string) ([]github.Listed, error) {
+	prs, err := l.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Open}})
+	prs = slices.DeleteFunc(prs, func(pr github.Listed) bool {
+		return pr.Draft || !p.queue.PicksUp(p.self, pr.Author) || queue.Holds(p.open, pr.Target)
+	})
+	slices.SortStableFunc(prs, func(a, b github.Listed) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return prs, err
+}
+
+// Oldest finds the oldest PR by FELIPE_AUTHORS that is no draft and is left to nobody else. It returns the
+// zero Ref if there is none.
+func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
+	p, err := l.poll(ctx)
+	if err != nil {
+		return hitl.Ref{}, err
+	}
+	prs, err := l.candidates(ctx, p, repo)
+	if err != nil {
+		return hitl.Ref{}, err
+	}
+	for _, listed := range prs {
+		pr, err := l.GitHub.Snapshot(ctx, listed.PR)
+		if err != nil {
+			return hitl.Ref{}, err
+		}
+		talk, err := l.listen(ctx, p, pr)
+		if err != nil || talk.reserved(pr) == "" {
+			return pr.PR, err
+		}
+	}
+	return hitl.Ref{}, nil
+}
+
+// Land works on one PR until it is merged, ready, closed, handed over or somebody else's to decide. The
+// item is always filled in. With an error, its outcome is Failed unless the PR merged first.
+func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
+	j := l.newJob(ref)
+	for failures := 0; ; {
+		p, pr, err := j.read(ctx)
+		item := j.item(loop.Failed, "")
+		if err == nil {
+			failures = 0
+			if item, err = j.serve(ctx, p, pr); err == nil && item.Outcome != loop.Waiting {
+				if j.leased && item.Outcome == loop.Merged {
+					l.sweep(ctx, ref.Repo)
+				}
+				return item, nil
+			}
+		} else if !limited(err) {
+			failures++
+		}
+		// serve gives up by itself after maxErrors. One more means that it could not even do that.
+		if err != nil && (fatal(err) || item.Outcome == loop.Merged || failures > 0 && github.Refused(err) || max(failures, j.errors) > maxErrors) {
+			if item.Outcome != loop.Merged {
+				item = j.item(loop.Failed, err.Error())
+			}
+			return item, err
+		}
+		if err != nil && ctx.Err() == nil {
+			j.log.Warn().Err(err).Msg("trying again later")
+		}
+		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(backoff(max(failures, j.errors)))) != nil {
+			return j.item(loop.Failed, "stopped before it merged"), fmt.Errorf("land %s: %w", ref, ctx.Err())
+		}
+	}
+}
+
+// backoff is how many polls to wait after so many errors in a row. It keeps a short outage from sending
+// every PR to the queue.
+func backoff(errors int) int { return 1 << min(errors, maxErrors) }
+
+// limited reports whether an error is a rate limit, which time alone clears.
+func limited(err error) bool {
+	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget)
+}
+
+// fatal reports whether an error is the repository's own word to stop. Such a PR does not go to the
+// queue, where it could be merged past the hooks.
+func fatal(err error) bool {
+	return errors.Is(err, ErrAborted) || errors.Is(err, ErrSetup)
+}

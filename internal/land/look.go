@@ -1,0 +1,208 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/config"
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+)
+
+// A view is all that the next step depends on.
+type view struct {
+	Options
+	memory
+	cfg  *config.Settings
+	self string
+	now  time.Time
+	pr   pull.Snapshot
+
+	inQueue bool
+	talk    talk
+	paths   []string // of the whole diff, with the old names of renamed files
+	setup   setup
+	rules   pull.Rules // only with AutoMerge
+}
+
+// cache keeps what git or a further request had to say, which holds until the commits change.
+type cache struct {
+	pair     git.Pair
+	paths    []string
+	setup    setup
+	rules    pull.Rules
+	contains map[git.Pair]bool
+}
+
+func (j *job) read(ctx context.Context) (poll, pull.Snapshot, error) {
+	p, err := j.poll(ctx)
+	if err != nil {
+		return p, pull.Snapshot{}, err
+	}
+	pr, err := j.GitHub.Snapshot(ctx, j.ref)
+	return p, pr, err
+}
+
+// lookAgain reads everything afresh, the queue too.
+func (j *job) lookAgain(ctx context.Context) (view, error) {
+	p, pr, err := j.read(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	return j.look(ctx, p, pr)
+}
+
+func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err error) {
+	if !j.Settings.InRepos(pr.PR.Repo) {
+		return v, fmt.Errorf("%w: %s is now %s, which is not in FELIPE_REPOS", ErrSetup, j.ref, pr.PR)
+	}
+	// Judging a new head takes time and can fail, and GitHub would not wait for it.
+	if j.armedFor.Head != "" && !j.armedFor.Is(pr.Target) && pr.State == pull.Open {
+		if err := j.disarm(ctx, pr); err != nil {
+			return v, err
+		}
+		pr.AutoMergeBy, pr.Queued = "", false
+	}
+	v = view{Options: j.Options, cfg: j.Settings, self: p.self, pr: pr, inQueue: queue.Holds(p.open, pr.Target)}
+	if pr.State == pull.Open && !v.inQueue {
+		err = j.study(ctx, p, &v)
+	}
+	v.memory, v.now = j.memory, j.GitHub.Now()
+	return v, err
+}
+
+func (j *job) study(ctx context.Context, p poll, v *view) (err error) {
+	pr := v.pr
+	if err := j.remember(ctx, pr); err != nil {
+		return err
+	}
+	if pr.BaseTip != "" {
+		if err := j.readCommits(ctx, pr); err != nil {
+			return err
+		}
+		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
+	}
+	if v.talk, err = j.listen(ctx, p, pr); err != nil {
+		return err
+	}
+	if at := v.talk.instruction.At; at.After(j.instructed) {
+		j.instructed, j.stuck, j.told, j.issue = at, "", false, 0
+	}
+	return j.trace(ctx, pr, v.talk.records)
+}
+
+// remember starts a new memory for a new target.
+func (j *job) remember(ctx context.Context, pr pull.Snapshot) error {
+	if j.target.Is(pr.Target) {
+		return nil
+	}
+	now := j.GitHub.Now()
+	m := memory{target: pr.Target, since: now, movedAt: now, tried: map[string]bool{}}
+	if j.target.Head == "" && pr.HeadRepo != "" { // otherwise it has moved since the last look
+		push, err := j.GitHub.LastPush(ctx, pr.HeadRepo, pr.Branch)
+		if err != nil && !github.Refused(err) {
+			return err
+		}
+		if push.Head == pr.Head {
+			m.movedAt = latest(push.At, pr.CreatedAt)
+		}
+	}
+	j.memory = m
+	return nil
+}
+
+func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
+	repo, pair := j.Git.Repo(pr.CloneURL), git.Pair{Base: pr.BaseTip, Head: pr.Head}
+	if j.cache.pair == pair {
+		return nil
+	}
+	if err := repo.Prepare(ctx, []git.Pair{pair}, guidanceFile, hooksFile); err != nil {
+		return fmt.Errorf("fetch %s: %w", pr.PR, err)
+	}
+	c := cache{pair: pair, contains: j.cache.contains}
+	diff, err := repo.Diff(ctx, pair, 0)
+	if err != nil {
+		return fmt.Errorf("diff of %s: %w", pr.PR, err)
+	}
+	for _, file := range diff.Files {
+		c.paths = append(c.paths, file.Paths()...)
+	}
+	if c.setup, err = readSetup(ctx, repo, pr.BaseTip); err != nil {
+		return err
+	}
+	if j.AutoMerge {
+		if c.rules, err = j.GitHub.Rules(ctx, pr.PR.Repo, pr.Base); err != nil && !github.Refused(err) {
+			return err
+		}
+		c.rules = c.rules.And(pr.Classic)
+	}
+	j.cache = c
+	return nil
+}
+
+// listen reads the conversation, and looks up whose words count.
+func (l *Lander) listen(ctx context.Context, p poll, pr pull.Snapshot) (talk, error) {
+	said, err := l.GitHub.Conversation(ctx, pr.PR)
+	if err != nil {
+		return talk{}, err
+	}
+	var operators []string
+	for _, login := range speakers(pr, said) {
+		if is, err := p.queue.IsOperator(ctx, pr.PR.Repo, login); err != nil {
+			return talk{}, err
+		} else if is {
+			operators = append(operators, login)
+		}
+	}
+	return newTalk(said, p.self, operators), nil
+}
+
+// trace marks the records whose commits reached the branch: the head that came next contains them.
+func (j *job) trace(ctx context.Context, pr pull.Snapshot, records []record) error {
+	if j.cache.contains == nil {
+		j.cache.contains = map[git.Pair]bool{}
+	}
+	for i := range records {
+		r, after := &records[i], pr.Head
+		if i+1 < len(records) {
+			after = records[i+1].Head
+		}
+		if r.landed = r.To == after; r.landed || r.To == "" || r.Head == after {
+			continue
+		}
+		pair := git.Pair{Base: r.To, Head: after}
+		if _, known := j.cache.contains[pair]; !known {
+			base, err := j.Git.Repo(pr.CloneURL).MergeBase(ctx, pair)
+			if err != nil && !errors.Is(err, git.ErrUnknownCommit) && !errors.Is(err, git.ErrUnrelated) {
+				return fmt.Errorf("look for %.7s in %s: %w", r.To, pr.PR, err)
+			}
+			j.cache.contains[pair] = base == r.To
+		}
+		r.landed = j.cache.contains[pair]
+	}
+	return nil
+}
+
+// unchanged reports whether land may still write what it made for a target. A turn can take half an hour.
+func (v view) unchanged(t hitl.Target) bool {
+	return v.mine() && v.pr.Is(t)
+}
+
+// mine reports whether the PR is land's to work on.
+func (v view) mine() bool {
+	return v.pr.State == pull.Open && !v.inQueue && v.talk.reserved(v.pr) == ""
+}
+
+func latest(first time.Time, others ...time.Time) time.Time {
+	for _, t := range others {
+		if t.After(first) {
+			first = t
+		}
+	}
+	return first
+}

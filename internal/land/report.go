@@ -1,0 +1,89 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/github"
+	"felipe/internal/queue"
+	"felipe/internal/text"
+)
+
+const (
+	// maxIssues bounds what one turn may open.
+	maxIssues = 3
+	// issueMemory is how far before the PR's opening an issue of the same title is looked for.
+	issueMemory = 7 * 24 * time.Hour
+)
+
+// A report is what the agent printed, and the lines in it that ask for something.
+type report struct {
+	text       string
+	issues     []string // titles
+	needsHuman string
+}
+
+// Prose begins with "Issue:" too, about the very thing that was fixed, so that keyword needs its capitals.
+var (
+	requestLine = regexp.MustCompile("^[\\s*_`#+-]*(ISSUE|(?i:needs[ _-]human))[*_`]*\\s*:[\\s*_]*(.*?)[\\s*_]*$")
+	noRequest   = regexp.MustCompile(`(?i)^\(?(none|no|n/a)\)?\.?$`)
+)
+
+func parseReport(said string) report {
+	r := report{text: strings.TrimSpace(text.Decode([]byte(said)))}
+	fenced := false
+	for line := range strings.SplitSeq(r.text, "\n") {
+		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
+			fenced = !fenced
+		}
+		switch m := requestLine.FindStringSubmatch(line); {
+		case m == nil, noRequest.MatchString(m[2]):
+		case m[1] != "ISSUE": // in a fence too: a false alarm costs less than a merge
+			r.needsHuman = cmp.Or(r.needsHuman, text.Head(m[2], 300), "see its report")
+		case !fenced && m[2] != "" && len(r.issues) < maxIssues:
+			r.issues = append(r.issues, text.Head(text.Line(m[2]), 200))
+		}
+	}
+	return r
+}
+
+// titleKey is the same for titles that differ only in letter case, spacing or a full stop.
+func titleKey(title string) string {
+	return digest(strings.ToLower(strings.TrimSuffix(text.Line(title), ".")))
+}
+
+// openIssues opens those that do not exist, open or closed. It comes before the record, so a crash
+// between the two loses none.
+func (j *job) openIssues(ctx context.Context, v view, titles []string) error {
+	if len(titles) == 0 {
+		return nil
+	}
+	existing, err := j.GitHub.RecentIssues(ctx, v.pr.PR.Repo, v.pr.CreatedAt.Add(-issueMemory))
+	if err != nil {
+		return err
+	}
+	for _, title := range titles {
+		key := titleKey(title)
+		if slices.ContainsFunc(existing, func(issue github.Issue) bool {
+			m, _ := hitl.ParseMarker(issue.Body)
+			return titleKey(issue.Title) == key || m.Kind == kindIssue && m.Key == key
+		}) {
+			continue
+		}
+		body := hitl.Marker{Kind: kindIssue, Target: v.pr.Target, Key: key}.Comment(fmt.Sprintf(
+			"The coding agent noticed this while it worked on %s, and judged it out of that PR's scope. Its report is on the PR.", queue.At(v.pr.Target)))
+		ref, err := j.GitHub.CreateIssue(ctx, v.pr.PR.Repo, text.Plain(title), body)
+		if err != nil {
+			return err
+		}
+		j.log.Info().Msg("opened " + ref.String())
+		existing = append(existing, github.Issue{Title: title})
+	}
+	return nil
+}
