@@ -69,7 +69,7 @@ func newLandCmd(a *app) *cobra.Command {
 	flags.StringVar(&f.Locale, "locale", "", "have the agent report in the language of this `locale`, such as ja_JP")
 	flags.IntVar(&f.pollSeconds, "polling-interval", 0, "`seconds` between polls (default FELIPE_POLL_INTERVAL)")
 	flags.Int("watch-interval", 0, "ignored: every poll looks for new PRs")
-	flags.BoolVar(&f.json, "json", false, "print each result as a JSON object on one line")
+	flags.BoolVar(&f.json, "json", false, "print each result as a JSON object on one line, as for a pipe")
 	flags.Lookup("no-create-issue").Hidden, flags.Lookup("watch-interval").Hidden = true, true
 	cmd.MarkFlagsMutuallyExclusive("create-issue", "no-create-issue")
 	return cmd
@@ -164,6 +164,9 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 	if command == "" {
 		return nil, usagef("there is no coding agent: give --agent, or set FELIPE_AGENT, to claude, codex or a command")
 	}
+	if command == "gemini" { // Autoland's third choice. Without these it may not edit in a new directory.
+		command += " --approval-mode auto_edit --skip-trust"
+	}
 	coder, err := agent.New(agent.Options{Command: command, Timeout: s.cfg.AgentTimeout, Secrets: s.secrets, Environ: s.cfg.Environ})
 	if err == nil {
 		err = coder.Check(ctx)
@@ -173,7 +176,8 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 	}
 	host, _ := os.Hostname() // only a label
 	return &land.Lander{
-		Options: f.Options, GitHub: s.gh, Git: s.git, Agent: coder, Model: s.model, Settings: s.cfg, Secrets: s.secrets, Log: s.log, Holder: host,
+		Options: f.Options, GitHub: s.gh, Git: s.git, Agent: coder, Model: s.model, Settings: s.cfg, Secrets: s.secrets, Log: s.log,
+		Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host),
 	}, nil
 }
 
@@ -186,7 +190,7 @@ func (s *session) printLanded(item loop.Item, asJSON bool) {
 	if item.Outcome == loop.Escalated {
 		line += fmt.Sprintf(" (%s#%d)", s.cfg.QueueRepo, item.Issue)
 	}
-	if !asJSON {
+	if !asJSON && forPeople() {
 		fmt.Fprintln(s.stdout, line)
 	} else if err := printJSON(s.stdout, []loop.Item{item}); err != nil {
 		s.log.Error().Err(err).Msg(line)
