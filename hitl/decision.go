@@ -67,7 +67,7 @@ var (
 	verbFirst  = regexp.MustCompile(`^(approve(?:[ -]| and | & |, )rebase|approve|deny|hold|retry|undo|split)\b(.*)`)
 	splitInto  = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+into\\b[\\s*_:]*(.*)")
 	remarkGap  = regexp.MustCompile(`\s+-+\s*|-+\s+|--+|\s*[–—]\s*|[.!]+(?:\s+|$)`)
-	courtesy   = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?[^\pL\pN?]*$`)
+	courtesy   = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?[\s,.!:;)\x{FE0F}\x{1F3FB}-\x{1F3FF}👍✅✔🚀🎉🙏🙂]*$`)
 	condition  = regexp.MustCompile(`^[^\pL\pN]*(?:if|but|unless|when|once|after|until|provided|providing|assuming|only|except|however|pending|subject to|not|as long as|as soon as|on condition)\b`)
 	strongIf   = regexp.MustCompile(`\b(?:only (?:if|when|after|once)|unless|as long as|provided that|on condition)\b`)
 	takesThing = regexp.MustCompile(`^ (?:the|an?|all|any|each|every|failed) \S`)
@@ -86,6 +86,9 @@ func ParseDecision(s string) (d Decision, remark string, err error) {
 	}
 	if m := splitInto.FindStringSubmatch(s); m != nil && strings.ContainsFunc(m[1], isLetter) {
 		return Decision{Split, unwrap(m[1])}, "", nil
+	}
+	if strings.HasPrefix(plain, "~") {
+		return Decision{}, "", errNearMiss // struck through
 	}
 	phrase, remark := cutRemark(plain)
 	m := verbFirst.FindStringSubmatch(phrase)
