@@ -24,8 +24,20 @@ func gateGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// printGateResult gives a pipe the result as JSON, as the loops do. The words then go to stderr.
+func printGateResult[T any](s *session, asJSON bool, result T, words string) error {
+	if !asJSON && forPeople() {
+		_, err := fmt.Fprint(s.stdout, words)
+		return err
+	}
+	if !asJSON {
+		fmt.Fprint(s.stderr, words)
+	}
+	return printJSON(s.stdout, []T{result})
+}
+
 func newGateInstallCmd(a *app) *cobra.Command {
-	var force bool
+	var force, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Write the workflow that reviews each pull request",
@@ -57,19 +69,19 @@ func newGateInstallCmd(a *app) *cobra.Command {
 			if done.Source == "" {
 				out += "  the variable FELIPE_GATE_SOURCE: OWNER/NAME@TAG of a release of felipe that you trust\n"
 			}
-			_, err = fmt.Fprint(s.stdout, out+
+			return printGateResult(s, asJSON, done, out+
 				"  the variables FELIPE_LLM_BASE_URL and FELIPE_LLM_MODEL, and the secret FELIPE_LLM_API_KEY\n"+
 				"  \"Allow GitHub Actions to create and approve pull requests\", under Actions, General\n")
-			return err
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace the workflow even if you have edited it")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd
 }
 
 func newGateRulesApplyCmd(a *app) *cobra.Command {
 	var repoFlag string
-	var dryRun bool
+	var dryRun, asJSON bool
 	var demands gate.Demands
 	cmd := &cobra.Command{
 		Use:   "apply",
@@ -109,13 +121,13 @@ func newGateRulesApplyCmd(a *app) *cobra.Command {
 			if dryRun {
 				end += " (dry run: nothing was written)"
 			}
-			_, err = fmt.Fprintf(s.stdout, "%s\nThe ruleset %s of %s %s\n", strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end)
-			return err
+			return printGateResult(s, asJSON, diff, fmt.Sprintf("%s\nThe ruleset %s of %s %s\n", strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end))
 		},
 	}
 	cmd.Flags().StringVar(&repoFlag, "repo", "", "the repository, as `owner/name` (default: the current directory's)")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the difference, and write nothing to GitHub")
 	cmd.Flags().IntVar(&demands.Approvals, "approvals", 2, "how many approvals a PR needs")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd
 }
 
@@ -140,9 +152,6 @@ func newGateStatusCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(s.stdout, []gate.Status{status})
-			}
 			out := fmt.Sprintf("%s at %.7s is %s\n", status.PR, status.Head, status.State)
 			for _, line := range status.Blockers {
 				out += "  blocks: " + line + "\n"
@@ -150,8 +159,7 @@ func newGateStatusCmd(a *app) *cobra.Command {
 			for _, line := range status.Notes {
 				out += "  note:   " + line + "\n"
 			}
-			_, err = fmt.Fprint(s.stdout, out)
-			return err
+			return printGateResult(s, asJSON, status, out)
 		},
 	}
 	cmd.Flags().StringVar(&repoFlag, "repo", "", "the repository, as `owner/name` (default: the current directory's)")

@@ -117,7 +117,7 @@ func (s *session) review(ctx context.Context, f reviewFlags, args []string) erro
 		return err
 	}
 	for _, item := range items {
-		if f.dryRun && !f.json && item.Detail != "" {
+		if f.dryRun && !f.json && forPeople() && item.Detail != "" {
 			fmt.Fprintf(s.stdout, "%s\n%s\n\n", item.PR, item.Detail)
 		}
 	}

@@ -38,9 +38,9 @@ func (d Demands) ruleset() github.Ruleset {
 
 // A Difference is between the ruleset that a repository had and the one that is wanted.
 type Difference struct {
-	New     bool
-	Changed bool
-	Lines   []string // each starts with "+ ", "- " or two spaces
+	New     bool     `json:"new"`
+	Changed bool     `json:"changed"`
+	Lines   []string `json:"lines"` // each starts with "+ ", "- " or two spaces
 }
 
 // Apply creates or replaces Felipe's ruleset, unless it is as wanted already.

@@ -48,9 +48,9 @@ func render(source string) string {
 
 // Installed is what Install did.
 type Installed struct {
-	Path    string
-	Source  string // empty if the workflow depends on the repository's variable
-	Changed bool
+	Path    string `json:"path"`
+	Source  string `json:"source"` // empty if the workflow depends on the repository's variable
+	Changed bool   `json:"changed"`
 }
 
 // Install writes the workflow into the clone that holds dir. With no source, it keeps the one that the

@@ -125,8 +125,10 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 	}
 	j.record(rep)
 	// No request to GitHub can be made to depend on the head, so a push may have slipped in after all.
-	if moved, err := j.repair(ctx, v); err != nil || moved {
-		return errors.Join(err, j.setStatus(ctx, v, "error", "The PR may have changed during the review"))
+	if moved, err := j.repair(ctx, v); moved {
+		return errors.Join(err, j.setStatus(ctx, v, "error", "The PR changed as the review was posted"))
+	} else if err != nil {
+		return err // the next run ends the status
 	}
 	return j.setStatus(ctx, v, rep.verdict().state(), rep.headline())
 }
