@@ -28,10 +28,10 @@ func newQueueCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.printQueue(all, asJSON)
+			return s.printQueue(all, asJSON || !forPeople())
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object per issue and line")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object per issue and line, as for a pipe")
 	return cmd
 }
 

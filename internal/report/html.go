@@ -70,7 +70,7 @@ func (r Report) byWait() []bar {
 func (r Report) overTime() timeline {
 	const maxColumns = 45
 	length := r.Until.Sub(r.Since)
-	step, layout, start := (length/(maxColumns*day)+1)*day, "2 Jan 2006", r.Since.Truncate(day)
+	step, layout, start := (length/maxColumns).Truncate(day)+day, "2 Jan 2006", r.Since.Truncate(day)
 	if length <= maxColumns*time.Hour {
 		step, layout, start = time.Hour, "2 Jan 15:04", r.Since.Truncate(time.Hour)
 	}
