@@ -48,14 +48,13 @@ func start(o Options) (*demo, error) {
 		return nil, err
 	}
 	populate(hub, cfg.QueueLabel)
-	d := &demo{Options: o, hub: hub, cfg: cfg, log: zerolog.Nop()}
-	d.git = d.gitAs(self)
-	return d, nil
+	cache := git.NewCache(git.Options{Dir: filepath.Join(o.Dir, "git"), Token: hub.Token(self), Environ: onlyPath()})
+	return &demo{Options: o, hub: hub, cfg: cfg, git: cache, log: zerolog.Nop()}, nil
 }
 
-// gitAs is a cache that goes through no proxy, which could not reach the sandbox.
-func (d *demo) gitAs(login string) *git.Cache {
-	return git.NewCache(git.Options{Dir: filepath.Join(d.Dir, "git-"+login), Token: d.hub.Token(login), Environ: []string{"PATH=" + os.Getenv("PATH")}})
+// onlyPath is an environment with no proxy, which could not reach the sandbox.
+func onlyPath() []string {
+	return []string{"PATH=" + os.Getenv("PATH")}
 }
 
 // Run plays the whole demo.
@@ -80,6 +79,7 @@ func Run(ctx context.Context, o Options) error {
 		{"The owner answers two of them, from a phone", d.override},
 		{"felipe resume: the owner's word at once, Felipe's after an hour", d.resume},
 		{"What became of the queue", d.tally},
+		{"felipe review and felipe land: a PR that never gets stuck", d.flow},
 	} {
 		d.say("\n== %d. %s\n", i+1, act.title)
 		if err := act.play(ctx); err != nil {

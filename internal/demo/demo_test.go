@@ -71,7 +71,8 @@ func TestDemoPlaysToTheEnd(t *testing.T) {
 	if err := Run(t.Context(), quietly(t, nil, &out)); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"the rules decide", "\n6 merged\n", "\n5 closed\n", "\n1 split\n", "\n7 waiting for the owner\n"} {
+	for _, want := range []string{"the rules decide", "\n6 merged\n", "\n5 closed\n", "\n1 split\n", "\n7 waiting for the owner\n",
+		"changes requested", "as stale", "with no human turn"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the output lacks %q:\n%s", want, &out)
 		}

@@ -15,7 +15,10 @@ import (
 
 // standIn takes the model's place, when there is none, in the jobs that the rules cannot do. It works
 // from the real prompts, by rules of thumb that would not do for real code. It makes no decisions.
-type standIn struct{}
+type standIn struct {
+	// As a reviewer, it says this of each new line that holds lookFor.
+	lookFor, severity, says string
+}
 
 func (standIn) Name() string { return "stand-in" }
 
@@ -26,6 +29,8 @@ func (s standIn) Complete(_ context.Context, p prompts.Prompt) (llm.Reply, error
 		answer = keepBothSides(p.User)
 	case "split":
 		answer = groupByFolder(p.User)
+	case "review":
+		answer = s.review(p.User)
 	default:
 		return llm.Reply{}, fmt.Errorf("the stand-in cannot answer the prompt %s", p.Name)
 	}
@@ -73,4 +78,30 @@ func groupByFolder(prompt string) plan {
 		p.Parts[i].Files = append(p.Parts[i].Files, file)
 	}
 	return p
+}
+
+type finding struct {
+	Severity string `json:"severity"`
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Text     string `json:"text"`
+}
+
+type verdict struct {
+	Summary  string    `json:"summary"`
+	Findings []finding `json:"findings"`
+}
+
+func (s standIn) review(prompt string) verdict {
+	v := verdict{Summary: fmt.Sprintf("Looked for %q in the new lines.", s.lookFor), Findings: []finding{}}
+	if s.severity == "low" && strings.Contains(prompt, s.says) {
+		return v // it was said before, and answered
+	}
+	for line := range strings.Lines(fenced(prompt, "## Diff")) {
+		var number int
+		if _, err := fmt.Sscan(strings.Replace(line, "+", " ", 1), &number); err == nil && strings.Contains(line, s.lookFor) {
+			v.Findings = append(v.Findings, finding{s.severity, flowFile, number, s.says})
+		}
+	}
+	return v
 }
