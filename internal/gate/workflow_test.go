@@ -73,7 +73,8 @@ func TestTheWorkflowPassesActionlint(t *testing.T) {
 func runStep(dir string, n int, env ...string) (string, error) {
 	script, _, _ := strings.Cut(strings.Split(workflow, "run: |\n")[n], "      - name:")
 	cmd := exec.Command("bash", "-eo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = dir, append(env, "PATH="+dir+"/bin:"+os.Getenv("PATH"), "RUNNER_TEMP="+dir, "GITHUB_SERVER_URL=https://github.test")
+	env = append(env, "PATH="+dir+"/bin:"+os.Getenv("PATH"), "RUNNER_TEMP="+dir, "GITHUB_SERVER_URL=https://github.test")
+	cmd.Dir, cmd.Env = dir, env
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }

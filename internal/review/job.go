@@ -112,9 +112,9 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 	defer done()
 	switch {
 	case errors.Is(err, errMoved):
-		return errors.Join(err, j.setStatus(ctx, v, "error", "Not reviewed: the PR changed meanwhile"))
+		return errors.Join(err, j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile"))
 	case err != nil:
-		state, words := "error", "Not reviewed: "+brief(err)
+		state, words := "error", notReviewed+brief(err)
 		if j.retried {
 			state, words = "pending", "To be tried again: "+brief(err)
 		}

@@ -76,11 +76,14 @@ func (id identity) reviewOf(v view) (posted, bool) {
 	return posted{}, false
 }
 
-// status is the reviewer's own status on the head, if it has one.
+// notReviewed starts the status of a run that failed. Its review may have landed all the same.
+const notReviewed = "Not reviewed: "
+
+// status is the reviewer's own status on the head, if it has one other than that of a failed run.
 func (id identity) status(v view) (pull.Result, bool) {
 	for _, c := range v.Checks.List {
 		if c.Source == "" && strings.EqualFold(c.Name, id.context()) {
-			return c.Result, true
+			return c.Result, !strings.HasPrefix(c.Summary, notReviewed)
 		}
 	}
 	return pull.Fail, false

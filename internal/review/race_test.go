@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,7 +38,7 @@ func (m *mortal) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func TestEightRunnersAndManyDeathsGiveOneReviewPerHead(t *testing.T) {
-	const runners, pulls, pushes = 8, 8, 4
+	const runners, pulls, pushes = 8, 6, 4
 	w := newWorld(t)
 	var prs []sandbox.PR
 	for range pulls {
@@ -76,6 +77,11 @@ func TestEightRunnersAndManyDeathsGiveOneReviewPerHead(t *testing.T) {
 			t.Fatalf("no runner died at %s", fatal)
 		}
 		race("") // too early to take over
+		if fatal == "" {
+			w.expectCalls(pulls)
+		} else if !slices.ContainsFunc(prs, func(pr sandbox.PR) bool { return len(pr.State().Reviews) == push }) && fatal != "/reviews" {
+			t.Fatalf("deaths at %q: the dead runners' claims did not hold", fatal)
+		}
 		w.hub.Advance(claim.Expiry + time.Minute)
 		race("")
 		for _, pr := range prs {

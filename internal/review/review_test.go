@@ -143,8 +143,8 @@ func TestMalformedRepliesAreRefused(t *testing.T) {
 func TestAFloodOfFindingsFitsGitHubsLimit(t *testing.T) {
 	w := newWorld(t)
 	pr := w.open()
-	var texts []string
-	for i := range 60 {
+	texts := strings.Fields(lines(maxInline-1, ""))
+	for i := range 4 { // one on a line, and three for the body
 		texts = append(texts, fmt.Sprint(i, strings.Repeat("@", 9000)))
 	}
 	w.model.says(strings.Replace(found("high", texts...), "See below.", strings.Repeat("#", 70000), 1))
@@ -227,6 +227,32 @@ func TestAnyRunEndsTheStatusThatACrashLeft(t *testing.T) {
 	if w.pass(r); len(w.hub.Requests()) != 2 {
 		t.Errorf("an idle pass asked %+v", w.hub.Requests())
 	}
+}
+
+func TestAReviewThatLandedUnseenGetsItsStatus(t *testing.T) {
+	w := newWorld(t)
+	pr := w.open()
+	w.model.says(found("high", "Off by one."))
+	w.hub.Inject(sandbox.Fault{Op: postReview, Perform: true, Status: 502})
+	w.hub.Inject(sandbox.Fault{Op: "GET pulls/{n}/reviews", Status: 403})
+	w.review(pr, loop.Failed)
+	w.review(pr, loop.Posted)
+	w.expect(pr, sandbox.Failure, sandbox.ChangesRequested)
+}
+
+func TestUnusualTextFilesAreReadAndAnEmptyDiffIsNotApproved(t *testing.T) {
+	w := newWorld(t)
+	pr := w.repo.OpenPR(sandbox.PRSpec{Modes: map[string]string{"run it.sh": "100755"}, Files: sandbox.Files{
+		"main.go": sandbox.Deleted, "src/é \"q\".go": lines(300, "main"), "run it.sh": "a\r\n-- b\r\nno end", "empty file": "", "latin1": "caf\xe9\n",
+	}})
+	w.review(pr, loop.Reviewed)
+	w.expect(pr, sandbox.Success, sandbox.Approved)
+	w.holds(w.model.asked[0], `src/é "q".go (renamed from main.go)`, "run it.sh (added, new mode 100755)", "3 +no end\n", "empty file (added)")
+
+	pr = w.open()
+	pr.Push(sandbox.Change{Files: sandbox.Files{"a.go": sandbox.Deleted}})
+	w.holds(w.review(pr, loop.Reviewed).Reason, "its diff is empty")
+	w.expect(pr, "ERROR", sandbox.Commented)
 }
 
 func TestARequestForAReviewedHeadIsWithdrawn(t *testing.T) {
