@@ -1,6 +1,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -70,8 +71,10 @@ func (j *job) serve(ctx context.Context, p poll, pr pull.Snapshot) (loop.Item, e
 		j.errors = 0
 	case ctx.Err() == nil && !fatal(err) && !limited(err):
 		if j.errors++; j.errors >= maxErrors {
-			j.stuck = "land keeps failing: " + err.Error()
-			s, err = j.handOver(ctx, giveUp(j.stuck))
+			// If that fails too, GitHub is down, and nothing is held against the PR.
+			if s, err = j.handOver(ctx, giveUp("land keeps failing: "+err.Error())); j.told {
+				j.stuck = s.says
+			}
 		}
 	}
 	if err == nil && s.outcome == loop.Waiting && s.says != j.said {
@@ -131,7 +134,7 @@ func (h *holdings) take(ctx context.Context, j *job, v view, s step) (took bool,
 	if !s.action.needsLease() || h.lease != nil {
 		return false, "", nil
 	}
-	h.lease, err = claim.Acquire(ctx, j.GitHub, claim.Key{PR: v.pr.PR, Name: leaseName}, claim.Options{Holder: j.Holder, Commit: v.pr.Head, Log: j.log})
+	h.lease, err = claim.Acquire(ctx, j.GitHub, claim.Key{PR: v.pr.PR, Name: leaseName}, claim.Options{Holder: j.Holder, Commit: cmp.Or(v.pr.BaseTip, v.pr.Head), Log: j.log})
 	if errors.Is(err, claim.ErrHeld) {
 		return false, "another process is working on it", nil
 	} else if err != nil {

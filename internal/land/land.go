@@ -120,31 +120,35 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 // item is always filled in. With an error, its outcome is Failed unless the PR merged first.
 func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	j := l.newJob(ref)
-	for failures := 0; ; {
+	for first, unread := true, 0; ; first = false {
+		var item loop.Item
 		p, pr, err := j.read(ctx)
-		item := j.item(loop.Failed, "")
-		if err == nil {
-			failures = 0
-			if item, err = j.serve(ctx, p, pr); err == nil && item.Outcome != loop.Waiting {
-				if j.leased && item.Outcome == loop.Merged {
-					l.sweep(ctx, ref.Repo)
-				}
-				return item, nil
-			}
-		} else if !limited(err) {
-			failures++
+		switch {
+		case err == nil:
+			unread = 0
+			item, err = j.serve(ctx, p, pr)
+		case limited(err):
+		case first, github.Refused(err): // a wrong number or token is said at once
+			return j.item(loop.Failed, err.Error()), err
+		default:
+			unread++
 		}
-		// serve gives up by itself after maxErrors. One more means that it could not even do that.
-		if err != nil && (fatal(err) || item.Outcome == loop.Merged || failures > 0 && github.Refused(err) || max(failures, j.errors) > maxErrors) {
-			if item.Outcome != loop.Merged {
-				item = j.item(loop.Failed, err.Error())
+		failures := max(unread, j.errors)
+		switch {
+		case item.Outcome == loop.Merged:
+			if j.leased {
+				l.sweep(ctx, ref.Repo)
 			}
 			return item, err
-		}
-		if err != nil && ctx.Err() == nil {
+		case err == nil && item.Outcome != loop.Waiting:
+			return item, nil
+		case err == nil, ctx.Err() != nil:
+		case fatal(err), failures > maxErrors: // serve could not even hand it over
+			return j.item(loop.Failed, err.Error()), err
+		default:
 			j.log.Warn().Err(err).Msg("trying again later")
 		}
-		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(backoff(max(failures, j.errors)))) != nil {
+		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(backoff(failures))) != nil {
 			return j.item(loop.Failed, "stopped before it merged"), fmt.Errorf("land %s: %w", ref, ctx.Err())
 		}
 	}
@@ -152,7 +156,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 
 // backoff is how many polls to wait after so many errors in a row. It keeps a short outage from sending
 // every PR to the queue.
-func backoff(errors int) int { return 1 << min(errors, maxErrors) }
+func backoff(failures int) int { return 1 << min(failures, maxErrors) }
 
 // limited reports whether an error is a rate limit, which time alone clears.
 func limited(err error) bool {

@@ -70,6 +70,9 @@ func next(v view) step {
 	case !v.mine():
 		return step{outcome: loop.Skipped, says: v.talk.reserved(v.pr)}
 	}
+	if v.pr.AutoMergeBy != "" && v.unmergeable() != "" && !v.told { // whoever armed it, GitHub would merge before land hands it over
+		return step{action: disarm}
+	}
 	s := v.work()
 	if s.action == handOver && v.told {
 		s.action = rest
@@ -84,7 +87,7 @@ func (v view) work() step {
 	switch last := v.talk.last(); {
 	case v.pushed != "":
 		return v.wait("GitHub does not show the push yet", v.since, lag)
-	case last.To != "" && last.Target.Is(v.pr.Target) && last.To != v.lost:
+	case last.To != "" && last.Target.Is(v.pr.Target) && last.To != v.lost && last.comment.ID > v.talk.instruction.ID:
 		return step{action: push}
 	case len(v.owed()) > 0:
 		return step{action: reply}
@@ -121,8 +124,8 @@ func (v view) hopeless() string {
 		return "the token cannot read its checks"
 	}
 	// The agent asked for a person, or its work was refused. Only news can make another turn go otherwise.
-	if last := v.talk.last(); last.ending() == blocked && last.Target.Is(v.pr.Target) &&
-		!slices.ContainsFunc(v.openKeys(), func(key string) bool { return !slices.Contains(last.Seen, key) }) {
+	if last, open := v.talk.last(), v.openKeys(); last.ending() == blocked && last.Target.Is(v.pr.Target) && len(open) > 0 &&
+		!slices.ContainsFunc(open, func(key string) bool { return !slices.Contains(last.Seen, key) }) {
 		return last.Reason
 	}
 	return ""

@@ -148,7 +148,7 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 		return a, context.Cause(ctx)
 	} else if err != nil {
 		a.ending, a.why = failed, err.Error()
-		return a, nil //nolint:nilerr // the agent's failure is an outcome of the turn
+		return a, nil
 	}
 	work, err := tree.Collect(ctx, fmt.Sprintf("Address checks and review findings (turn %d)\n\n%s", number, text.Plain(text.Head(a.report.text, 2000))))
 	protected := j.Settings.Policy().Protected(work.Paths)

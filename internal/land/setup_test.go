@@ -1,0 +1,78 @@
+package land
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"felipe/internal/text"
+)
+
+const hooksSample = `version = 1
+hooks_enabled = true
+
+[[hooks]]
+name = "guard"
+event = "loop_start"
+enabled = true
+command = ["./guard.sh", "--all"]
+timeout_sec = 5
+on_error = "abort"
+
+[[hooks]]
+event = "loop_end"
+command = ["tidy"]
+`
+
+func TestHooksFileVariants(t *testing.T) {
+	want := []hook{
+		{name: "guard", event: loopStart, command: []string{"./guard.sh", "--all"}, timeout: 5 * time.Second, abort: true},
+		{name: "tidy", event: loopEnd, command: []string{"tidy"}, timeout: defaultHookTimeout},
+	}
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(hooksSample)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for name, source := range map[string]string{
+		"clean":          hooksSample,
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(hooksSample, "\n", "\r\n"),
+		"UTF-16":         string(wide),
+		"loosely typed":  strings.NewReplacer(`"abort"`, `' Abort'  # stop`, " = ", "=", "\n", " \n\t").Replace(hooksSample),
+		"one turned off": hooksSample + "[[hooks]]\nevent = 'loop_end'\ncommand = ['x']\nenabled = false",
+	} {
+		if got, err := parseHooks(text.Decode([]byte(source))); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+	for _, source := range []string{"", "# none yet\n", "version = 1", strings.Replace(hooksSample, "hooks_enabled = true", "hooks_enabled = false", 1)} {
+		if got, err := parseHooks(source); err != nil || len(got) > 0 {
+			t.Errorf("%q: got %+v, %v", source, got, err)
+		}
+	}
+}
+
+func TestBadHooksFileNamesLineAndKey(t *testing.T) {
+	for _, c := range []struct{ from, to, want string }{
+		{"version = 1", "version = 2", "line 1: version must be 1"},
+		{"hooks_enabled = true", `hooks_enabled = "yes"`, "line 2: hooks_enabled must be"},
+		{"on_error", "onerror", `line 10: the key "onerror"`},
+		{`"abort"`, `"stop"`, "line 10: on_error must be"},
+		{`"abort"`, `abort`, "line 10 (on_error = abort)"},
+		{`"abort"`, `“abort”`, "line 10 (on_error"},
+		{"timeout_sec = 5", "timeout_sec = 0", "line 9: timeout_sec must be"},
+		{"timeout_sec = 5", "timeout_sec = 5\ntimeout_sec = 6", "line 10 (timeout_sec"},
+		{`["tidy"]`, `"tidy --all"`, "line 14: command must be an array"},
+		{`["tidy"]`, `["tidy", 1]`, "line 14: command must be an array"},
+		{`command = ["tidy"]`, "", "line 12: command must be"},
+		{`"loop_end"`, `"end"`, "line 13: event must be"},
+		{"[[hooks]]\nevent", "[[hook]]\nevent", `line 12: the key "hook"`},
+		{hooksSample, "version = 1\n[hooks]\nevent = 'loop_end'", "line 2: hooks must be a list"},
+		{hooksSample, "version = 1\nhooks = [{event = 'x'}]", "line 2: event must be"},
+	} {
+		if _, err := parseHooks(strings.Replace(hooksSample, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %s", c.to, err, c.want)
+		}
+	}
+}
