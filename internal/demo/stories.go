@@ -83,7 +83,7 @@ func stories() []story {
 			edits: []edit{roundUp}, checks: sandbox.Green},
 		{repo: "cli", title: "Fix the page count", body: "Rounds up.", age: 2 * day, edits: []edit{roundUp}, checks: sandbox.Green},
 		{repo: "cli", title: "Fix the spelling of --separator in the docs", age: 2 * day, unnoticed: true,
-			edits: []edit{{"docs/flags.md", "seperator", "separator"}}, checks: sandbox.Green},
+			edits: []edit{{"docs/flags.md", "separater", "separator"}}, checks: sandbox.Green},
 		{repo: "cli", title: "Mention --size in the changelog", age: 2 * day, unnoticed: true,
 			edits: []edit{{"CHANGELOG.md", "", "- Add `--size`, which sets the number of records on a page.\n"}}, checks: sandbox.Green},
 		{repo: "scanner", title: "Fail on an error page from the advisory server", body: "A 503 page was decoded as an empty database.", age: 4 * day,
