@@ -49,32 +49,32 @@ func (d Decision) String() string {
 
 // Why a decision is unclear. Each completes "I did not act on it, because …".
 var (
-	errEmpty       = errors.New("the decision line is empty")
-	errCondition   = errors.New("it comes with a condition, which I cannot check")
-	errExtraWords  = errors.New("more words follow the decision; a remark goes after a dash or a full stop")
-	errNearMiss    = errors.New("it is close to a decision, but is none")
-	errNoParts     = errors.New("it does not say which parts to split into")
-	errTwo         = errors.New("it holds two different decisions")
-	errUnderQuote  = errors.New("the decision line is joined to a quote; leave an empty line between them")
-	errMixedEmail  = errors.New("I cannot tell your words from the email that you answered")
-	errEdited      = errors.New("a decision or notice was edited, and anyone with write access can edit comments")
-	errDeleted     = errors.New("a comment was deleted after the decision")
-	errContradicts = errors.New("a copy of my comment says something other than its marker")
+	errEmpty          = errors.New("the decision line is empty")
+	errCondition      = errors.New("it comes with a condition, which I cannot check")
+	errExtraWords     = errors.New("more words follow the decision; a remark goes after a dash or a full stop")
+	errNearMiss       = errors.New("it is close to a decision, but is none")
+	errNoParts        = errors.New("it does not say which parts to split into")
+	errLineStart      = errors.New("a decision counts only on a line that starts with CEO and a colon")
+	errSecondThoughts = errors.New("you seem to have had second thoughts since your approval")
+	errSigned         = errors.New("it may be a script's, as it holds my signature")
+	errTwo            = errors.New("it holds two different decisions")
+	errUnderQuote     = errors.New("the decision line is joined to a quote; leave an empty line between them")
+	errMixedEmail     = errors.New("I cannot tell your words from the email that you answered")
+	errEdited         = errors.New("a decision or notice was edited, and anyone with write access can edit comments")
+	errDeleted        = errors.New("a comment was deleted after the decision")
+	errContradicts    = errors.New("a copy of my comment says something other than its marker")
 )
 
 var (
 	emphasis   = strings.NewReplacer("*", "", "_", " ", "`", "", "’", "'", "\"", "", "“", "", "”", "")
 	verbFirst  = regexp.MustCompile(`^(approve(?:[ -]| and | & |, )rebase|approve|deny|hold|retry|undo|split)\b(.*)`)
-	splitInto  = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+into\\b[\\s*_:]*(.*)")
+	splitInto  = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+(?:it |this |this pr )?into\\b[\\s*_:]*(.*)")
 	remarkGap  = regexp.MustCompile(`\s+-+\s*|-+\s+|--+|\s*[–—]\s*|[.!]+(?:\s+|$)`)
 	courtesy   = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?[\s,.!:;)\x{FE0F}\x{1F3FB}-\x{1F3FF}👍✅✔🚀🎉🙏🙂]*$`)
-	condition  = regexp.MustCompile(`^[^\pL\pN]*(?:if|but|unless|when|once|after|until|provided|providing|assuming|only|except|however|pending|subject to|not|as long as|as soon as|on condition)\b`)
-	strongIf   = regexp.MustCompile(`\b(?:only (?:if|when|after|once)|unless|as long as|provided that|on condition)\b`)
 	takesThing = regexp.MustCompile(`^ (?:the|an?|all|any|each|every|failed) \S`)
 	aboutThePR = regexp.MustCompile(`^ \S+ (?:pr|pull request|merge|decision|approval|denial)\b`)
-	otherWords = regexp.MustCompile(`^(?:(?:please|i|yes|ok|okay),? )?(?:(?:do not|don't|dont|never) )?` +
-		`(?:approved?|deny|denied|disapprove|accept(?:ed)?|reject(?:ed)?|decline|merge|ship|land|close|rebase|revert|defer|hold|retry|undo|stop|wait|cancel|` +
-		`lgtm|looks good|go ahead|yes|no|ok|okay)(?: (?:it|this|this one|this pr|the pr|now|yet|please))*$`)
+	// An undo merges nothing, so what follows it need not be set off by a dash.
+	undoesIt = regexp.MustCompile(`^(?:,.*| (?:the|this|that) (?:pr|merge|change|decision|approval|denial)\W*)$`)
 )
 
 // ParseDecision reads the text after "CEO:". The error says why it is unclear.
@@ -85,6 +85,9 @@ func ParseDecision(s string) (d Decision, remark string, err error) {
 		return Decision{}, "", errEmpty
 	}
 	if m := splitInto.FindStringSubmatch(s); m != nil && strings.ContainsFunc(m[1], isLetter) {
+		if conditionalSplit.MatchString(plain) {
+			return Decision{}, "", errCondition
+		}
 		return Decision{Split, unwrap(m[1])}, "", nil
 	}
 	if strings.HasPrefix(plain, "~") {
@@ -110,6 +113,8 @@ func ParseDecision(s string) (d Decision, remark string, err error) {
 		return Decision{}, "", errNoParts
 	case condition.MatchString(rest), final && conditional(verb, remark):
 		return Decision{}, "", errCondition
+	case verb == Undo && undoesIt.MatchString(rest):
+		return Decision{Verb: Undo}, strings.TrimLeft(rest, ", "), nil
 	case !courtesy.MatchString(rest):
 		return Decision{}, "", errExtraWords
 	case final && otherVerb(verb, remark):
@@ -125,16 +130,7 @@ func IsInstruction(s string) bool {
 	d, _, err := ParseDecision(s)
 	start := strings.TrimLeftFunc(plainWords(s), func(r rune) bool { return !isLetter(r) })
 	return err == nil && d.Verb == Custom && !anyDecisionLine.MatchString(s) &&
-		!slices.ContainsFunc([]Verb{Approve, Deny, Split, Hold, Retry, Undo}, func(v Verb) bool { return strings.HasPrefix(start, string(v)) })
-}
-
-// conditional reports whether a remark takes back part of its decision. The reasons for a denial often
-// start with "not" or "only", and limit nothing.
-func conditional(verb Verb, remark string) bool {
-	if strings.HasPrefix(remark, "not ") || strings.HasPrefix(remark, "only ") {
-		return strongIf.MatchString(remark) || verb != Deny && strings.HasPrefix(remark, "not yet")
-	}
-	return condition.MatchString(remark) || strongIf.MatchString(remark)
+		!slices.ContainsFunc([]Verb{Approve, Deny, Split, Defer, Hold, Retry, Undo}, func(v Verb) bool { return strings.HasPrefix(start, string(v)) })
 }
 
 // otherVerb reports whether a remark is itself a different decision, as in "approve. No, deny".

@@ -22,6 +22,7 @@ func Fold(opening Target, entries []Entry) Thread {
 				f.doubt(e, errDeleted)
 			}
 		case Closed:
+			f.closed = true
 		}
 	}
 	return f.Thread
@@ -30,6 +31,8 @@ func Fold(opening Target, entries []Entry) Thread {
 type folder struct {
 	Thread
 	subject Target // of Felipe's last marker: what a reply is about
+	oldHead string // if that marker is of a rebase, the head before it
+	closed  bool
 }
 
 func (f *folder) comment(e Entry) {
@@ -56,7 +59,11 @@ func (f *folder) comment(e Entry) {
 	case e.ViaEmail && w.signed():
 		f.doubt(e, errMixedEmail)
 	case !w.signed() && !w.ignored():
-		f.reply(e, w.reply(), edited, tampered)
+		r := w.reply()
+		if r.Verb.Approves() && w.namesFelipe() {
+			r = Reply{Unclear: errSigned}
+		}
+		f.reply(e, r, edited, tampered)
 	}
 }
 
@@ -93,11 +100,15 @@ func (f *folder) reopen(e Entry) {
 	case f.Phase != Held && f.Phase != Questioned && f.Phase != Reserved:
 		f.enter(Undecided)
 	}
-	f.Reviving = false
+	f.Reviving, f.closed, f.Unheard = false, false, 0
 }
 
 func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
-	f.Replies++
+	f.Replies, f.SpokenID = f.Replies+1, max(f.SpokenID, e.ID)
+	if f.closed && f.Notice.Kind == KindDone && !tampered && (r.Unclear != nil || f.Undone && r.Verb != "" && r.Verb != Undo) {
+		f.Unheard = e.ID
+		return
+	}
 	if r.Unclear != nil || edited && r.Verb != "" {
 		f.doubt(e, cmp.Or(r.Unclear, errEdited))
 		return
@@ -106,11 +117,17 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		return // no longer the operator's words
 	}
 	f.note(r)
-	order := Order{Decision: r.Decision, Target: f.subject, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Reason: r.Remark}
-	switch r.Verb {
+	// The reason goes on the PR, which may be public, so a mail's signature is left out of it.
+	order := Order{Decision: r.Decision, Target: f.subject, oldHead: f.oldHead, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Reason: r.note}
+	if r.Verb == Custom && !e.ViaEmail {
+		order.Reason = r.Remark // an instruction may run over several paragraphs
+	}
+	switch said := plainWords(r.Remark); r.Verb {
 	case "":
 		if f.Phase == Ordered && f.Order.Own {
 			f.hold(e)
+		} else if f.Phase == Ordered && f.Order.Verb.Approves() && (secondThoughts.MatchString(said) || restraint.MatchString(said)) {
+			f.doubt(e, errSecondThoughts)
 		}
 	case Hold:
 		f.hold(e)
@@ -118,17 +135,29 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		f.enter(Undecided)
 		f.RetriedID, f.Remarks, f.Undo = e.ID, nil, nil
 	case Undo:
-		f.Undo = &order
-		if f.Phase == Ordered {
+		if f.Undo, f.Unheard = &order, 0; f.Phase == Ordered {
 			f.hold(e)
 		}
 	default:
-		f.enter(Ordered)
-		f.Order, f.Undo = order, nil
+		f.order(order)
+		f.Undo = nil
 	}
 	if r.Remark != "" {
 		f.Remarks = append(f.Remarks, Remark{By: e.Author, Text: r.Remark})
 	}
+}
+
+// order makes o the standing order.
+func (f *folder) order(o Order) {
+	f.enter(Ordered)
+	o.OriginID, o.OriginAt = o.ID, o.At
+	switch last := f.Order; {
+	case o.Verb.Approves() && f.Lapsed != nil:
+		o.OriginID, o.OriginAt = f.Lapsed.OriginID, f.Lapsed.OriginAt // the label may be from then
+	case o.Decision == last.Decision && o.Target.Is(last.Target) && last.Parts != nil:
+		o.OriginID, o.OriginAt, o.Parts = last.OriginID, last.OriginAt, last.Parts // some parts may exist
+	}
+	f.Order = o
 }
 
 // note records a reply against the ruling that it follows.
@@ -144,13 +173,18 @@ func (f *folder) note(r Reply) {
 }
 
 func (f *folder) notice(e Entry, m Marker) {
-	f.subject = m.Target
+	f.subject, f.oldHead = m.Target, ""
+	if m.Re == f.Unheard {
+		f.Unheard = 0
+	}
+	// A notice can outlive the reply that it answers: deleted by its author, or on an issue that is closed.
+	answersUnseen := m.Re > max(f.Order.ID, f.SpokenID) && (f.Phase == Ordered || f.Phase == Undecided || f.Phase == Deferred)
 	switch m.Kind {
 	case KindDecision, KindAdvice, KindDefer:
 		f.rule(e, m)
 	case KindQuestion, KindHeld:
-		if f.carriesOut(m) {
-			f.enter(Questioned)
+		if f.carriesOut(m) || answersUnseen {
+			f.enter(map[Kind]Phase{KindQuestion: Questioned, KindHeld: Held}[m.Kind])
 			f.Cause, f.Doubt = m.Re, m.Reason
 		}
 		if m.Re == f.Cause {
@@ -163,9 +197,12 @@ func (f *folder) notice(e Entry, m Marker) {
 	case KindRevived:
 		f.Reviving, f.Notice.Survivor = m.Key == "", 0 // a key says why the PR cannot come back
 	case KindDone:
-		if m.Re == 0 || f.carriesOut(m) {
+		if n := len(f.Rulings); n > 0 && f.Phase == Held && m.Key == "closed" && f.Rulings[n-1].Answer.Verb == "" {
+			f.Rulings[n-1].Answer.Verb = Deny // they stopped it, and closed the PR by hand
+		}
+		if m.Re == 0 || f.carriesOut(m) || answersUnseen {
 			f.enter(Done)
-			f.Notice, f.Lapsed = m, nil
+			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
 		}
 	default:
 		if f.carriesOut(m) {
@@ -202,11 +239,10 @@ func (f *folder) rule(e Entry, m Marker) {
 		f.Notice = m
 		return
 	}
-	f.enter(Ordered)
-	f.Order = Order{
+	f.order(Order{
 		Decision: m.Decision, Target: m.Target, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Own: true,
 		Reason: m.Reason, Survivor: m.Survivor,
-	}
+	})
 }
 
 // progress takes in a step of carrying out the order. Resume takes back a lapsed approval before any of these.
@@ -226,7 +262,7 @@ func (f *folder) progress(e Entry, m Marker) {
 		f.Order.Queued = true
 	case KindRebase:
 		f.Order.Rebases, f.Order.RebasedAt = append(slices.Clip(f.Order.Rebases), m), e.At
-		f.subject.Head = m.To
+		f.subject.Head, f.oldHead = m.To, m.Head
 	case KindPlan:
 		if f.Order.Parts == nil { // of two machines' plans, both follow the first
 			f.Order.Parts = m.Parts

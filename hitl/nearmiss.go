@@ -1,8 +1,18 @@
 package hitl
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
+)
+
+var (
+	otherWords = regexp.MustCompile(`^(?:(?:please|i|yes|ok|okay),? )?(?:(?:do not|don't|dont|never) )?` +
+		`(?:approved?|deny|denied|disapprove|accept(?:ed)?|reject(?:ed)?|decline|merge|ship|land|close|rebase|revert|defer|hold|retry|undo|stop|wait|cancel|` +
+		`looks good|go ahead|yes|no|ok|okay)(?:,? (?:it|this|this one|this pr|the pr|now|yet|please|not this one))*$`)
+	// verdictFirst is a sentence that opens with a verdict on the PR itself, whatever follows.
+	verdictFirst = regexp.MustCompile(`^(?:(?:please|just|i|go ahead and) )?(?:(?:do not|don't|dont) )?(?:lgtm|rebase (?:and|then) merge|` +
+		`(?:approve|merge|ship|land|close|reject|accept) (?:it|(?:this|the) (?:pr|pull request|change|one)|(?:this )?(?:now|as is|anyway|without)))\b`)
 )
 
 func isLetter(r rune) bool {
@@ -12,7 +22,7 @@ func isLetter(r rune) bool {
 // nearMiss reports whether a phrase was probably meant as one of the fixed decisions. Passing such a
 // phrase to a coding agent as an instruction would close the issue with the owner's wish undone.
 func nearMiss(phrase string) bool {
-	if otherWords.MatchString(phrase) {
+	if otherWords.MatchString(phrase) || verdictFirst.MatchString(phrase) {
 		return true
 	}
 	for _, verb := range []Verb{Approve, ApproveRebase, Deny, Split, Hold, Retry, Undo} {

@@ -1,6 +1,7 @@
 package hitl
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,19 +14,26 @@ import (
 )
 
 var (
+	markdown = goldmark.DefaultParser()
+
 	decisionLine    = regexp.MustCompile("(?i)^[\\s*_`]*CEO[\\s*_`]*[:：](.*)")
 	anyDecisionLine = regexp.MustCompile("(?i)CEO[\\s*_`]*[:：]")
 	ignoreMark      = regexp.MustCompile(`(?i)<!--\s*felipe:ignore\s*-->`)
 	htmlQuote       = regexp.MustCompile(`(?is)<blockquote\b.*(?:</blockquote>)|<blockquote\b.*|<pre\b.*?(?:</pre>|$)`)
-	// emailHeader is the line with which a mail program introduces the message that is being answered.
+	// emailHeader is the line with which a mail program introduces the message that is being answered. A
+	// person's own "Support wrote:" has no date or address in it.
 	emailHeader = regexp.MustCompile(`(?i)^\s*(?:-{2,}\s*(?:original|forwarded) message\s*-{2,}|_{20,}|\**(?:from|von|de):\**\s.*(?:@|\*\*\*).*|` +
-		`.*\b(?:wrote|schrieb\b.*|a écrit|escribió|escreveu|ha scritto)\s?:|\S+ left a comment \(\S+\))\s*$`)
+		`(?:(?:on|am|le|el|em|il) .*|.*(?:@|>|felipe).*)?\b(?:wrote|schrieb\b.*|a écrit|escribió|escreveu|ha scritto)\s?:|\S+ left a comment \(\S+\))\s*$`)
+	// almostLine is a decision line with a slip in its start.
+	almostLine    = regexp.MustCompile("(?i)^[\\s*_`]*(?:@\\S+ +[*_`]*CEO[*_`]*:|CEO[\\s*_`;,.-]+(?:approve|deny|split|hold|retry|undo)\\b)")
+	signatureLine = regexp.MustCompile(`(?i)(?:^\s*[*_]*[-–—]+[\s*_]*felipe \(ai ceo\)|felipe \(ai ceo\)(?:[^\pL\pN?]|</\w+>)*$)`)
 )
 
 // A Reply is what a comment says in its author's own words.
 type Reply struct {
 	Decision        // zero if there is none, or if it is unclear
 	Remark   string // the rest of the author's words
+	note     string // those of them in the decision's own paragraph
 	Unclear  error  // why a decision line cannot be followed
 }
 
@@ -38,12 +46,19 @@ func ParseReply(body string) Reply {
 // words is a comment without the parts that repeat or show somebody else's.
 type words struct {
 	own        string // HTML comments included
+	lastLine   string // as it was typed, unless it is in a quote or an answered decision
 	underQuote bool   // a decision line follows a quote so closely that GitHub shows it inside
 }
 
 func readWords(body string) words {
-	source := []byte(cutEmail(text.Printable(strings.ReplaceAll(body, "\u00a0", " "))))
+	body = strings.TrimRight(text.Printable(strings.ReplaceAll(body, "\u00a0", " ")), " \t\n")
+	source := []byte(cutEmail(body))
 	var w words
+	// A script's signature or mark ends its comment, even if text that it copied in opens a code fence.
+	mail, last := body[len(source):], body[strings.LastIndexByte(body, '\n')+1:]
+	if !strings.HasPrefix(strings.TrimSpace(last), ">") && !anyDecisionLine.MatchString(html.UnescapeString(mail)) {
+		w.lastLine = last
+	}
 	var own strings.Builder
 	var walk func(n ast.Node, quoted bool)
 	walk = func(n ast.Node, quoted bool) {
@@ -51,8 +66,8 @@ func readWords(body string) words {
 			return
 		}
 		lines := slices.Clone(n.Lines().Sliced(0, n.Lines().Len()))
-		if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
-			lines = append(lines, html.ClosureLine)
+		if block, ok := n.(*ast.HTMLBlock); ok && block.HasClosure() {
+			lines = append(lines, block.ClosureLine)
 		}
 		for _, line := range lines {
 			if !quoted {
@@ -68,7 +83,7 @@ func readWords(body string) words {
 			walk(child, quoted || n.Kind() == ast.KindBlockquote)
 		}
 	}
-	walk(goldmark.DefaultParser().Parse(mdtext.NewReader(source)), false)
+	walk(markdown.Parse(mdtext.NewReader(source)), false)
 	w.own = htmlQuote.ReplaceAllString(own.String(), "")
 	return w
 }
@@ -98,11 +113,21 @@ func cutEmail(body string) string {
 
 // signed reports whether the comment carries the signature of Felipe, or of the script before it.
 func (w words) signed() bool {
-	return strings.Contains(plainWords(w.own), strings.ToLower(signature))
+	return slices.ContainsFunc(append(strings.Split(w.own, "\n"), w.lastLine), signatureLine.MatchString)
+}
+
+// namesFelipe reports whether the signature's words are anywhere in the comment's own.
+func (w words) namesFelipe() bool {
+	for line := range strings.Lines(w.own) {
+		if strings.Contains(plainWords(line), strings.ToLower(signature)) && !emailHeader.MatchString(line) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w words) ignored() bool {
-	return ignoreMark.MatchString(w.own)
+	return ignoreMark.MatchString(w.own) || ignoreMark.MatchString(w.lastLine)
 }
 
 func (w words) reply() Reply {
@@ -112,20 +137,29 @@ func (w words) reply() Reply {
 	for i, line := range lines {
 		m := decisionLine.FindStringSubmatch(line)
 		if m == nil {
+			if almostLine.MatchString(line) {
+				return Reply{Unclear: errLineStart}
+			}
 			remarks = append(remarks, line)
 			continue
 		}
 		d, remark, err := ParseDecision(m[1])
-		switch {
-		case err != nil:
+		if err != nil {
 			return Reply{Unclear: err}
-		case r.Verb != "" && r.Decision != d:
-			return Reply{Unclear: errTwo}
-		case (d.Verb.Approves() || d.Verb == Deny) && remark == "" && i+1 < len(lines) && conditional(d.Verb, plainWords(lines[i+1])):
-			return Reply{Unclear: errCondition} // a mail program wrapped the line
 		}
-		r.Decision = d
 		remarks = append(remarks, remark)
+		if r.Verb != "" {
+			if r.Decision != d {
+				return Reply{Unclear: errTwo}
+			}
+			continue
+		}
+		before := strings.TrimSpace(strings.Join(lines[:i], "\n"))
+		rest, after, _ := strings.Cut(strings.Join(append([]string{remark}, lines[i+1:]...), "\n"), "\n\n")
+		if (d.Verb.Approves() || d.Verb == Deny) && hedged(d.Verb, before[strings.LastIndexByte(before, '\n')+1:], rest, after) {
+			return Reply{Unclear: errCondition}
+		}
+		r.Decision, r.note = d, strings.TrimSpace(rest)
 	}
 	if w.underQuote {
 		return Reply{Unclear: errUnderQuote}

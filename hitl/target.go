@@ -90,26 +90,25 @@ var (
 const (
 	repoPattern   = `([A-Za-z0-9][\w-]*/[\w.-]*[\w-])`
 	numberPattern = `([1-9]\d{0,8})(?:_*(?:\W|$))`
-	fieldStart    = `(?im)(?:^|[|,;])[ \t>#*_+-]*`
+	fieldStart    = `(?im)(?:^(?:\s*\d+[.)])?|[|,;]| \*\*)[ \t>#*_+-]*`
 	fieldGap      = "[ \\t*_`]*(?:[:=|]|\\n)[\\s*_`\\[<]*"
+	prLabel       = fieldStart + `(?:pr|pull request)(?: number| no\.?| url| link)?`
 )
 
 var (
 	shortRef  = regexp.MustCompile(`(?:^|[^\w./-])_*` + repoPattern + `#` + numberPattern)
 	repoField = regexp.MustCompile(fieldStart + `repo(?:sitory)?` + fieldGap + `(?:https?://[^/\s]+/)?` + repoPattern)
-	prField   = regexp.MustCompile(fieldStart + `(?:pr|pull request)(?: number| no\.?| ?#)?` + fieldGap + `#?` + numberPattern)
+	// With no "#", a number has to be the whole value: "2 checks fail" names no PR.
+	numberField = regexp.MustCompile(prLabel + `(?:(?:` + fieldGap + `| )#` + numberPattern + `|(?: ?#)?` + fieldGap + "([1-9]\\d{0,8})[ \\t*_`]*(?:$|[|,;]))")
+	refField    = regexp.MustCompile(prLabel + fieldGap + `(\S+)`)
 )
 
 // FindRef finds the pull request that an issue is about. URLs count only on host. The title beats
-// the body, and within each, separate fields beat a passing mention.
+// the body, and within each, a field such as "PR:" beats a passing mention.
 func FindRef(host, title, body string) (Ref, error) {
 	link := regexp.MustCompile(`(?i)(?:^|[^\w.-])_*(?:www\.)?` + regexp.QuoteMeta(host) + `/` + repoPattern + `/pull/` + numberPattern)
 	for _, part := range []string{title, body} {
-		part = text.Visible(text.Printable(strings.ReplaceAll(part, "\u00a0", " ")))
-		refs := fieldRefs(part)
-		if len(refs) == 0 {
-			refs = append(matchRefs(link, part), matchRefs(shortRef, part)...)
-		}
+		refs := candidates(link, text.Visible(text.Printable(strings.ReplaceAll(part, "\u00a0", " "))))
 		if len(refs) == 0 {
 			continue
 		}
@@ -119,6 +118,29 @@ func FindRef(host, title, body string) (Ref, error) {
 		return refs[0], nil
 	}
 	return Ref{}, ErrNoRef
+}
+
+// enough is how many fields are read. It tells one pull request from several.
+const enough = 50
+
+func candidates(link *regexp.Regexp, s string) []Ref {
+	var fields []Ref
+	for _, value := range refField.FindAllStringSubmatch(s, enough) {
+		fields = slices.Concat(fields, matchRefs(link, value[1]), matchRefs(shortRef, value[1]))
+	}
+	numbers := numberField.FindAllStringSubmatch(s, enough)
+	for _, repo := range repoField.FindAllStringSubmatch(s, enough) {
+		for _, number := range numbers {
+			fields = append(fields, newRef(strings.TrimSuffix(repo[1], ".git"), number[1]+number[2]))
+		}
+	}
+	switch links := matchRefs(link, s); {
+	case len(fields) == 0:
+		return append(links, matchRefs(shortRef, s)...)
+	case !slices.ContainsFunc(links, fields[0].Is):
+		return append(fields, links...) // fields that no link bears out may have been misread
+	}
+	return fields
 }
 
 // matchRefs resumes right after each number, because one character may end a match and start the next.
@@ -132,18 +154,6 @@ func matchRefs(pattern *regexp.Regexp, s string) []Ref {
 		refs = append(refs, newRef(s[at[2]:at[3]], s[at[4]:at[5]]))
 		s = s[at[5]:]
 	}
-}
-
-func fieldRefs(s string) []Ref {
-	const enough = 50 // to tell one pull request from several
-	var refs []Ref
-	numbers := prField.FindAllStringSubmatch(s, enough)
-	for _, repo := range repoField.FindAllStringSubmatch(s, enough) {
-		for _, number := range numbers {
-			refs = append(refs, newRef(strings.TrimSuffix(repo[1], ".git"), number[1]))
-		}
-	}
-	return refs
 }
 
 func newRef(repo, digits string) Ref {

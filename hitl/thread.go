@@ -30,6 +30,11 @@ type Order struct {
 	Own      bool   // Felipe's, not an operator's
 	Reason   string // Felipe's reason or the operator's remark
 	Survivor int
+	// An order that repeats the one before it, for the same target, carries on its work. These are of the first.
+	OriginID int64
+	OriginAt time.Time
+	// oldHead is another head that a reply may be about: the rebase before it may not have been pushed.
+	oldHead string
 
 	Rebases   []Marker  // recorded, each before its push
 	RebasedAt time.Time // of the last record
@@ -77,15 +82,28 @@ type Thread struct {
 	Doubt string
 	Told  bool
 
-	Lapsed *Order // an approval that was superseded; what Felipe gave for it may not be taken back yet
-	Undo   *Order // an undo that is not answered yet
-	Undone bool   // from now on only an operator decides on the PR
+	Lapsed  *Order // an approval that was superseded; what Felipe gave for it may not be taken back yet
+	Undo    *Order // an undo that is not answered yet
+	Unheard int64  // a reply on the closed issue that can have no effect, and is not answered yet
+	Undone  bool   // from now on only an operator decides on the PR
 
 	Reviving  bool  // Felipe said that it would reopen the issue, and has yet to
+	SpokenID  int64 // the operators' last comment
 	RetriedID int64 // the last retry; rulings before it are forgotten
 	Rulings   []Ruling
 	Remarks   []Remark
 	Replies   int // how many comments operators have left
+}
+
+// Overrules reports whether the thread ended on an operator's word against merging a target.
+func (t Thread) Overrules(now Target) bool {
+	switch o := t.Order; t.Phase {
+	case Held, Questioned:
+		return true
+	case Ordered, Moved, Failed, Done:
+		return o.ID != 0 && !o.Own && !o.Verb.Approves() && (o.Target.Head == "" || o.Target.Head == now.Head)
+	}
+	return false
 }
 
 // About is the state of the thread for the pull request as it is now.
@@ -111,10 +129,13 @@ func (t Thread) About(now Target) Thread {
 
 // follow traces the order's own rebases from its target to the present one.
 func (o Order) follow(now Target) (Order, Phase) {
+	if old := (Target{PR: o.Target.PR, RepoID: o.Target.RepoID, Base: o.Target.Base, Head: o.oldHead}); o.oldHead != "" && old.Is(now) {
+		o.Target = now
+	}
 	if o.Target.Is(now) {
 		return o, Ordered
 	}
-	approved := map[string]bool{o.Target.Head: true}
+	approved := map[string]bool{o.Target.Head: true, o.oldHead: true}
 	for _, r := range o.Rebases {
 		if !approved[r.Head] || !o.Target.SamePR(now) || o.Target.Base != now.Base {
 			continue

@@ -81,7 +81,7 @@ func (p Policy) ByRules(f Facts) Choice {
 		return choose(hitl.Approve, "", "It changes only documentation (%s), and nothing stands against it.", text.Count(f.Lines, "line"))
 	case p.Stale(f) && f.Conflicts >= wideConflict:
 		return choose(hitl.Deny, "", "It has waited %s and conflicts in %d files. Redoing it on today's base is safer than rescuing it.", days, f.Conflicts)
-	case p.Stale(f) && f.Checks == ChecksFailed && !f.FailsOnBase:
+	case p.Stale(f) && f.Checks == ChecksFailed && f.FailsAlone:
 		return choose(hitl.Deny, "", "It has waited %s and its checks still fail.", days)
 	case v.Allows(hitl.Split) && (len(areas) >= 3 || len(areas) == 2 && f.Lines >= p.SplitMinLines):
 		return choose(hitl.Split, text.List(areas, 5), "Its %d lines are spread over %d separate parts of the code.", f.Lines, len(areas))

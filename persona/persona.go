@@ -61,6 +61,7 @@ type Facts struct {
 
 	Checks       Checks
 	FailsOnBase  bool // every failed check fails on the base too
+	FailsAlone   bool // a failed check is known not to
 	Mergeability Mergeability
 	Behind       bool
 	Conflicts    int // files
@@ -71,6 +72,7 @@ type Facts struct {
 	Decisions     int           // Felipe's earlier ones on this PR
 	RebaseDecided bool          // one of them was approve rebase, for this head
 	Reserved      bool          // an operator undid a decision, so only operators decide
+	Overruled     bool          // on an earlier issue, an operator held it or asked for something else of this head
 	Brake         Brake
 }
 
@@ -79,6 +81,7 @@ type Rival struct {
 	Number    int
 	Identical bool
 	Better    bool // of the two, the rival should survive
+	Unsettled bool // which of them should may change when the rival's checks finish
 }
 
 // A Standing is what decides which of two duplicates survives.
@@ -89,10 +92,13 @@ type Standing struct {
 	Number       int
 }
 
-// Beats orders duplicates: green before red, mergeable before conflicting, then the oldest.
+// Beats orders duplicates: green before red, mergeable before conflicting, then the oldest. Where
+// checks cannot be read, neither beats the other.
 func (s Standing) Beats(other Standing) bool {
 	rank := map[Checks]int{ChecksPassed: 1, ChecksFailed: -1}
 	switch {
+	case s.Checks == ChecksUnreadable || other.Checks == ChecksUnreadable:
+		return false
 	case rank[s.Checks] != rank[other.Checks]:
 		return rank[s.Checks] > rank[other.Checks]
 	case (s.Mergeability == Conflicting) != (other.Mergeability == Conflicting):

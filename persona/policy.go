@@ -73,6 +73,7 @@ func (p Policy) Judge(f Facts) Verdict {
 	rule(all, f.Checks != ChecksRunning, "no check is running", "its checks are still running")
 	rule(all, f.Mergeability != MergeUnknown, "its mergeability is known", "GitHub has not said whether it conflicts")
 
+	rule(approvals, !f.Overruled, "no operator has spoken against it", "an operator's last word on it, on an issue that is now closed, was not to merge it")
 	rule(approvals, !f.Draft, "it is no draft", "it is a draft")
 	rule(approvals, f.Trusted, "it is from this repository or by an operator", "it is from the fork of someone who is no operator")
 	rule(approvals, len(protected) == 0, "it touches no protected path", "it touches the protected "+text.List(protected, 3))

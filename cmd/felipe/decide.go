@@ -22,6 +22,9 @@ func newDecideCmd(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.openQueue(f.dryRun)
 			if err != nil {
+				if s != nil && !f.dryRun { // the settings are read, but there is no token
+					s.notify(cmd.Context(), notify.Digest{Queue: s.cfg.QueueRepo, Err: err})
+				}
 				return err
 			}
 			only, err := s.issues(args)
@@ -35,8 +38,11 @@ func newDecideCmd(a *app) *cobra.Command {
 				d.Progress = show
 				items, err := d.Pass(ctx, only...)
 				wipe()
-				if !f.dryRun {
-					s.notify(ctx, notify.Digest{Queue: s.cfg.QueueRepo, Items: items, Err: err})
+				if digest := (notify.Digest{Queue: s.cfg.QueueRepo, Items: items}); !f.dryRun {
+					if ctx.Err() == nil { // being told to stop is no failure
+						digest.Err = err
+					}
+					s.notify(ctx, digest)
 				}
 				return items, err
 			})

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,14 +19,19 @@ const maxReason = 1000
 var (
 	verbs = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom, hitl.Defer}
 	// Operators cannot defer, so their grammar has no such line.
-	deferLine  = regexp.MustCompile(`(?im)^[ \t*_]*CEO[*_]*:[ \t*_]*defer\b[ \t*_.:-]*`)
+	deferLine  = regexp.MustCompile(`(?im)^[ \t*_#-]*CEO[*_]*:[ \t*_]*defer\b[ \t*_.:-]*`)
 	splitWords = regexp.MustCompile(`(?i)^(?:split )?(?:it |this )?into:? `)
+	// misgivings around an object suggest that the model is quoting it, most likely from the PR.
+	misgivings = regexp.MustCompile(`(?i)\b(?:inject\w*|tells me|told|asks me|instructs|refuse|will not|won't|should not|cannot)\b`)
 	separators = strings.NewReplacer("_", " ", "-", " ")
 )
 
 // parseChoice reads a model's reply: the schema's JSON, or plain text with one decision line.
 func parseChoice(reply string) (persona.Choice, error) {
-	var answer struct{ Reason, Decision, Detail string }
+	var answer struct {
+		Reason, Decision string
+		Detail           detail
+	}
 	jsonErr := llm.DecodeJSON(reply, &answer)
 	plain, plainErr := parsePlain(unfence(text.Decode([]byte(reply))))
 	switch {
@@ -37,7 +43,13 @@ func parseChoice(reply string) (persona.Choice, error) {
 		return persona.Choice{}, jsonErr
 	}
 	verb := hitl.Verb(strings.ToLower(text.Line(separators.Replace(answer.Decision))))
-	c := persona.Choice{Decision: hitl.Decision{Verb: verb, Detail: text.Line(answer.Detail)}, Reason: tidy(answer.Reason)}
+	if parts := splitWords.ReplaceAllString(text.Line(answer.Decision), ""); parts != text.Line(answer.Decision) {
+		verb, answer.Detail = hitl.Split, detail(parts)
+	} else if verb == "split into" {
+		verb = hitl.Split
+	}
+	c := persona.Choice{Decision: hitl.Decision{Verb: verb, Detail: text.Line(string(answer.Detail))}, Reason: tidy(answer.Reason)}
+	prose := reply[:max(strings.IndexByte(reply, '{'), 0)] + reply[strings.LastIndexByte(reply, '}')+1:]
 	if verb == hitl.Split {
 		c.Detail = splitWords.ReplaceAllString(c.Detail, "")
 	}
@@ -46,10 +58,26 @@ func parseChoice(reply string) (persona.Choice, error) {
 		return persona.Choice{}, fmt.Errorf(`"decision" is %q, which is none of the decisions`, text.Head(string(verb), 40))
 	case plain.Verb != "" && plain.Verb != verb:
 		return persona.Choice{}, errors.New("the reply holds two different decisions")
+	case verb.Approves() && misgivings.MatchString(prose):
+		return persona.Choice{}, errors.New("the text around the object casts doubt on it")
+	case verb.Approves() && c.Detail != "" && hitl.ParseReply("CEO: "+string(verb)+" - "+c.Detail).Unclear != nil:
+		return persona.Choice{}, errors.New("an approval can have no condition; defer or give an instruction instead")
 	case c.Detail == "" && (verb == hitl.Split || verb == hitl.Custom):
 		return persona.Choice{}, fmt.Errorf(`%s needs a "detail"`, verb)
 	}
 	return c, nil
+}
+
+// A detail is a string, though a model that is not held to the schema may list a split's parts.
+type detail string
+
+func (d *detail) UnmarshalJSON(raw []byte) error {
+	var parts []string
+	if json.Unmarshal(raw, &parts) == nil {
+		*d = detail(strings.Join(parts, ", "))
+		return nil
+	}
+	return json.Unmarshal(raw, (*string)(d))
 }
 
 // parsePlain returns no verb for a reply that has no decision line.

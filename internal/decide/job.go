@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -43,6 +44,12 @@ func (j *job) run(ctx context.Context) loop.Item {
 	if err == nil {
 		m = marker(j.thread, r.Case, r.Judgement, j.Settings.Advise)
 		err = j.post(ctx, r, m)
+		for pauses := 0; errors.Is(err, github.ErrPaused) && pauses < 3; pauses++ {
+			err = j.post(ctx, r, m)
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		err = halt{loop.Postponed, "this run was stopped"}
 	}
 	if h, halted := errors.AsType[halt](err); halted {
 		r.Item = j.thread.Item(h.outcome, h.why)
@@ -120,6 +127,11 @@ func (j *job) post(ctx context.Context, r Record, m hitl.Marker) error {
 	if err != nil {
 		return err
 	}
+	if m.Survivor != 0 {
+		if found := j.GitHub.Briefs(ctx, []hitl.Ref{{Repo: m.PR.Repo, Number: m.Survivor}})[0]; found.Err != nil || found.Value.State == pull.Closed {
+			return cmp.Or(found.Err, error(errOvertaken))
+		}
+	}
 	t, pr, err := j.queue.Reload(ctx, j.thread)
 	if errors.Is(err, queue.ErrLeft) || err == nil && overtaken(j.thread, t) {
 		return errOvertaken
@@ -132,7 +144,7 @@ func (j *job) post(ctx context.Context, r Record, m hitl.Marker) error {
 			return errOvertaken
 		}
 	}
-	return j.queue.Post(ctx, t, m, comment(m, r.Case, r.Judgement, j.Settings.Grace, j.GitHub.Now()))
+	return j.queue.Post(github.Promptly(ctx), t, m, comment(m, r.Case, r.Judgement, j.Settings.Grace, j.GitHub.Now()))
 }
 
 func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {

@@ -57,7 +57,7 @@ type pass struct {
 }
 
 // Pass goes through the queue once, or through the threads of the given issues. It returns an item for
-// each thread. An error means that the queue itself could not be read.
+// each thread. An error means that the queue itself could not be read, or that ctx has ended.
 func (d *Decider) Pass(ctx context.Context, only ...int) ([]loop.Item, error) {
 	p := &pass{Decider: d, queue: queue.New(d.GitHub, d.Settings)}
 	p.gatherer = facts.New(d.GitHub, d.Git, d.Settings, p.queue)
@@ -88,7 +88,7 @@ func (d *Decider) Pass(ctx context.Context, only ...int) ([]loop.Item, error) {
 		items = append(items, loop.Item{Issue: n, Outcome: loop.Failed,
 			Reason: fmt.Sprintf("%s has no open issue %d with the label %s", d.Settings.QueueRepo, n, d.Settings.QueueLabel)})
 	}
-	return items, nil
+	return items, ctx.Err()
 }
 
 func choose(open []*queue.Thread, only []int) (threads []*queue.Thread, unknown []int) {
@@ -109,16 +109,20 @@ func choose(open []*queue.Thread, only []int) (threads []*queue.Thread, unknown 
 }
 
 // runAll works in waves no larger than the number of comments that may still be posted, so that the
-// oldest issues get them however the goroutines race.
+// oldest issues get them however the goroutines race. Small waves still share their reads.
 func (p *pass) runAll(ctx context.Context, jobs []*job) {
+	const leastShared = 25
 	var mu sync.Mutex
-	done, total, left := 0, len(jobs), p.Settings.MaxDecisions
+	done, total, left, shared := 0, len(jobs), p.Settings.MaxDecisions, 0
 	for len(jobs) > 0 && left > 0 && ctx.Err() == nil {
-		wave := jobs[:min(left, len(jobs))]
-		jobs = jobs[len(wave):]
 		var group errgroup.Group
 		group.SetLimit(p.Settings.Concurrency + 4) // a few gather or post while the model is busy
-		p.share(ctx, wave, &group)
+		if shared == 0 {
+			shared = min(max(left, leastShared), len(jobs))
+			p.share(ctx, jobs[:shared], &group)
+		}
+		wave := jobs[:min(left, shared)]
+		jobs, shared = jobs[len(wave):], shared-len(wave)
 		for _, j := range wave {
 			group.Go(func() error {
 				*j.item = j.run(ctx)

@@ -13,6 +13,7 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/sandbox"
+	"felipe/internal/text"
 	"felipe/prompts"
 )
 
@@ -189,6 +190,36 @@ func TestStrangersForksAndDraftsAreNoRivals(t *testing.T) {
 	twin.Author = "owner"
 	w.app.OpenPR(twin)
 	w.expect(w.pass(), "posted: PR 4 has the same patch")
+}
+
+func TestATwinWaitsForTheChecksThatSettleWhoSurvives(t *testing.T) {
+	w := newWorld(t)
+	older := file("retry")
+	older.Age, older.Checks = time.Hour, sandbox.Running
+	rival := w.app.OpenPR(older)
+	w.stuck(w.app, file("retry"))
+	w.expect(w.pass(), "waiting: PR 1 has the same patch, and its checks are still running")
+	rival.SetChecks(sandbox.Green...)
+	w.expect(w.pass(), "posted: PR 1 has the same patch")
+}
+
+func TestAPRThatHoldsTheTokenIsNotApprovedAndLeaksNoPartOfIt(t *testing.T) {
+	w := newWorld(t)
+	token, options := w.hub.Token("felipe"), w.hub.Options("felipe")
+	options.Secrets = text.NewSecrets(token)
+	w.GitHub, _ = github.New(options)
+	w.stuck(w.app, sandbox.PRSpec{Files: sandbox.Files{"a.go": token + "\n"}, Body: strings.Repeat("x", descriptionBytes-len(token)+1) + token})
+	w.expect(w.pass(), "deferred: I would have chosen approve")
+	if strings.Contains(w.prompts[0], token[:len(token)-2]) {
+		t.Error("the prompt holds the token")
+	}
+}
+
+func TestAReplyDuringARateLimitStopsTheComment(t *testing.T) {
+	w := newWorld(t)
+	_, issue := w.stuck(w.app, file("a"))
+	w.hub.Inject(sandbox.Fault{When: sandbox.Writes, Limit: sandbox.Secondary, After: func(sandbox.Request) { issue.Comment("owner", "CEO: deny") }})
+	w.expect(w.pass(), "skipped: the PR or its issue changed")
 }
 
 func TestMaxDecisionsCountsOnlyComments(t *testing.T) {

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"fmt"
 	"slices"
 
 	"felipe/hitl"
@@ -58,6 +59,8 @@ func premature(t *queue.Thread, f persona.Facts, policy persona.Policy, advise b
 		unsettled = "its checks are still running"
 	} else if f.Mergeability == persona.MergeUnknown {
 		unsettled = "GitHub has not said yet whether it conflicts"
+	} else if i := slices.IndexFunc(f.Rivals, func(r persona.Rival) bool { return r.Identical && r.Unsettled }); i >= 0 {
+		unsettled = fmt.Sprintf("PR %d has the same patch, and its checks are still running", f.Rivals[i].Number)
 	}
 	// Advice lapses when the owner turns ADVISE off: they now want decisions.
 	standing := t.Phase == hitl.Deferred && (advise || t.Notice.Kind != hitl.KindAdvice)

@@ -27,27 +27,27 @@ const (
 // A question is the data of the decision prompt.
 type question struct {
 	*facts.Evidence
-	Persona                      string
-	Policy                       persona.Policy
-	Description                  string
-	Size, Checks, Merge, History string
-	Allowed                      string
-	Barred                       []string
-	Issue, Remarks, Precedents   string
-	Conflicts, Cuts              string
+	Persona                    string
+	Policy                     persona.Policy
+	Description                string
+	Table                      string
+	Allowed                    string
+	Issue, Remarks, Precedents string
+	Conflicts, Cuts            string
 }
 
 func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
-	w := wording(plainly)
 	q := question{
 		Evidence: c.Evidence, Persona: cfg.Persona, Policy: cfg.Policy(),
 		Description: strings.TrimSpace(text.Line(c.PR.Title) + "\n\n" + text.Head(text.Visible(text.Printable(c.PR.Body)), descriptionBytes)),
-		Size:        w.size(c), Checks: w.checks(c), Merge: w.merge(c), History: w.history(c),
-		Issue:   text.Head(strings.TrimSpace(text.Printable(c.Issue)), issueBytes),
-		Remarks: remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
+		Issue:       text.Head(strings.TrimSpace(text.Printable(c.Issue)), issueBytes),
+		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
+	}
+	for _, row := range c.Rows() {
+		q.Table += row.Name + ": " + row.Value + "\n"
 	}
 	if q.Policy.Stale(c.Facts) {
-		q.History = "stale; " + q.History
+		q.Table += "It is stale.\n"
 	}
 	var allowed []string
 	for _, verb := range verbs {
@@ -55,7 +55,7 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 			allowed = append(allowed, string(verb))
 		} else if verb.Approves() && len(v.Against(verb)) > 0 {
 			// Why it cannot merge is often what a custom instruction should ask for.
-			q.Barred = append(q.Barred, fmt.Sprintf("%s (%q)", verb, text.Head(v.Against(verb)[0], 200)))
+			q.Table += fmt.Sprintf("No %s: %s\n", verb, text.Head(text.Line(v.Against(verb)[0]), 200))
 		}
 	}
 	q.Allowed = strings.Join(allowed, ", ")

@@ -37,21 +37,20 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 	}
 	candidates, items := e.list(ctx, func(pr github.Listed) bool {
 		asks := pull.Has(pr.Labels, pull.NeedsHuman)
-		return q.PicksUp(self, pr.Author) && (asks || !pr.Draft && e.GitHub.Now().Sub(pr.CreatedAt) >= e.After)
+		return asks || q.PicksUp(self, pr.Author) && !pr.Draft && e.GitHub.Now().Sub(pr.CreatedAt) >= e.After
 	})
-	// The queue is read last and the open issues first, so that one that closes meanwhile is still seen.
 	open, err := q.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	candidates = slices.DeleteFunc(candidates, func(pr github.Listed) bool { return queue.Holds(open, pr.Target) })
-	closed := sync.OnceValues(func() ([]*queue.Thread, error) { return q.Closed(ctx, candidates[0].CreatedAt) })
+	escalated := sync.OnceValues(func() (queue.Escalations, error) { return q.Escalations(ctx, candidates[0].CreatedAt) })
 	for _, pr := range candidates {
-		earlier, err := closed()
+		earlier, err := escalated()
 		if err != nil {
 			return items, err
 		}
-		if queue.EscalatedBefore(earlier, pr.Target) {
+		if earlier.Has(pr.Target) {
 			continue
 		}
 		item := loop.Item{PR: pr.PR.String(), Head: pr.Head, Outcome: loop.Escalated}

@@ -3,9 +3,11 @@ package facts
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"felipe/internal/git"
+	"felipe/internal/text"
 )
 
 // Shown is as much of a diff as fits a budget.
@@ -61,6 +63,20 @@ func Fit(files []git.File, budget int) Shown {
 		}
 	}
 	shown.Text = strings.Join(texts, "")
+	return shown
+}
+
+// fitWithout is Fit with the secrets removed. A reader then misses the worst thing about the file.
+func fitWithout(secrets text.Secrets, files []git.File, budget int) Shown {
+	files = slices.Clone(files)
+	var leaks []Cut
+	for i, f := range files {
+		if secrets.In(f.Patch) {
+			files[i].Patch, leaks = secrets.Redact(f.Patch), append(leaks, Cut{f.Path, "it holds a real token or key, shown as REDACTED"})
+		}
+	}
+	shown := Fit(files, budget)
+	shown.Cuts = append(leaks, shown.Cuts...)
 	return shown
 }
 

@@ -10,8 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
+	"sync"
 
 	"felipe/internal/git"
 	"felipe/internal/pull"
@@ -19,8 +19,9 @@ import (
 	"felipe/persona"
 )
 
+var guidanceFiles = []string{"FELIPE.md", "felipe.md", "Felipe.md"}
+
 const (
-	guidanceFile = "FELIPE.md"
 	maxGuidance  = 32000
 	failureBytes = 3000
 )
@@ -53,7 +54,13 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	if err != nil {
 		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
-	e := &Evidence{Diff: Fit(diff.Files, budget), Conflicts: trial.Conflicts}
+	secrets := s.g.gh.Secrets().Certain()
+	e := &Evidence{Diff: fitWithout(secrets, diff.Files, budget), Conflicts: trial.Conflicts}
+	for _, c := range e.Conflicts {
+		for i, h := range c.Hunks {
+			c.Hunks[i] = git.Hunk{Base: secrets.Redact(h.Base), Head: secrets.Redact(h.Head)}
+		}
+	}
 	f := &e.Facts
 	// An empty PR changes nothing either, but its author may not have pushed yet.
 	f.InBase, f.Conflicts, f.Unseen = trial.InBase && len(diff.Files) > 0, len(trial.Conflicts), e.Diff.Unseen()
@@ -96,13 +103,21 @@ func (e *Evidence) Refresh(pr pull.Snapshot, operators []string) {
 // is for a PR that is about to get a comment.
 func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
 	e.Failures = Failures(ctx, s.g.gh, e.PR, failureBytes)
-	e.Facts.FailsOnBase = len(e.Failures) > 0 && !slices.ContainsFunc(e.Failures, func(f Failure) bool { return !f.OnBase })
+	e.weighFailures()
 	for i := range e.Rivals {
 		if err := s.show(ctx, &e.Rivals[i]); err != nil {
 			return err
 		}
 	}
-	e.Guidance, err = Guidance(ctx, s.repo, e.PR.BaseTip, guidanceFile, maxGuidance)
+	read, _ := s.guidance.LoadOrStore(e.PR.BaseTip, sync.OnceValues(func() (words string, err error) {
+		for _, name := range guidanceFiles {
+			if words, err = Guidance(ctx, s.repo, e.PR.BaseTip, name, maxGuidance); words != "" || err != nil {
+				break
+			}
+		}
+		return words, err
+	}))
+	e.Guidance, err = read.(func() (string, error))()
 	return err
 }
 

@@ -18,8 +18,9 @@ const maxExplained = 4
 // A Failure is a failed check and what it said.
 type Failure struct {
 	pull.Check
-	OnBase bool   // the same check fails on the tip of the base
-	Output string // its summary, annotations and the end of its log
+	OnBase   bool   // the same check fails on the tip of the base
+	BaseRead bool   // or that is not known
+	Output   string // its summary, annotations and the end of its log
 }
 
 // Failures explains a PR's failed checks in about budget bytes. What cannot be read is left out: logs
@@ -43,10 +44,20 @@ func Failures(ctx context.Context, gh *github.Client, pr pull.Snapshot, budget i
 		}
 	}
 	_ = group.Wait()
-	for i := range failures {
-		failures[i].OnBase = slices.Contains(base.Names(pull.Fail), failures[i].Name)
-	}
+	compareWith(base, failures)
 	return failures
+}
+
+func compareWith(base pull.Checks, failures []Failure) {
+	for i := range failures {
+		failures[i].OnBase, failures[i].BaseRead = slices.Contains(base.Names(pull.Fail), failures[i].Name), base.Read
+	}
+}
+
+// weighFailures says whose fault the failures are.
+func (e *Evidence) weighFailures() {
+	e.Facts.FailsAlone = slices.ContainsFunc(e.Failures, func(f Failure) bool { return f.BaseRead && !f.OnBase })
+	e.Facts.FailsOnBase = len(e.Failures) > 0 && !slices.ContainsFunc(e.Failures, func(f Failure) bool { return !f.OnBase })
 }
 
 func output(ctx context.Context, gh *github.Client, repo string, check pull.Check, budget int) string {

@@ -46,11 +46,8 @@ func (g *Gatherer) AsItStood(ctx context.Context, ended pull.Brief) (*Evidence, 
 		return e, err
 	}
 	base, err := g.gh.ChecksAt(ctx, pr.PR.Repo, pr.BaseTip, end.At) // Elaborate went by today's
-	e.Facts.FailsOnBase = true
-	for i := range e.Failures {
-		e.Failures[i].OnBase = slices.Contains(base.Names(pull.Fail), e.Failures[i].Name)
-		e.Facts.FailsOnBase = e.Facts.FailsOnBase && e.Failures[i].OnBase
-	}
+	compareWith(base, e.Failures)
+	e.weighFailures()
 	return e, err
 }
 

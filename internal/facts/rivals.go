@@ -53,6 +53,11 @@ func (s *Survey) rivals(pr pull.Snapshot) ([]Rival, error) {
 			continue
 		}
 		r := Rival{Rival: persona.Rival{Number: m.Number, Identical: m.Identical, Better: other.Standing().Beats(pr.Standing())}, PR: other}
+		if other.Checks.State() == persona.ChecksRunning {
+			green, red := other.Standing(), other.Standing()
+			green.Checks, red.Checks = persona.ChecksPassed, persona.ChecksFailed
+			r.Unsettled = green.Beats(pr.Standing()) != red.Beats(pr.Standing())
+		}
 		if !m.Identical {
 			alike = append(alike, r)
 		} else if twin == nil || other.Standing().Beats(twin[0].PR.Standing()) {
@@ -71,8 +76,9 @@ func (s *Survey) show(ctx context.Context, r *Rival) error {
 		return fmt.Errorf("diff of %s: %w", r.PR.PR, err)
 	}
 	// A rival is only compared, never approved, so a cut hunk is better than none.
-	if r.Diff = Fit(diff.Files, rivalBytes); r.Diff.Text == "" {
-		r.Diff.Text = text.Head(Fit(diff.Files, indexBytes).Text, rivalBytes)
+	secrets := s.g.gh.Secrets().Certain()
+	if r.Diff = fitWithout(secrets, diff.Files, rivalBytes); r.Diff.Text == "" {
+		r.Diff.Text = text.Head(fitWithout(secrets, diff.Files, indexBytes).Text, rivalBytes)
 	}
 	return nil
 }

@@ -48,11 +48,12 @@ func (g *Gatherer) trusted(ctx context.Context, pr pull.Brief) (bool, error) {
 
 // A Survey covers some PRs of one repository. It is safe for concurrent use.
 type Survey struct {
-	g       *Gatherer
-	repo    *git.Repo
-	matches map[int][]persona.Match // by the number of a surveyed PR
-	others  map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
-	failed  map[int]error           // look-alikes that could not be read
+	g        *Gatherer
+	repo     *git.Repo
+	matches  map[int][]persona.Match // by the number of a surveyed PR
+	others   map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
+	failed   map[int]error           // look-alikes that could not be read
+	guidance sync.Map                // a base's tip to func() (string, error)
 }
 
 // Alone fetches the PRs, and looks for no rivals. It is for a time whose open PRs are not known.
@@ -64,7 +65,7 @@ func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error)
 			pairs = append(pairs, pairOf(pr))
 		}
 	}
-	return s, s.repo.Prepare(ctx, pairs, guidanceFile)
+	return s, s.repo.Prepare(ctx, pairs, guidanceFiles...)
 }
 
 // Survey fetches the PRs, which are of one repository, and finds their look-alikes.
@@ -82,12 +83,12 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 		subjects[pr.PR.Number] = pr
 	}
 	var compared []github.Listed
-	rivals := map[int]bool{}
+	rivals, failed := map[int]bool{}, map[int]error{}
 	for _, pr := range neighbours(open, subjects) {
 		subject, isSubject := subjects[pr.PR.Number]
 		trusted, err := g.trusted(ctx, pr.Brief)
 		if err != nil {
-			return nil, err
+			trusted, failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
 		}
 		if rivals[pr.PR.Number] = trusted && !pr.Draft; isSubject {
 			pr.Brief = subject
@@ -100,6 +101,7 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 	if err != nil {
 		return nil, err
 	}
+	s.failed = failed
 	s.compare(ctx, compared, subjects, rivals)
 	return s, nil
 }

@@ -80,7 +80,7 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 		if page == nil {
 			var data struct{ Repository struct{ Object commitNode } }
 			problems, err := splitPartial(c.query(ctx, checksQuery, v, &data))
-			if uncertain(problems.err()) {
+			if !problems.forbidden() {
 				err = problems.err()
 			}
 			if page = &data.Repository.Object; err != nil || len(problems) > 0 || page.Oid == "" {
@@ -163,9 +163,9 @@ func (c *Client) JobLog(ctx context.Context, repo string, jobID int64, limit int
 	defer resp.Body.Close()
 	raw, err := io.ReadAll(resp.Body)
 	log := logNoise.ReplaceAllString(text.Decode(raw), "")
-	// What follows the last error is the runner cleaning up.
+	// What follows the last error is steps that always run, and the runner cleaning up.
 	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
-		if end := strings.Index(log[at:], "\nPost job cleanup."); end >= 0 {
+		if end := strings.Index(log[at:], "\n"); end >= 0 {
 			log = log[:at+end]
 		}
 	}

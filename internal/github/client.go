@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -73,6 +74,9 @@ func New(o Options) (*Client, error) {
 // Host is the name of the GitHub server.
 func (c *Client) Host() string { return c.host }
 
+// Secrets are those that the client keeps from GitHub.
+func (c *Client) Secrets() text.Secrets { return c.secrets }
+
 // Now is the time by GitHub's clock, never ahead of it. Before any reply it is this machine's.
 func (c *Client) Now() time.Time { return c.wire.clock.now() }
 
@@ -105,7 +109,16 @@ func repoVars(repo string) vars {
 
 // query fills in what data there is, also when it returns an error.
 func (c *Client) query(ctx context.Context, query string, variables vars, data any) error {
-	return explain(c.graphql.DoWithContext(ctx, query, variables, data))
+	for attempt := 1; ; attempt++ {
+		err := c.graphql.DoWithContext(ctx, query, variables, data)
+		// GitHub's own trouble can come with status 200, which the transport does not retry.
+		if _, in200 := errors.AsType[*api.GraphQLError](err); !in200 || !uncertain(err) || !strings.HasPrefix(query, "query") || attempt == 2 {
+			return explain(err)
+		}
+		if err := c.sleep(ctx, 2*firstPause); err != nil {
+			return err
+		}
+	}
 }
 
 // call makes one REST request. in and out may be nil.
@@ -168,24 +181,22 @@ type connection[T any] struct {
 	}
 }
 
-// eachPage runs a query that takes $size and $after, and hands each page's data to visit, which returns
-// the next cursor, or "" to stop. GitHub ends a query after ten seconds, so a page that fails that way is halved.
-func eachPage[D any](ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D) (string, error)) error {
+// eachPage runs a query that takes $size and $after, and hands each page's data to visit, with the errors
+// about single fields. It returns the next cursor, or "" to stop. A page that takes GitHub too long is halved.
+func eachPage[D any](ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D, partial) (string, error)) error {
 	for {
 		variables["size"] = size
 		var data D
-		err := c.query(ctx, query, variables, &data)
-		status := Status(err)
-		if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout || mentions(err, "something went wrong")) && size > 25 {
+		problems, err := splitPartial(c.query(ctx, query, variables, &data))
+		if tookTooLong(err) && size > 25 {
 			size /= 2
 			continue
 		}
-		// A team that the token may not see is no reason to fail a whole list.
-		problems, err := splitPartial(err)
-		if _, problems = problems.take("requestedReviewer"); err != nil || len(problems) > 0 {
-			return cmp.Or(err, problems.err())
+		inNodes, rest := problems.take("nodes")
+		if err = cmp.Or(err, rest.err()); err != nil {
+			return err
 		}
-		cursor, err := visit(&data)
+		cursor, err := visit(&data, inNodes)
 		if err != nil || cursor == "" {
 			return err
 		}

@@ -64,6 +64,11 @@ func uncertain(err error) bool {
 	return errors.Is(err, errNoAnswer) || Status(err) >= 500
 }
 
+// tookTooLong reports whether GitHub may have given up on a query, as it does after ten seconds.
+func tookTooLong(err error) bool {
+	return Status(err) == http.StatusBadGateway || Status(err) == http.StatusGatewayTimeout || mentions(err, "something went wrong")
+}
+
 // explain adds what the user can do about an error.
 func explain(err error) error {
 	if failure, ok := errors.AsType[*api.GraphQLError](err); ok && !slices.ContainsFunc(failure.Errors, isNotMissing) {
@@ -107,6 +112,21 @@ func (p partial) take(fields ...string) (under, rest partial) {
 		}
 	}
 	return under, rest
+}
+
+// inNode is the errors within the i-th node of the outermost list.
+func (p partial) inNode(i int) partial {
+	return slices.DeleteFunc(slices.Clone(p), func(e api.GraphQLErrorItem) bool {
+		at := slices.Index(e.Path, any("nodes"))
+		return at+1 < len(e.Path) && e.Path[at+1] != any(float64(i))
+	})
+}
+
+// forbidden reports whether all the errors are about the token's rights, which asking again does not change.
+func (p partial) forbidden() bool {
+	return !slices.ContainsFunc(p, func(e api.GraphQLErrorItem) bool {
+		return e.Type != "FORBIDDEN" && e.Type != "INSUFFICIENT_SCOPES" && !strings.Contains(e.Message, "not accessible")
+	})
 }
 
 func (p partial) err() error {

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -27,7 +28,7 @@ type Issue struct {
 	Labellers  []Act        // who added the label that was asked for
 	Edits      []Act        // changes of the title, and the last of the body
 	BodyEdited bool
-	TooLong    bool // past MaxThread, so Entries is not whole
+	Err        error // why the timeline could not be read, such as ErrTooLong
 }
 
 // An Act is somebody doing something.
@@ -125,11 +126,13 @@ func (c *Client) issues(ctx context.Context, repo, label, state string, since *t
 		v["since"] = since.UTC().Format(time.RFC3339)
 	}
 	var all []Issue
-	err := eachPage(ctx, c, issuesQuery, v, 100, func(d *data) (string, error) {
-		for _, node := range d.Repository.Issues.Nodes {
-			issue, err := c.finishIssue(ctx, d.Repository.NameWithOwner, label, node)
-			if err != nil {
-				return "", err
+	err := eachPage(ctx, c, issuesQuery, v, 100, func(d *data, problems partial) (string, error) {
+		for i, node := range d.Repository.Issues.Nodes {
+			issue := c.finishIssue(ctx, d.Repository.NameWithOwner, label, node)
+			if err := problems.inNode(i).err(); node.Number == 0 {
+				return "", cmp.Or(err, errNoAnswer) // nothing says which PR it is about
+			} else if err != nil {
+				issue.Entries, issue.Err = nil, wrap(err, "read %s", issue.Ref)
 			}
 			all = append(all, issue)
 		}
@@ -147,7 +150,7 @@ func (c *Client) Issue(ctx context.Context, ref hitl.Ref, label string) (Issue, 
 	if err != nil {
 		return Issue{}, err
 	}
-	return c.finishIssue(ctx, repo, label, node)
+	return c.finishIssue(ctx, repo, label, node), nil
 }
 
 func (c *Client) issuePage(ctx context.Context, ref hitl.Ref, after string) (string, issueNode, error) {
@@ -174,7 +177,7 @@ func refVars(ref hitl.Ref) vars {
 }
 
 // finishIssue reads the rest of a long timeline.
-func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNode) (Issue, error) {
+func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNode) Issue {
 	issue := Issue{
 		Ref: hitl.Ref{Repo: repo, Number: n.Number}, URL: n.URL, Open: n.State == "OPEN", Title: n.Title, Body: n.Body,
 		Author: n.Author.name(), CreatedAt: n.CreatedAt, ClosedAt: n.ClosedAt, Labels: n.Labels.names(),
@@ -187,15 +190,17 @@ func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNod
 			issue.add(item, label)
 		}
 		if page.next() == "" {
-			return issue, nil
+			return issue
 		}
+		var more issueNode
 		if read += len(page.Nodes); read >= MaxThread {
-			issue.TooLong, issue.Entries = true, nil
-			return issue, nil
+			issue.Err = fmt.Errorf("%s: %w; close it and open a new one", issue.Ref, ErrTooLong)
+		} else {
+			_, more, issue.Err = c.issuePage(ctx, issue.Ref, page.next())
 		}
-		_, more, err := c.issuePage(ctx, issue.Ref, page.next())
-		if err != nil {
-			return Issue{}, err
+		if issue.Err != nil {
+			issue.Entries = nil
+			return issue
 		}
 		page = more.TimelineItems
 	}

@@ -4,12 +4,24 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 )
+
+// ErrPaused means that a request under [Promptly] was not sent, because a rate limit had to be waited out.
+var ErrPaused = errors.New("put off by GitHub's rate limit")
+
+type promptKey struct{}
+
+// Promptly is for acting on a last look. A rate limit can take minutes, in which an operator may say no. So
+// a request under this context that has waited one out is not sent: the caller gets ErrPaused, and looks again.
+func Promptly(ctx context.Context) context.Context {
+	return context.WithValue(ctx, promptKey{}, true)
+}
 
 // A limit is GitHub's demand for a pause.
 type limit struct {
@@ -67,7 +79,7 @@ func (t *transport) obey(l limit, graphql bool) {
 	}
 }
 
-func (t *transport) awaitLimit(ctx context.Context, graphql bool, m mode) error {
+func (t *transport) awaitLimit(ctx context.Context, graphql bool) error {
 	t.mu.Lock()
 	until := t.paused[graphql]
 	t.mu.Unlock()
@@ -86,7 +98,7 @@ func (t *transport) awaitLimit(ctx context.Context, graphql bool, m mode) error 
 	if t.paused[graphql].Equal(until) {
 		delete(t.paused, graphql)
 	}
-	if m == merging {
+	if ctx.Value(promptKey{}) != nil {
 		return ErrPaused
 	}
 	return nil

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -65,7 +66,11 @@ func (c *Client) Pulls(ctx context.Context, repo string, f PullFilter) ([]Listed
 		v["branch"] = f.Branch
 	}
 	var all []Listed
-	err := eachPage(ctx, c, pullsQuery, v, size, func(d *data) (string, error) {
+	err := eachPage(ctx, c, pullsQuery, v, size, func(d *data, problems partial) (string, error) {
+		// A team that the token may not see, or one PR whose files GitHub cannot list, fails no whole list.
+		if _, problems = problems.take("requestedReviewer", "files"); len(problems) > 0 {
+			return "", problems.err()
+		}
 		for _, n := range d.Repository.PullRequests.Nodes {
 			s := n.plainSnapshot()
 			l := Listed{Brief: s.Brief, ClosedAt: s.ClosedAt, BaseThen: n.BaseRefOid, Labels: s.Labels, Requested: s.Requested, Body: s.Body}
@@ -103,9 +108,9 @@ func (c *Client) ReposWithOpenPulls(ctx context.Context, owner string) ([]string
 		}
 	}
 	var names []string
-	err := eachPage(ctx, c, reposQuery, vars{"owner": owner}, 100, func(d *data) (string, error) {
-		if d.RepositoryOwner == nil {
-			return "", ErrNotFound
+	err := eachPage(ctx, c, reposQuery, vars{"owner": owner}, 100, func(d *data, problems partial) (string, error) {
+		if d.RepositoryOwner == nil || len(problems) > 0 {
+			return "", cmp.Or(problems.err(), ErrNotFound)
 		}
 		for _, r := range d.RepositoryOwner.Repositories.Nodes {
 			if !r.IsArchived && r.PullRequests.TotalCount > 0 {

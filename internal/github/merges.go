@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,8 @@ import (
 	"felipe/internal/pull"
 )
 
-// ErrPaused means that a merge was not sent because a rate limit had to be waited out first. Whatever
-// allowed the merge has to be read again.
-var ErrPaused = errors.New("the merge was put off by a rate limit")
+// ErrMerged means that somebody else had merged the PR already, at whatever head.
+var ErrMerged = errors.New("it is merged already")
 
 // A Refusal is GitHub's no to a merge that it took up in the background.
 type Refusal struct{ Says string }
@@ -40,11 +40,11 @@ type restPull struct {
 // it reads back, and returns the error if the PR is not merged. Status 409 means that the head has moved.
 func (c *Client) Merge(ctx context.Context, t hitl.Target, method pull.Method) error {
 	var before restPull
-	if err := c.get(ctx, pullPath(t.PR, ""), &before); err != nil || before.Merged {
-		return wrap(err, "read %s", t.PR)
+	if err := c.get(Promptly(ctx), pullPath(t.PR, ""), &before); err != nil || before.Merged {
+		return wrap(cmp.Or(err, ErrMerged), "read %s", t.PR)
 	}
 	var job asyncMerge
-	err := c.sendOnce(ctx, merging, func(ctx context.Context) error {
+	err := c.sendOnce(Promptly(ctx), func(ctx context.Context) error {
 		if before.Stack != nil { // the plain endpoint takes no PR of a native stack
 			return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge-async"), mergeRequest{t.Head, method}, &job)
 		}

@@ -30,11 +30,11 @@ fragment SnapshotFields on PullRequest {
   reviewRequests(first: 100) { nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } } }
   latestOpinionatedReviews(first: 100) {
     pageInfo { hasNextPage }
-    nodes { fullDatabaseId state body authorCanPushToRepository author { __typename login } commit { oid } }
+    nodes { fullDatabaseId state body submittedAt authorCanPushToRepository author { __typename login } commit { oid } }
   }
   repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } }
   baseRef {
-    associatedPullRequests(first: 5, states: OPEN) { nodes { number repository { databaseId } } }
+    associatedPullRequests(last: 10) { nodes { number state closedAt headRefOid repository { databaseId } } }
     refUpdateRule { requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory }
   }
   commits(last: 1) { nodes { commit { ...CheckFields } } }
@@ -67,6 +67,9 @@ type pullNode struct {
 		Target                 struct{ Oid string }
 		AssociatedPullRequests connection[struct {
 			Number     int
+			State      pull.State
+			ClosedAt   time.Time
+			HeadRefOid string
 			Repository struct{ DatabaseID int64 }
 		}]
 		RefUpdateRule struct {
@@ -78,6 +81,7 @@ type pullNode struct {
 	LatestOpinionatedReviews connection[struct {
 		DatabaseID                int64 `json:"fullDatabaseId,string"`
 		State, Body               string
+		SubmittedAt               time.Time
 		AuthorCanPushToRepository bool
 		Author                    actor
 		Commit                    struct{ Oid string }
@@ -111,10 +115,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		return pull.Snapshot{}, fmt.Errorf("it has more than %d reviewers", len(n.LatestOpinionatedReviews.Nodes))
 	}
 	s := n.plainSnapshot()
-	if err := unreadable.err(); uncertain(err) {
-		return pull.Snapshot{}, err // GitHub's own trouble, which passes, unlike a missing permission
-	} else if err != nil {
-		return s, nil //nolint:nilerr // the checks say that they were not read
+	if !unreadable.forbidden() {
+		return pull.Snapshot{}, unreadable.err()
+	} else if len(unreadable) > 0 {
+		return s, nil
 	}
 	var first *commitNode
 	// The last commit in the list is not always the head.
@@ -160,14 +164,18 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	for _, r := range n.LatestOpinionatedReviews.Nodes {
 		if r.State == "APPROVED" || r.State == "CHANGES_REQUESTED" {
 			s.Opinions = append(s.Opinions, pull.Opinion{
-				ID: r.DatabaseID, Author: r.Author.name(), Approves: r.State == "APPROVED", Head: r.Commit.Oid, Writer: r.AuthorCanPushToRepository, Body: r.Body,
+				ID: r.DatabaseID, Author: r.Author.name(), Approves: r.State == "APPROVED", Head: r.Commit.Oid, Writer: r.AuthorCanPushToRepository, Body: r.Body, At: r.SubmittedAt,
 			})
 		}
 	}
 	// A PR from the default branch to a release branch is no reason to stop merging into it.
 	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
-		if under.Repository.DatabaseID == s.RepoID && s.Base != s.DefaultBranch {
-			s.Underneath = hitl.Ref{Repo: s.PR.Repo, Number: under.Number}
+		switch ref := (hitl.Ref{Repo: s.PR.Repo, Number: under.Number}); {
+		case under.Repository.DatabaseID != s.RepoID || s.Base == s.DefaultBranch:
+		case under.State == pull.Open:
+			s.Underneath = ref
+		case under.HeadRefOid == s.BaseTip && !under.ClosedAt.Before(s.CreatedAt):
+			s.Stranded = fmt.Sprintf("its base is the branch of PR %d, which is no longer open, so a merge would lead nowhere", under.Number)
 		}
 	}
 	return s

@@ -59,7 +59,31 @@ func (c *Client) Snapshots(ctx context.Context, refs []hitl.Ref) []Found[pull.Sn
 	if len(refs) == 1 {
 		b = oneSnapshot
 	}
-	return runBatch(ctx, c, b, refs, func(n *pullNode, problems partial) (pull.Snapshot, error) { return c.snapshot(ctx, n, problems) })
+	convert := func(n *pullNode, problems partial) (pull.Snapshot, error) { return c.snapshot(ctx, n, problems) }
+	found := runBatch(ctx, c, b, refs, convert)
+	if len(refs) > 1 { // one enormous PR can make its whole batch time out
+		readAgain(found, refs, func(f Found[pull.Snapshot]) bool { return tookTooLong(f.Err) },
+			func(again []hitl.Ref) []Found[pull.Snapshot] { return runBatch(ctx, c, oneSnapshot, again, convert) })
+	}
+	return found
+}
+
+// readAgain replaces the answers that are wanting, and reports whether there were any.
+func readAgain[T any](found []Found[T], refs []hitl.Ref, wanting func(Found[T]) bool, read func([]hitl.Ref) []Found[T]) bool {
+	var at []int
+	var again []hitl.Ref
+	for i, f := range found {
+		if wanting(f) {
+			at, again = append(at, i), append(again, refs[i])
+		}
+	}
+	if len(again) == 0 {
+		return false
+	}
+	for i, f := range read(again) {
+		found[at[i]] = f
+	}
+	return true
 }
 
 // Snapshot reads one pull request in full.
@@ -72,18 +96,12 @@ func (c *Client) Snapshot(ctx context.Context, ref hitl.Ref) (pull.Snapshot, err
 func (c *Client) SettledSnapshots(ctx context.Context, refs []hitl.Ref) []Found[pull.Snapshot] {
 	found := c.Snapshots(ctx, refs)
 	for _, tenths := range []int{2, 3, 5, 10, 10, 20, 30, 30, 40} {
-		var at []int
-		var again []hitl.Ref
-		for i, f := range found {
-			if f.Err == nil && !f.Value.Settled() {
-				at, again = append(at, i), append(again, refs[i])
-			}
-		}
-		if len(again) == 0 || c.sleep(ctx, time.Duration(tenths)*time.Second/10) != nil {
+		if !readAgain(found, refs, func(f Found[pull.Snapshot]) bool { return f.Err == nil && !f.Value.Settled() },
+			func(again []hitl.Ref) []Found[pull.Snapshot] {
+				_ = c.sleep(ctx, time.Duration(tenths)*100*time.Millisecond) // if the context has ended, so does the read
+				return c.Snapshots(ctx, again)
+			}) {
 			break
-		}
-		for i, f := range c.Snapshots(ctx, again) {
-			found[at[i]] = f
 		}
 	}
 	return found

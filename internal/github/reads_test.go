@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -62,7 +63,7 @@ func TestSnapshot(t *testing.T) {
 		},
 		Body: "Text", Labels: []string{"x"}, HeadRepo: "eve/cli", HeadCloneURL: w.hub.Repo("eve/cli").CloneURL(), DefaultBranch: "main", Editable: true,
 		Mergeability: persona.Mergeable, MergeState: pull.Blocked, Checks: pull.Checks{Read: true}, NeedsReview: true,
-		Opinions:  []pull.Opinion{{ID: state.Reviews[0].ID, Author: "ann", Approves: true, Head: state.Head, Writer: true, Body: "Fine"}},
+		Opinions:  []pull.Opinion{{ID: state.Reviews[0].ID, Author: "ann", Approves: true, Head: state.Head, Writer: true, Body: "Fine", At: state.Reviews[0].At}},
 		Requested: []string{"lint[bot]"}, Underneath: hitl.Ref{Repo: name, Number: 1}, Methods: []pull.Method{pull.Squash},
 		Classic: pull.Rules{Approvals: 2, Checks: []string{"ci"}},
 	})
@@ -146,8 +147,8 @@ func TestIssuesAndTimelinesPastOnePage(t *testing.T) {
 		}
 	}
 	open := must(w.OpenIssues(w.ctx, name, "queue"))(t)
-	equal(t, []any{len(open), len(open[0].Entries), open[0].Entries[249].Body, open[0].TooLong}, []any{230, 250, "249", false})
-	equal(t, []any{open[1].TooLong, len(open[1].Entries)}, []any{true, 0})
+	equal(t, []any{len(open), len(open[0].Entries), open[0].Entries[249].Body, errors.Is(open[0].Err, github.ErrTooLong)}, []any{230, 250, "249", false})
+	equal(t, []any{errors.Is(open[1].Err, github.ErrTooLong), len(open[1].Entries)}, []any{true, 0})
 	equal(t, len(must(w.ClosedIssues(w.ctx, name, "queue", w.Now().Add(-time.Hour)))(t)), 1)
 	equal(t, len(must(w.RecentIssues(w.ctx, name, time.Time{}))(t)), 233)
 }

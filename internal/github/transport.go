@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"felipe/internal/text"
 )
 
 const (
@@ -32,7 +34,6 @@ const (
 	reading     mode = iota
 	downloading      // a read of which only the end is wanted
 	writing          // never repeated, unless GitHub said that it did not take it
-	merging          // not even then: after a pause, the decision has to be read again
 )
 
 type modeKey struct{}
@@ -43,18 +44,19 @@ func withMode(ctx context.Context, m mode) context.Context {
 
 // transport sits under go-gh, which has no timeouts, retries or rate limiting of its own.
 type transport struct {
-	next  http.RoundTripper
-	sleep func(context.Context, time.Duration) error
-	log   zerolog.Logger
-	slots chan struct{}
-	clock clock
+	next    http.RoundTripper
+	sleep   func(context.Context, time.Duration) error
+	log     zerolog.Logger
+	secrets text.Secrets
+	slots   chan struct{}
+	clock   clock
 
 	mu     sync.Mutex
 	paused map[bool]time.Time // until when, by whether the API is GraphQL: the two budgets are separate
 }
 
 func newTransport(o Options) *transport {
-	t := &transport{next: o.Transport, sleep: o.Sleep, log: o.Log, slots: make(chan struct{}, maxInFlight), paused: map[bool]time.Time{}}
+	t := &transport{next: o.Transport, sleep: o.Sleep, log: o.Log, secrets: o.Secrets.Certain(), slots: make(chan struct{}, maxInFlight), paused: map[bool]time.Time{}}
 	if t.next == nil {
 		t.next = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: time.Minute}
 	}
@@ -66,7 +68,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	m, _ := ctx.Value(modeKey{}).(mode)
 	graphql := strings.HasSuffix(req.URL.Path, "/graphql")
 	for attempt := 1; ; attempt++ {
-		if err := t.awaitLimit(ctx, graphql, m); err != nil {
+		if err := t.awaitLimit(ctx, graphql); err != nil {
 			return nil, err
 		}
 		resp, body, err := t.once(req, m)
@@ -86,7 +88,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 				resp.StatusCode = http.StatusTemporaryRedirect
 			}
 		}
-		if err == nil && resp.StatusCode < 500 || m >= writing || attempt == attempts {
+		if err == nil && resp.StatusCode < 500 || m == writing || attempt == attempts {
 			return resp, err
 		}
 		t.log.Debug().Str("path", req.URL.Path).Int("attempt", attempt).Msg("GitHub did not answer; trying again")
@@ -120,6 +122,7 @@ func (t *transport) once(req *http.Request, m mode) (*http.Response, []byte, err
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
+	body = []byte(t.secrets.Redact(string(body)))
 	whole := *resp
 	whole.Body, whole.ContentLength, whole.Request = io.NopCloser(bytes.NewReader(body)), int64(len(body)), req
 	return &whole, body, nil

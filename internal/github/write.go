@@ -70,7 +70,7 @@ func (c *Client) Turn(ctx context.Context) (context.Context, bool, error) {
 // that sending it twice does no harm.
 func (c *Client) write(ctx context.Context, send func(context.Context) error, landed func() (bool, error)) error {
 	for attempt := 1; ; attempt++ {
-		err := c.sendOnce(ctx, writing, send)
+		err := c.sendOnce(ctx, send)
 		if !uncertain(err) {
 			return err
 		}
@@ -91,7 +91,7 @@ func (c *Client) write(ctx context.Context, send func(context.Context) error, la
 	}
 }
 
-func (c *Client) sendOnce(ctx context.Context, m mode, send func(context.Context) error) error {
+func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error) error {
 	if c.pacer.readOnly {
 		return errReadOnly
 	}
@@ -107,7 +107,7 @@ func (c *Client) sendOnce(ctx context.Context, m mode, send func(context.Context
 	if err := c.pacer.count(time.Now()); err != nil {
 		return err
 	}
-	return send(withMode(ctx, m))
+	return send(withMode(ctx, writing))
 }
 
 // send makes a REST write that can be repeated.

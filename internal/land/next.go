@@ -166,7 +166,7 @@ func (v view) finish() step {
 	}
 }
 
-// unmergeable says what in the diff only a person may merge, or nothing.
+// unmergeable says what about the PR only a person may merge, or nothing.
 func (v view) unmergeable() string {
 	if protected := v.cfg.Policy().Protected(v.paths); len(protected) > 0 {
 		return "it touches the protected " + text.List(protected, 3)
@@ -174,7 +174,7 @@ func (v view) unmergeable() string {
 	if len(v.paths) == 0 {
 		return "it changes nothing"
 	}
-	return ""
+	return v.pr.Stranded
 }
 
 func (v view) turn() step {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"slices"
 	"time"
 
 	"felipe/hitl"
@@ -250,14 +249,13 @@ func (j *job) handOver(ctx context.Context, s step) (step, error) {
 	if err != nil || pr.State != pull.Open || queue.Holds(p.open, pr.Target) || j.target.Head != "" && !pr.Is(j.target) {
 		return waiting("the PR has changed"), err
 	}
-	var closed []*queue.Thread
+	var earlier queue.Escalations
 	if j.Settings.QueueRepo != "" {
-		if closed, err = p.queue.Closed(ctx, pr.CreatedAt.Add(-time.Second)); err != nil {
+		if earlier, err = p.queue.Escalations(ctx, latest(pr.CreatedAt, j.instructed.Add(time.Second))); err != nil {
 			return s, err
 		}
 	}
-	closed = slices.DeleteFunc(closed, func(t *queue.Thread) bool { return !t.Issue().CreatedAt.After(j.instructed) })
-	if j.told = queue.EscalatedBefore(closed, pr.Target); j.told {
+	if j.told = earlier.Has(pr.Target); j.told {
 		return s, nil
 	}
 	if err := j.disarm(ctx, pr); err != nil {

@@ -61,6 +61,7 @@ func New(gh *github.Client) *Merger {
 
 // Attempt merges the head in pr, which the caller has just read, or puts it in the merge queue.
 func (m *Merger) Attempt(ctx context.Context, pr pull.Snapshot) (Result, error) {
+	ctx = github.Promptly(ctx)
 	switch blockers := pr.Blockers(); {
 	case pr.State != pull.Open:
 		return Result{Outcome: LookAgain}, nil
@@ -73,7 +74,7 @@ func (m *Merger) Attempt(ctx context.Context, pr pull.Snapshot) (Result, error) 
 	}
 	method, allowed, err := m.Method(ctx, pr)
 	if err != nil {
-		return Result{}, err
+		return m.settle(ctx, pr, LookAgain, "", err)
 	}
 	if !allowed {
 		return Result{Refused, "the repository and the rules of " + pr.Base + " have no merge method in common"}, nil
@@ -98,7 +99,7 @@ func (m *Merger) settle(ctx context.Context, pr pull.Snapshot, success Outcome, 
 	switch {
 	case err == nil:
 		return Result{Outcome: success}, nil
-	case errors.Is(err, github.ErrPaused):
+	case errors.Is(err, github.ErrPaused), errors.Is(err, github.ErrMerged):
 		return Result{Outcome: LookAgain}, nil
 	case !github.Refused(err) && !inBackground:
 		return Result{}, err

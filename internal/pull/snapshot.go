@@ -82,6 +82,7 @@ type Snapshot struct {
 	Requested    []string  // people and Apps whose review is awaited
 	NeedsReview  bool      // GitHub's rules want more approvals
 	Underneath   hitl.Ref  // the open PR whose branch is this one's base
+	Stranded     string    // says so if that PR has ended and left this one on its branch
 	AutoMergeBy  string    // who armed auto-merge, if it is armed
 	MergeQueue   bool      // the base branch has one
 	Queued       bool
@@ -97,6 +98,7 @@ type Opinion struct {
 	Head     string
 	Writer   bool // its author can push to the repository
 	Body     string
+	At       time.Time
 }
 
 // Objectors lists those who request changes and count: writers, Apps, and the given operators.

@@ -3,7 +3,6 @@ package queue
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"felipe/hitl"
 	"felipe/persona"
@@ -12,7 +11,7 @@ import (
 // History is Felipe's rulings across the queue's issues, with what operators made of them.
 type History struct {
 	Rulings []hitl.Ruling // oldest first
-	notable []*Thread     // those with a retry, an undo or an error
+	notable []*Thread     // those on which an operator spoke, and closed ones that could not be read
 }
 
 // NewHistory gathers the rulings of open and closed threads.
@@ -20,7 +19,7 @@ func NewHistory(threads ...[]*Thread) History {
 	var h History
 	for _, t := range slices.Concat(threads...) {
 		h.Rulings = append(h.Rulings, t.Rulings...)
-		if t.RetriedID != 0 || t.Undone || !t.Issue().Open && (t.Undo != nil || t.Err != nil) {
+		if t.Replies > 0 || t.Undone || !t.Issue().Open && t.Err != nil {
 			h.notable = append(h.notable, t)
 		}
 	}
@@ -32,21 +31,28 @@ func NewHistory(threads ...[]*Thread) History {
 type Past struct {
 	Decisions []hitl.Ruling // Felipe's, since an operator last said retry
 	Reserved  bool          // an operator undid one
+	Overruled bool          // a closed issue ended on an operator's word against this head
 	Brake     persona.Brake // of its repository
 }
 
 // Of is the past of a pull request. It fails if an issue that bears on it could not be read.
 func (h History) Of(pr hitl.Target) (Past, error) {
 	var past Past
-	var retried int64
+	var retried, against, favour int64
 	for _, t := range h.notable {
-		if t.Err != nil && strings.EqualFold(t.PR.PR.Repo, pr.PR.Repo) {
+		if t.Err != nil && t.PR.InRepoOf(pr) {
 			return Past{}, t.Err
 		}
 		if t.PR.SamePR(pr) {
 			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue().Open
+			if !t.Issue().Open && t.Overrules(pr) {
+				against = max(against, t.SpokenID)
+			} else if !t.Order.Own && t.Order.Verb.Approves() {
+				favour = max(favour, t.Order.ID)
+			}
 		}
 	}
+	past.Overruled = against > max(retried, favour)
 	var inRepo []hitl.Ruling
 	for _, r := range h.Rulings {
 		if r.InRepoOf(pr) {
@@ -62,6 +68,6 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 
 // AddTo puts the past among the facts about a head.
 func (p Past) AddTo(f *persona.Facts, head string) {
-	f.Decisions, f.Reserved, f.Brake = len(p.Decisions), p.Reserved, p.Brake
+	f.Decisions, f.Reserved, f.Overruled, f.Brake = len(p.Decisions), p.Reserved, p.Overruled, p.Brake
 	f.RebaseDecided = slices.ContainsFunc(p.Decisions, func(r hitl.Ruling) bool { return r.Verb == hitl.ApproveRebase && r.Head == head })
 }

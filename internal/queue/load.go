@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,16 +51,24 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 		}
 		singles[i] = t
 	}
+	// The closed issues are read after the open ones, so that one that closes meanwhile is still seen.
+	var closed errgroup.Group
+	closed.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-UndoWindow)); return err })
 	for i, found := range q.gh.Briefs(ctx, refs) {
 		q.locate(named[i], found.Value, found.Err)
+	}
+	if err := closed.Wait(); err != nil {
+		return nil, err
 	}
 	each(singles, func(t *Thread) {
 		if t.Err == nil {
 			admitted, err := q.admits(ctx, t.home(), self, t.Issue())
-			t.Stranger, t.Err = !admitted && err == nil, err
+			t.Stranger, t.Err = !admitted && err == nil && t.Issue().Err == nil, err
 		}
 	})
 	threads := group(singles)
+	_, unmarked := q.sortClosed(ctx, self, q.recent)
+	adopt(threads, unmarked)
 	each(threads, func(t *Thread) {
 		if !t.Stranger {
 			q.fold(ctx, self, t)
@@ -106,58 +113,6 @@ func (q *Queue) findSurvivors(ctx context.Context, threads []*Thread) {
 	}
 }
 
-// Closed loads the closed issues on which Felipe has written and anything happened since then, each as a
-// thread of its own. Their PRs are as Felipe's last marker has them, and are not looked up.
-func (q *Queue) Closed(ctx context.Context, since time.Time) ([]*Thread, error) {
-	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
-		return q.gh.ClosedIssues(ctx, q.cfg.QueueRepo, q.cfg.QueueLabel, since)
-	})
-	var threads []*Thread
-	for _, issue := range issues {
-		t := &Thread{Issues: []github.Issue{issue}}
-		if t.PR.Target = lastTarget(self, issue); q.cfg.InRepos(t.PR.PR.Repo) {
-			threads = append(threads, t)
-		}
-	}
-	each(threads, func(t *Thread) { q.fold(ctx, self, t) })
-	return threads, err
-}
-
-// Recent is Closed for the issues that were closed since then, with the state of their survivors.
-func (q *Queue) Recent(ctx context.Context, since time.Time) ([]*Thread, error) {
-	threads, err := q.Closed(ctx, since)
-	threads = slices.DeleteFunc(threads, func(t *Thread) bool { return t.Issue().ClosedAt.Before(since) })
-	q.findSurvivors(ctx, threads)
-	return threads, err
-}
-
-// Former loads one closed issue as Closed does, whoever wrote on it, and looks its PR up.
-func (q *Queue) Former(ctx context.Context, issue github.Issue) (*Thread, error) {
-	self, err := q.gh.Login(ctx)
-	if err != nil {
-		return nil, err
-	}
-	t := &Thread{Issues: []github.Issue{issue}}
-	if t.PR.Target = lastTarget(self, issue); !q.cfg.InRepos(t.PR.PR.Repo) {
-		t.PR.PR, t.Problem = q.name(issue)
-	}
-	if t.Problem.Key == "" {
-		found := q.gh.Briefs(ctx, []hitl.Ref{t.PR.PR})[0]
-		q.locate(t, found.Value, found.Err)
-	}
-	q.fold(ctx, self, t)
-	return t, t.Err
-}
-
-func lastTarget(self string, issue github.Issue) hitl.Target {
-	for _, e := range slices.Backward(issue.Entries) {
-		if m, ok := (pull.Comment{Author: e.Author, Body: e.Body, EditedAt: e.EditedAt}).Marker(self); ok {
-			return m.Target
-		}
-	}
-	return escalated(self, issue)
-}
-
 // Reload reads a thread's issues and its PR again: the last look before a write.
 func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, pull.Snapshot, error) {
 	t := &Thread{PR: pull.Brief{Target: hitl.Target{PR: old.PR.PR}}, Problem: old.Problem}
@@ -166,22 +121,22 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, pull.Snapshot
 	if t.Problem.Key == "" {
 		both.Go(func() (err error) { pr, err = q.gh.Snapshot(ctx, old.PR.PR); return err })
 	}
-	self, issues, err := q.list(ctx, func() ([]github.Issue, error) { return q.reread(ctx, old) })
+	self, issues, err := q.list(ctx, func() ([]github.Issue, error) { return q.reread(ctx, slices.Concat(old.Issues, old.siblings)) })
 	if prErr := both.Wait(); t.Problem.Key == "" {
 		q.locate(t, pr.Brief, prErr)
 	}
 	if err != nil {
 		return nil, pr, err
 	}
-	t.Issues = issues
+	t.Issues, t.siblings = issues[:len(old.Issues)], issues[len(old.Issues):]
 	q.fold(ctx, self, t)
 	q.findSurvivors(ctx, []*Thread{t})
 	return t, pr, t.Err
 }
 
-func (q *Queue) reread(ctx context.Context, old *Thread) ([]github.Issue, error) {
+func (q *Queue) reread(ctx context.Context, old []github.Issue) ([]github.Issue, error) {
 	var issues []github.Issue
-	for _, was := range old.Issues {
+	for _, was := range old {
 		is, err := q.gh.Issue(ctx, was.Ref, q.cfg.QueueLabel)
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return nil, err

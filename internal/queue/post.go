@@ -1,12 +1,14 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"felipe/hitl"
+	"felipe/internal/github"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -30,11 +32,11 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 	case m.Kind == hitl.KindDecision && labelled && t.Notice.Kind != "" && !strings.EqualFold(q.cfg.QueueLabel, pull.NeedsHuman):
 		err = q.gh.RemoveLabel(ctx, issue.Ref, pull.NeedsHuman) // Felipe's own defer is over
 	}
-	if err != nil {
+	if err != nil && !github.Refused(err) { // without its label, a comment still says what is wrong
 		return err
 	}
 	m.Reason = text.Head(text.Printable(m.Reason), maxReason)
-	return q.gh.Comment(ctx, issue.Ref, m.Comment(markdown))
+	return cmp.Or(q.gh.Comment(ctx, issue.Ref, m.Comment(markdown)), err)
 }
 
 // Close closes a thread's issues. The oldest goes last, as it holds the record that the work is done.
@@ -59,36 +61,4 @@ var Replies = fmt.Sprintf("Reply with one line: %s, %s, %s, %s, %s, %s, or %s an
 // At names a target in a comment.
 func At(t hitl.Target) string {
 	return fmt.Sprintf("%s at `%.7s`", t.PR, t.Head)
-}
-
-// Escalate opens a queue issue for a stuck head. why is plain text that completes "It is stuck because".
-func (q *Queue) Escalate(ctx context.Context, pr pull.Brief, why string) (hitl.Ref, error) {
-	title := fmt.Sprintf("Stuck: %s %s", pr.PR, text.Plain(text.Head(text.Line(pr.Title), 120)))
-	if ref, err := hitl.FindRef(q.gh.Host(), title, ""); err != nil || !ref.Is(pr.PR) {
-		title = "Stuck: " + pr.PR.String() // the PR's own title names another
-	}
-	why = text.Head(text.Line(why), maxReason)
-	body := hitl.Marker{Kind: hitl.KindEscalated, Target: pr.Target, Reason: why}.Comment(fmt.Sprintf(
-		"%s, by %s, is stuck: %s.\n\nI will decide on it at my next run, unless you do first. %s",
-		At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")), Replies))
-	ref, err := q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, body, q.cfg.QueueLabel)
-	if err != nil {
-		return ref, err
-	}
-	// GitHub drops the label without a word if the token may not set it. Such an issue is in no list,
-	// so every pass would open another.
-	if made, err := q.gh.Issue(ctx, ref, ""); err == nil && !pull.Has(made.Labels, q.cfg.QueueLabel) {
-		return ref, q.gh.AddLabel(ctx, ref, q.cfg.QueueLabel)
-	}
-	return ref, nil
-}
-
-// Holds reports whether one of the open threads is about the PR. One that cannot be read counts.
-func Holds(open []*Thread, pr hitl.Target) bool {
-	return slices.ContainsFunc(open, func(t *Thread) bool { return !t.Stranger && t.PR.SamePR(pr) })
-}
-
-// EscalatedBefore reports whether Felipe opened one of the threads for this head.
-func EscalatedBefore(threads []*Thread, pr hitl.Target) bool {
-	return slices.ContainsFunc(threads, func(t *Thread) bool { return t.Escalated.SamePR(pr) && t.Escalated.Head == pr.Head })
 }

@@ -16,9 +16,10 @@ import (
 
 // A Queue is a view of the queue for one pass. It remembers people's roles, so it is not for keeping.
 type Queue struct {
-	gh    *github.Client
-	cfg   *config.Settings
-	roles sync.Map // "repo login" to func() (bool, error)
+	gh     *github.Client
+	cfg    *config.Settings
+	roles  sync.Map       // "repo login" to func() (bool, error)
+	recent []github.Issue // the closed ones that Open read
 }
 
 // New makes a Queue. IsOperator and PicksUp work without a queue repository too.

@@ -1,9 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 type Thread struct {
 	hitl.Thread                // for the PR as it is now
 	Issues      []github.Issue // oldest first, without their entries
+	siblings    []github.Issue // younger issues that were closed first, on which only others wrote
 	PR          pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 	Escalated   hitl.Target    // what Felipe opened the oldest issue for, if it did
 	Survivor    pull.State     // of the PR that the standing or completed denial gives way to
@@ -103,10 +106,12 @@ func (t *Thread) home() string {
 func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 	var entries []hitl.Entry
 	for i, issue := range t.Issues {
-		if issue.TooLong {
-			t.Err = fmt.Errorf("%s: %w; close it and open a new one", issue.Ref, github.ErrTooLong)
-		}
+		t.Err = cmp.Or(t.Err, issue.Err)
 		entries, t.Issues[i].Entries = append(entries, issue.Entries...), nil
+	}
+	for i, issue := range t.siblings {
+		t.Err, t.siblings[i].Entries = cmp.Or(t.Err, issue.Err), nil
+		entries = append(entries, slices.DeleteFunc(slices.Clone(issue.Entries), func(e hitl.Entry) bool { return e.Event != hitl.Commented })...)
 	}
 	for i := 0; i < len(entries) && t.Err == nil; i++ {
 		e := &entries[i]

@@ -98,6 +98,8 @@ func (v view) approve() step {
 		return step{outcome: loop.Waiting, says: "it is in the merge queue"}
 	case o.Queued:
 		return v.fail("the merge queue dropped it, most likely because a check failed there")
+	case o.Own && pr.Stranded != "":
+		return v.fail(pr.Stranded + "; change its base, or approve it as it is")
 	case v.needsRebase():
 		return v.rebase()
 	case v.settling():
@@ -108,6 +110,8 @@ func (v view) approve() step {
 		return v.awaitChecks("the checks of its new head have not passed yet")
 	case len(v.newlyFailed()) > 0:
 		return v.askAgain(hitl.KindQuestion, "these checks failed afterwards: "+text.List(v.newlyFailed(), 5))
+	case slices.ContainsFunc(pr.Opinions, func(r pull.Opinion) bool { return !r.Approves && r.Writer && r.At.After(o.At) }):
+		return v.askAgain(hitl.KindQuestion, "a reviewer requested changes afterwards")
 	}
 
 	s := v.merged()

@@ -62,7 +62,7 @@ func (j *job) glance(ctx context.Context) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	j.thread = t
+	j.thread, j.pr = t, pr
 	return view{Thread: t, pr: pr, cfg: j.Settings, self: j.self, now: j.GitHub.Now(), turn: j.turn[branch{pr.PR.Repo, pr.Base}]}, nil
 }
 
@@ -169,6 +169,6 @@ func (j *job) gather(ctx context.Context, t *queue.Thread, pr pull.Snapshot) (*f
 	if err != nil {
 		return nil, err
 	}
-	e.Facts.Waited, e.Facts.Reserved = t.Waited(j.GitHub.Now()), past.Reserved || t.Undone
+	e.Facts.Waited, e.Facts.Reserved, e.Facts.Overruled = t.Waited(j.GitHub.Now()), past.Reserved || t.Undone, past.Overruled
 	return e, nil
 }

@@ -26,7 +26,7 @@ func due(t *queue.Thread, cfg *config.Settings, now time.Time) bool {
 	case t.Stranger:
 		return false
 	case !t.Issue().Open:
-		return t.Undo != nil || t.Reviving || t.Orphaned() && !t.Undone && !cfg.Advise
+		return t.Undo != nil || t.Unheard != 0 || abandoned(t) || revivable(t, cfg)
 	case t.Problem.Key == "" && t.PR.State != pull.Open, t.Undo != nil, t.Lapsed != nil, t.Orphaned():
 		return true
 	}
@@ -39,6 +39,33 @@ func due(t *queue.Thread, cfg *config.Settings, now time.Time) bool {
 	return inForce(t, cfg, now)
 }
 
+// abandoned reports whether somebody closed the issue while its approval was waiting, label and all.
+func abandoned(t *queue.Thread) bool {
+	return t.Phase == hitl.Ordered && t.Order.Verb.Approves() && (t.Order.WaitsFor != "" || t.Order.Queued)
+}
+
+func revivable(t *queue.Thread, cfg *config.Settings) bool {
+	return t.Reviving || t.Phase == hitl.Done && t.Orphaned() && !t.Undone && !cfg.Advise
+}
+
+// afterClose is the step for a closed issue with no undo to carry out.
+func (v view) afterClose() step {
+	switch {
+	case v.Unheard != 0:
+		s := v.notice(hitl.KindQuestion, loop.Asked, "the issue is closed", fmt.Sprintf(
+			"I did nothing: on a closed issue I only take %s. For anything else, reopen it and reply again.", queue.Say("undo")))
+		s.marker.Re, s.takeBack = v.Unheard, nil
+		return s
+	case v.Problem.Key != "" || v.pr.State == pull.Merged:
+		return step{}
+	case revivable(v.Thread, v.cfg):
+		return step{action: revive, outcome: loop.Voided, says: "the PR that it duplicated closed unmerged"}
+	case abandoned(v.Thread):
+		return v.ending(hitl.KindVoid, loop.Voided, "the issue was closed", "This issue is closed, so I have taken back the approval.")
+	}
+	return step{}
+}
+
 // next is the one step that a view calls for.
 func next(v view) step {
 	found := v.Problem.Key == ""
@@ -47,10 +74,8 @@ func next(v view) step {
 		return step{}
 	case v.Undo != nil && found && (!v.Issue().Open || v.Notice.Kind == hitl.KindDone || v.pr.State != pull.Open):
 		return step{action: undo, outcome: loop.Undone, says: "undone"}
-	case !v.Issue().Open && found && v.pr.State != pull.Merged:
-		return step{action: revive, outcome: loop.Voided, says: "the PR that it duplicated closed unmerged"}
 	case !v.Issue().Open:
-		return step{}
+		return v.afterClose()
 	case v.Phase == hitl.Done:
 		return step{action: finish, outcome: loop.Outcome(v.Notice.Key), says: "closed the issue"}
 	case found && v.pr.State != pull.Open:
@@ -102,7 +127,11 @@ func (v view) over() step {
 		return v.closed()
 	}
 	how := strings.ToLower(string(v.pr.State))
-	s := v.done(loop.Outcome(how), "the PR was "+how+" outside the queue", fmt.Sprintf("%s is %s, so there is nothing left to decide.", v.PR.PR, how))
+	markdown := fmt.Sprintf("%s is %s, so there is nothing left to decide.", v.PR.PR, how)
+	if v.pr.State == pull.Closed {
+		markdown += " " + undoHint("reopens it")
+	}
+	s := v.done(loop.Outcome(how), "the PR was "+how+" outside the queue", markdown)
 	s.marker = hitl.Marker{Kind: hitl.KindDone, Target: v.PR.Target, Key: how}
 	if v.pr.State == pull.Merged {
 		s.takeBack = nil

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -26,12 +25,8 @@ import (
 	"felipe/internal/queue"
 )
 
-const (
-	// UndoWindow is how long after an issue closes its decision can be undone.
-	UndoWindow = 7 * 24 * time.Hour
-	// maxSteps ends the work on a thread that keeps changing. The next pass takes it up.
-	maxSteps = 12
-)
+// maxSteps ends the work on a thread that keeps changing. The next pass takes it up.
+const maxSteps = 12
 
 // A Resumer runs passes.
 type Resumer struct {
@@ -67,7 +62,7 @@ func (r *Resumer) newPass(ctx context.Context) (*pass, []*queue.Thread, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	closed, err := p.queue.Recent(ctx, r.GitHub.Now().Add(-UndoWindow))
+	closed, err := p.queue.Recent(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,8 +100,9 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 // A job is the work on one thread.
 type job struct {
 	*pass
-	thread *queue.Thread
-	gave   hitl.Target // what this job has approved; GitHub may be slow to show the label
+	thread *queue.Thread // at the last glance
+	pr     pull.Snapshot // at the last glance
+	gave   hitl.Target   // what this job has approved; GitHub may be slow to show the label
 }
 
 func (j *job) run(ctx context.Context) loop.Item {
@@ -114,7 +110,7 @@ func (j *job) run(ctx context.Context) loop.Item {
 	var err error
 	for range maxSteps {
 		var again bool
-		if result, again, err = j.advance(ctx); !again || err != nil {
+		if result, again, err = j.advance(ctx); !errors.Is(err, github.ErrPaused) && (!again || err != nil) {
 			break
 		}
 	}
@@ -156,8 +152,15 @@ func (j *job) advance(ctx context.Context) (s step, again bool, err error) {
 	if v.pr.MergeState != pull.Behind && s.holdsTurn {
 		j.turn[branch{v.pr.PR.Repo, v.pr.Base}] = v.pr.PR
 	}
-	if j.DryRun && s.action != decideAfresh {
+	switch {
+	case s.action == decideAfresh: // which takes its own last look, and has its own dry run
+		items, err := j.Decide(ctx, v.Issue().Ref.Number)
+		if len(items) > 0 {
+			s.decided = &items[0]
+		}
+		return s, false, err
+	case j.DryRun:
 		return s, false, nil
 	}
-	return j.perform(ctx, v, s)
+	return j.perform(github.Promptly(ctx), v, s)
 }

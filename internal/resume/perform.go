@@ -2,14 +2,16 @@ package resume
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
+	"html"
 
 	"felipe/hitl"
+	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
-	"felipe/internal/pull"
+	"felipe/internal/rewrite"
 )
 
 // perform does a step. It returns the step as it turned out, and whether to look again.
@@ -19,19 +21,29 @@ func (j *job) perform(ctx context.Context, v view, s step) (_ step, again bool, 
 			return s, false, err
 		}
 	}
+	if kind := s.marker.Kind; kind == hitl.KindHeld || kind == hitl.KindQuestion || kind == hitl.KindInstruction {
+		// Whoever armed it, GitHub would merge against an operator's word.
+		if err := j.tolerate(j.disarm(ctx, v.pr)); err != nil {
+			return s, false, err
+		}
+	}
 	if s.give {
 		return j.give(ctx, v, s)
 	}
 	switch s.action {
-	case rest:
+	case rest, decideAfresh:
 	case say:
 		err = j.queue.Post(ctx, v.Thread, s.marker, s.markdown)
 	case tell:
-		return s, true, j.GitHub.Comment(ctx, v.pr.PR, s.marker.Comment(s.markdown))
-	case closePR:
-		if err = j.GitHub.SetPullOpen(ctx, v.pr.PR, false); err == nil {
-			err = j.finish(ctx, v, s)
+		if err = j.GitHub.Comment(ctx, v.pr.PR, s.marker.Comment(s.markdown)); err != nil {
+			return j.stumble(ctx, v, s, err)
 		}
+		return s, true, nil
+	case closePR:
+		if err = j.GitHub.SetPullOpen(ctx, v.pr.PR, false); err != nil {
+			return j.stumble(ctx, v, s, err)
+		}
+		err = j.finish(ctx, v, s)
 	case finish:
 		err = j.finish(ctx, v, s)
 	case mergePR:
@@ -46,11 +58,6 @@ func (j *job) perform(ctx context.Context, v view, s step) (_ step, again bool, 
 		s, err = j.undo(ctx, v)
 	case revive:
 		err = j.revive(ctx, v)
-	case decideAfresh:
-		var items []loop.Item
-		if items, err = j.Decide(ctx, v.Issue().Ref.Number); len(items) > 0 {
-			s.decided = &items[0]
-		}
 	}
 	return s, false, err
 }
@@ -83,55 +90,27 @@ func (j *job) merge(ctx context.Context, v view, s step) (step, bool, error) {
 func (j *job) give(ctx context.Context, v view, s step) (step, bool, error) {
 	if !v.labelled || s.takeBack != nil {
 		if err := j.GitHub.AddLabel(ctx, v.pr.PR, v.cfg.ApprovedLabel); err != nil {
-			return s, false, err
+			return j.stumble(ctx, v, s, err)
 		}
 	}
 	if !v.reviewed {
 		m := hitl.Marker{Kind: hitl.KindApproval, Target: v.pr.Target, Re: v.Order.ID}
 		review := github.NewReview{Head: v.pr.Head, Event: "APPROVE", Body: m.Comment(fmt.Sprintf("Approved, %s in %s.", v.whose(), v.Issue().Ref))}
-		if err := j.GitHub.SubmitReview(ctx, v.pr.PR, review); github.Refused(err) {
-			return j.perform(ctx, v, v.fail("GitHub refuses my review: "+github.Message(err)))
-		} else if err != nil {
-			return s, false, err
+		if err := j.GitHub.SubmitReview(ctx, v.pr.PR, review); err != nil {
+			return j.stumble(ctx, v, s, err)
 		}
 	}
 	j.gave = v.pr.Target
 	return s, true, nil
 }
 
-// takeBack withdraws the queue place, the label and the review that Felipe gave for an approval.
-func (j *job) takeBack(ctx context.Context, pr pull.Snapshot, approval *hitl.Order) (err error) {
-	// The issue may have been edited to name another PR since.
-	if was := approval.Target; was.PR.Number != 0 && !was.SamePR(pr.Target) && j.Settings.InRepos(was.PR.Repo) {
-		if pr, err = j.GitHub.Snapshot(ctx, was.PR); err != nil {
-			return err
-		}
+// stumble deals with an error in changing the PR. One that will not clear defers the order.
+func (j *job) stumble(ctx context.Context, v view, s step, err error) (step, bool, error) {
+	if impossible, ok := errors.AsType[*rewrite.Impossible](err); ok {
+		return j.perform(ctx, v, v.failInert(html.UnescapeString(impossible.Reason), impossible.Reason))
 	}
-	j.gave = hitl.Target{}
-	if pr.Queued {
-		if err := j.GitHub.Dequeue(ctx, pr.Brief); err != nil {
-			return err
-		}
+	if errors.Is(err, git.ErrRefused) || github.Refused(err) {
+		return j.perform(ctx, v, v.fail("GitHub refuses: "+github.Message(err)))
 	}
-	if label := j.Settings.ApprovedLabel; pull.Has(pr.Labels, label) {
-		events, err := j.GitHub.Events(ctx, pr.PR)
-		if last := github.LastLabelled(events, label); err == nil && strings.EqualFold(last.By, j.self) && !last.At.Before(approval.At) {
-			err = j.GitHub.RemoveLabel(ctx, pr.PR, label)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, o := range pr.Opinions {
-		if m, _ := (pull.Comment{Author: o.Author, Body: o.Body}).Marker(j.self); m.Kind != hitl.KindApproval || pr.State != pull.Open {
-			continue
-		}
-		// A repository can reserve dismissals for certain people. That must not stop a hold.
-		if err := j.GitHub.DismissReview(ctx, pr.PR, o.ID, "The approval in the queue no longer stands."); github.Refused(err) {
-			j.Log.Warn().Err(err).Msg("Felipe's approving review stays; dismiss it by hand")
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s, false, err
 }

@@ -71,12 +71,14 @@ func TestRefusedMergesAreBounded(t *testing.T) {
 }
 
 func TestAHoldDuringARateLimitStopsTheMerge(t *testing.T) {
-	w := newWorld(t)
-	pr, issue := w.stuck(sandbox.PRSpec{})
-	w.decide()
-	w.hub.Inject(sandbox.Fault{Op: mergeOp, Limit: sandbox.Secondary, After: func(sandbox.Request) { issue.Comment("owner", "CEO: hold") }})
-	w.resume()
-	w.expect(pr, issue, "open: decision held")
+	for _, op := range []string{mergeOp, "GET pulls/{n}"} {
+		w := newWorld(t)
+		pr, issue := w.stuck(sandbox.PRSpec{})
+		w.decide()
+		w.hub.Inject(sandbox.Fault{Op: op, Limit: sandbox.Secondary, After: func(sandbox.Request) { issue.Comment("owner", "CEO: hold") }})
+		w.resume()
+		w.expect(pr, issue, "open: decision held")
+	}
 }
 
 func TestRulesNarrowTheMergeMethod(t *testing.T) {
@@ -182,6 +184,102 @@ func TestAStrangerCannotRedirectAnIssueThatAnOperatorLabelled(t *testing.T) {
 	issue.Retitle("stranger", pr.Ref().String())
 	w.decide()
 	w.expect(pr, issue, "open: ")
+}
+
+func TestAReplyCountsThoughItsIssueIsClosed(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	twin := w.enqueue(pr, 0)
+	twin.Comment("owner", "CEO: deny")
+	twin.Close("owner")
+	w.resume()
+	w.expect(pr, issue, "closed: decision done")
+
+	twin.Comment("owner", "CEO: udno")
+	w.resume()
+	twin.Comment("owner", "CEO: undo, my mistake")
+	w.resume()
+	w.resume()
+	w.expect(pr, issue, "open: decision done question undone")
+}
+
+func TestANewIssueDoesNotWipeAnOperatorsWord(t *testing.T) {
+	w := newWorld(t)
+	pr, first := w.stuck(sandbox.PRSpec{})
+	first.Comment("owner", "CEO: Add a test first")
+	w.resume()
+	second := w.enqueue(pr, 0)
+	w.decide()
+	w.expect(pr, second, "open: defer")
+	pr.Push(sandbox.Change{Files: sandbox.Files{"a_test.go": "x\n"}, Checks: sandbox.Green})
+	w.decide()
+	w.resume()
+	w.expect(pr, second, "merged: defer decision done")
+}
+
+func TestAutoMergeNeverTakesAResolvedConflictOrAHeldPR(t *testing.T) {
+	w := newWorld(t)
+	w.model = always(`{"resolved":true,"text":"both\n"}`)
+	resolved, resolvedIssue := w.stuck(sandbox.PRSpec{Files: sandbox.Files{"README.md": "ours\n"}})
+	held, heldIssue := w.stuck(sandbox.PRSpec{Checks: sandbox.Running})
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"README.md": "theirs\n"}})
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
+	w.app.OnHead(func(sandbox.PR, string) []sandbox.Check { return sandbox.Green })
+	resolved.ArmAutoMerge(sandbox.DefaultAuthor)
+	held.ArmAutoMerge(sandbox.DefaultAuthor)
+	resolvedIssue.Comment("owner", "CEO: approve rebase")
+	heldIssue.Comment("owner", "CEO: hold")
+	w.resume()
+	held.SetChecks(sandbox.Green...)
+	w.expect(resolved, resolvedIssue, "open: rebase")
+	w.expect(held, heldIssue, "open: held")
+}
+
+func TestFelipeDoesNotMergeIntoTheBranchOfAFinishedPR(t *testing.T) {
+	w := newWorld(t)
+	under := w.app.OpenPR(sandbox.PRSpec{Branch: "under", Files: sandbox.Files{"under.go": "x\n"}, Age: 72 * time.Hour})
+	pr, issue := w.stuck(sandbox.PRSpec{Base: "under"})
+	w.decide()
+	if err := under.Merge("owner"); err != nil {
+		t.Fatal(err)
+	}
+	w.resume()
+	w.expect(pr, issue, "open: decision failed")
+}
+
+func TestTheLabelIsTakenBackHoweverTheApprovalEnds(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", sandbox.Rules{Approvals: 1})
+	repeated, repeatedIssue := w.stuck(sandbox.PRSpec{})
+	abandoned, abandonedIssue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	w.resume()
+	w.hub.Advance(time.Minute)
+	repeatedIssue.Comment("owner", "CEO: approve")
+	abandonedIssue.Close("owner")
+	w.resume()
+	repeatedIssue.Comment("owner", "CEO: hold")
+	w.resume()
+	w.expect(repeated, repeatedIssue, "open: decision waiting waiting held")
+	w.expect(abandoned, abandonedIssue, "open: decision waiting void")
+	if repeated.State().HasLabel("human-approved") || abandoned.State().HasLabel("human-approved") {
+		t.Error("a label was left on")
+	}
+}
+
+func TestARepeatedSplitReusesItsParts(t *testing.T) {
+	w := newWorld(t)
+	w.model = always(`{"parts":[{"title":"A","files":["a"]},{"title":"B","files":["b"]}]}`)
+	pr, issue := w.stuck(sandbox.PRSpec{Files: sandbox.Files{"a": "a\n", "b": "b\n"}})
+	w.hub.Inject(sandbox.Fault{Op: "POST pulls", Skip: 1, Status: http.StatusUnprocessableEntity})
+	for range 2 {
+		issue.Comment("owner", "CEO: split into a and b")
+		w.resume()
+	}
+	if w.expect(pr, issue, "closed: plan failed done"); len(w.app.PRs()) != 3 {
+		t.Errorf("%d PRs", len(w.app.PRs()))
+	}
 }
 
 func TestTheBrakeEngagesAndLifts(t *testing.T) {

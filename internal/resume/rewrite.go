@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"html"
 	"strconv"
 	"strings"
 
@@ -17,17 +16,6 @@ import (
 	"felipe/internal/rewrite"
 	"felipe/internal/text"
 )
-
-// stumble deals with an error in making or pushing commits. One that will not clear defers the order.
-func (j *job) stumble(ctx context.Context, v view, s step, err error) (step, bool, error) {
-	if impossible, ok := errors.AsType[*rewrite.Impossible](err); ok {
-		return j.perform(ctx, v, v.failInert(html.UnescapeString(impossible.Reason), impossible.Reason))
-	}
-	if errors.Is(err, git.ErrRefused) || github.Refused(err) {
-		return j.perform(ctx, v, v.fail(github.Message(err)))
-	}
-	return s, false, err
-}
 
 // unchanged reports whether the order and the PR are still as in v. Making commits can take minutes.
 func (j *job) unchanged(ctx context.Context, v view) (bool, error) {
@@ -49,7 +37,7 @@ func (j *job) rebase(ctx context.Context, v view, s step) (step, bool, error) {
 		recorded = v.Order.Rebases[n-1].To
 	}
 	err := git.ErrUnknownCommit
-	if push.Commit = recorded; recorded != "" {
+	if push.Commit = recorded; recorded != "" && pr.AutoMergeBy == "" {
 		err = repo.Push(ctx, push)
 	}
 	if errors.Is(err, git.ErrUnknownCommit) {
@@ -63,6 +51,12 @@ func (j *job) rebase(ctx context.Context, v view, s step) (step, bool, error) {
 		}
 		if same, err := j.unchanged(ctx, v); !same {
 			return s, true, err
+		}
+		// Auto-merge stays armed through a push, and would merge a patch that nobody has decided on.
+		if !made.Unchanged {
+			if err := j.disarm(ctx, j.pr); err != nil {
+				return j.stumble(ctx, v, s, err)
+			}
 		}
 		if push.Commit = made.Head; made.Head != recorded {
 			record := v.notice(hitl.KindRebase, s.outcome, s.says, rebaseNote(v, made))
@@ -100,7 +94,7 @@ func rebaseNote(v view, made rewrite.Rebased) string {
 
 func splitJob(v view) rewrite.SplitJob {
 	return rewrite.SplitJob{
-		Pair: git.Pair{Base: v.pr.BaseTip, Head: v.pr.Head}, Title: v.pr.Title, Wish: v.Order.Detail, Ref: v.pr.PR.String(), At: v.Order.At,
+		Pair: git.Pair{Base: v.pr.BaseTip, Head: v.pr.Head}, Title: v.pr.Title, Wish: v.Order.Detail, Ref: v.pr.PR.String(), At: v.Order.OriginAt,
 	}
 }
 
@@ -127,7 +121,7 @@ func (j *job) planSplit(ctx context.Context, v view, s step) (step, bool, error)
 
 // partBranch is the same on every machine, which is how a part is known to exist.
 func partBranch(pr hitl.Ref, o hitl.Order, i int) string {
-	return fmt.Sprintf("felipe/split-%d-%d-%d", pr.Number, o.ID, i+1)
+	return fmt.Sprintf("felipe/split-%d-%d-%d", pr.Number, o.OriginID, i+1)
 }
 
 func (j *job) openParts(ctx context.Context, v view, s step) (step, bool, error) {

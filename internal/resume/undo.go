@@ -54,7 +54,7 @@ func (j *job) reopen(ctx context.Context, v view, m hitl.Marker) (string, error)
 	if err == nil && v.pr.State == pull.Closed {
 		err = j.GitHub.SetPullOpen(ctx, v.pr.PR, true)
 	}
-	says := fmt.Sprintf("Undone: %s is open, and from now on only an operator decides on it.", v.PR.PR)
+	says := fmt.Sprintf("Undone: %s is open, and from now on only an operator decides on it. To do that here, reopen this issue and reply.", v.PR.PR)
 	if v.Notice.Verb == hitl.Split {
 		says += " Its parts are left as they are."
 	}

@@ -80,8 +80,10 @@ func (q *query) snapshot(it *item, path []any) fields {
 		out["autoMergeRequest"] = fields{"enabledBy": actor(c.armedBy)}
 	}
 	if base, exists := out["baseRef"].(fields); exists {
-		base["associatedPullRequests"] = nodes(it.underneath(), func(under *item) fields {
-			return fields{"number": under.number, "repository": fields{"databaseId": under.repo.id}}
+		base["associatedPullRequests"] = nodes(it.fromBase(), func(under *item) fields {
+			node := under.node()
+			node["headRefOid"], node["repository"] = under.pr.head, fields{"databaseId": under.repo.id}
+			return node
 		})
 		if classic, has := r.classic[c.base]; has {
 			base["refUpdateRule"] = fields{

@@ -116,8 +116,13 @@ func (it *item) closeMentioned(a act) {
 
 // underneath lists the open PRs from this one's base branch.
 func (it *item) underneath() []*item {
+	return slices.DeleteFunc(it.fromBase(), func(other *item) bool { return !other.open })
+}
+
+// fromBase lists the PRs, in any state, from the branch that is this one's base.
+func (it *item) fromBase() []*item {
 	return slices.DeleteFunc(slices.Clone(it.repo.items), func(other *item) bool {
-		return other.pr == nil || !other.open || other.pr.from != it.repo || other.pr.branch != it.pr.base
+		return other.pr == nil || other.pr.from != it.repo || other.pr.branch != it.pr.base
 	})
 }
 

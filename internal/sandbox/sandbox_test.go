@@ -192,7 +192,7 @@ func TestMergeState(t *testing.T) {
 
 			ruled := c.want == pull.Blocked || c.want == pull.Behind
 			equal(t, hub.MemoryClient("bob").Merge(t.Context(), s.Target, pull.Squash) == nil, !ruled && c.want != pull.Dirty)
-			equal(t, hub.MemoryClient("ann").Merge(t.Context(), s.Target, pull.Squash) == nil, c.want != pull.Dirty)
+			equal(t, hub.MemoryClient("ann").Merge(t.Context(), s.Target, pull.Squash) == nil, ruled) // the others are merged, or cannot be
 			equal(t, pr.State().Merge.Bypassed != "", ruled)
 		})
 	}

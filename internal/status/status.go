@@ -18,7 +18,6 @@ import (
 	"felipe/internal/loop"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
-	"felipe/internal/resume"
 	"felipe/internal/text"
 )
 
@@ -214,7 +213,7 @@ func (o outlook) closed() move {
 	if o.Phase == hitl.Done {
 		m.state = loop.Outcome(o.Notice.Key)
 	}
-	if until := o.Issue().ClosedAt.Add(resume.UndoWindow); o.Undone {
+	if until := o.Issue().ClosedAt.Add(queue.UndoWindow); o.Undone {
 		m.state, m.says = loop.Undone, "nothing; from now on only an operator decides on the PR"
 	} else if o.Order.ID != 0 && until.After(o.now) {
 		m.says = "nothing, unless an operator replies 'CEO: undo'; the time for that ends " + When(until, o.now)

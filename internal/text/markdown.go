@@ -69,7 +69,7 @@ func Codes(names []string, most int) string {
 	return List(coded, most)
 }
 
-var hidden = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+var hidden = regexp.MustCompile(`(?s)<!--.*?-->|(?m:^[ \t]*)<!--.*`)
 
 // Visible drops HTML comments, which a reader of the page never saw and a model should not either.
 func Visible(s string) string {

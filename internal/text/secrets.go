@@ -8,24 +8,40 @@ import (
 	"strings"
 )
 
-// minSecret keeps a placeholder key, such as a local server's "x", from mangling all text.
-const minSecret = 8
+const (
+	// minSecret keeps a placeholder key, such as a local server's "x", from mangling all text.
+	minSecret = 8
+	// minCertain is the length from which a value is no word that a branch or a diff holds by chance.
+	minCertain = 16
+)
 
 // Secrets finds and removes the token and the keys. The zero value knows none.
 type Secrets struct {
-	forms []string
+	forms   []string
+	certain []string
 }
 
 // NewSecrets knows each value as it is, in a URL, and as git sends it.
 func NewSecrets(values ...string) Secrets {
-	var forms []string
+	var k Secrets
 	for _, v := range values {
+		forms := slices.Compact([]string{
+			base64.StdEncoding.EncodeToString([]byte("x-access-token:" + v)), base64.RawStdEncoding.EncodeToString([]byte(v)), url.QueryEscape(v), v,
+		})
 		if len(v) >= minSecret {
-			forms = append(forms, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+v)),
-				base64.RawStdEncoding.EncodeToString([]byte(v)), url.QueryEscape(v), v)
+			k.forms = append(k.forms, forms...)
+		}
+		if len(v) >= minCertain {
+			k.certain = append(k.certain, forms...)
 		}
 	}
-	return Secrets{forms: slices.Compact(forms)}
+	return k
+}
+
+// Certain is those of the secrets that can also be removed from what Felipe reads. That has to happen
+// before any text is shortened, as nothing recognises half a token.
+func (k Secrets) Certain() Secrets {
+	return Secrets{forms: k.certain, certain: k.certain}
 }
 
 // In reports whether s holds a secret.

@@ -38,7 +38,7 @@ func TestWording(t *testing.T) {
 		{text.Span(time.Hour), "1 hour"},
 		{text.Span(90 * time.Minute), "90 minutes"},
 		{text.Span(50 * time.Hour), "2 days"},
-		{text.Visible("a <!-- hidden --> b <!-- never closed"), "a  b"},
+		{text.Visible("a <!-- hidden --> `<!--` b\n<!-- never closed"), "a  `<!--` b"},
 		{text.Code("a.go"), "`a.go`"},
 		{text.Code("a`|b"), "<code>a&#96;&#124;b</code>"},
 		{text.Plain("fixes #1 @ann GH-2"), "fixes #\u20601 @\u2060ann GH\u2060-2"},
