@@ -6,7 +6,9 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -29,7 +31,9 @@ import (
 // within hours, and close after weeks.
 const waited = 24 * time.Hour
 
-// The outcomes of a replay, beside loop.Deferred and loop.Failed.
+var errLanded = errors.New("its change reached the base before it was closed, so it may have been merged by hand")
+
+// The outcomes of a replay, beside loop.Deferred, loop.Skipped and loop.Failed.
 const (
 	Agreed    loop.Outcome = "agreed"
 	Disagreed loop.Outcome = "disagreed"
@@ -92,6 +96,11 @@ func (t *Tester) replay(ctx context.Context, g *facts.Gatherer, pr pull.Brief) (
 	if err != nil {
 		return decide.Judgement{}, err
 	}
+	if pr.State == pull.Closed {
+		if landed, err := landedByHand(ctx, t.Git.Repo(pr.CloneURL), e); landed || err != nil {
+			return decide.Judgement{}, cmp.Or(err, errLanded)
+		}
+	}
 	e.Facts.Waited = waited
 	return decide.Judge(ctx, t.Model, t.Settings, decide.Case{Evidence: e})
 }
@@ -102,6 +111,8 @@ func compare(pr pull.Brief, j decide.Judgement, err error) Result {
 		PR: pr.PR.String(), Head: pr.Head, Decision: string(j.Verb), Detail: j.Detail, Reason: j.Reason, Tokens: j.Reply.Usage.Total(),
 	}}
 	switch {
+	case errors.Is(err, errLanded):
+		r.Outcome, r.Reason = loop.Skipped, err.Error()
 	case err != nil:
 		r.Outcome, r.Reason = loop.Failed, err.Error()
 	case j.Verb == hitl.Defer:

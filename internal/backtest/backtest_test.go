@@ -172,6 +172,31 @@ func TestWhatStoodAgainstAPRCounts(t *testing.T) {
 	}
 }
 
+func TestAPRThatWasMergedByHandIsLeftOut(t *testing.T) {
+	w := newWorld(t)
+	w.hub.Freeze(time.Now()) // so that a commit can have the author's date of another
+	for _, c := range []struct{ file, content, message, by string }{
+		{"copied.go", "one\n", "Take it", "owner"},
+		{"amended.go", "polished\n", "Polish it\n\nCloses #2", "owner"},
+		{"picked.go", "polished\n", "Polish it", "felipe"},
+		{"unrelated.go", "other\n", "Another change (#41)", "owner"},
+	} {
+		pr := w.app.OpenPR(sandbox.PRSpec{Author: "felipe", Files: sandbox.Files{c.file: "one\n"}, Checks: sandbox.Green})
+		w.app.Push("main", sandbox.Change{By: c.by, Files: sandbox.Files{c.file: c.content}, Message: c.message})
+		w.hub.Advance(time.Minute)
+		pr.Close("owner")
+	}
+	var got []string
+	for _, r := range w.run() {
+		_, asked := w.prompts.Load(r.PR)
+		got = append(got, fmt.Sprint(r.PR, " ", r.Outcome, " ", asked))
+	}
+	want := []string{"acme/app#4 deferred true", "acme/app#3 skipped false", "acme/app#2 skipped false", "acme/app#1 skipped false"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestOneFailureStopsNoOther(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range []string{"a", "poison", "b", "c"} {
@@ -204,17 +229,18 @@ func TestWilson(t *testing.T) {
 func TestSummary(t *testing.T) {
 	var results []Result
 	for i, line := range []string{"approve,merged,agreed", "approve rebase,closed,disagreed", "deny,merged,disagreed", "deny,closed,agreed",
-		"custom,merged,disagreed", "split,closed,agreed", "deny,closed,agreed", "defer,merged,deferred", ",merged,failed"} {
+		"custom,merged,disagreed", "split,closed,agreed", "deny,closed,agreed", "defer,merged,deferred", ",merged,failed", ",closed,skipped"} {
 		f := strings.Split(line, ",")
 		results = append(results, Result{loop.Item{Decision: f[0], Outcome: loop.Outcome(f[2]), Reason: "Why\n\x1b.", Tokens: 10}, f[1], fmt.Sprint("url/", i)})
 	}
 	const want = `Replayed                  8 pull requests
 Failed                    1 more, left out of the figures
+Skipped                   1 more, which may have been merged by hand
 Decided without a person  88% (7 of 8), 95% interval 53% to 98%
 Agreement on those        57% (4 of 7), 95% interval 25% to 84%
 Baseline: always close    57% (4 of 7)
 Approvals people closed   50% (1 of 2), 95% interval 9% to 91%
-Tokens used               90
+Tokens used               100
 
 Wrong approvals (people closed them): 1
   url/1

@@ -28,9 +28,9 @@ func estimate(hits, n int) string {
 	return fmt.Sprintf("%s, 95%% interval %.0f%% to %.0f%%", share(hits, n), 100*low, 100*high)
 }
 
-// A tally counts results. Those that failed are in no share.
+// A tally counts results. Those that failed or were skipped are in no share.
 type tally struct {
-	failed, deferred, tokens               int
+	failed, skipped, deferred, tokens      int
 	decided, agreed, merged                int // the last two are among the decided
 	approvals                              int
 	wrongApprovals, wrongDenials, sentBack []Result
@@ -42,6 +42,9 @@ func (t *tally) add(r Result) {
 	switch {
 	case r.Outcome == loop.Failed:
 		t.failed++
+		return
+	case r.Outcome == loop.Skipped:
+		t.skipped++
 		return
 	case r.Outcome == loop.Deferred:
 		t.deferred++
@@ -75,6 +78,9 @@ func Summary(results []Result) string {
 	figure("Replayed", text.Count(replayed, "pull request"))
 	if t.failed > 0 {
 		figure("Failed", fmt.Sprintf("%d more, left out of the figures", t.failed))
+	}
+	if t.skipped > 0 {
+		figure("Skipped", fmt.Sprintf("%d more, which may have been merged by hand", t.skipped))
 	}
 	if replayed > 0 {
 		figure("Decided without a person", estimate(t.decided, replayed))
