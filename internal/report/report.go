@@ -84,6 +84,8 @@ func (r *Report) add(t *queue.Thread) {
 		return
 	case t.Stranger:
 		return
+	case !issue.Open && t.PR.Head == "" && len(t.Rulings) == 0:
+		return // Felipe never wrote on it: it is from before Felipe's time, or part of an open thread
 	case issue.Open:
 		r.Open++
 	case !issue.ClosedAt.Before(r.Since):
@@ -142,7 +144,7 @@ func describe(t *queue.Thread, i int) Decision {
 
 func outcome(t *queue.Thread, i int) loop.Outcome {
 	switch r := t.Rulings[i]; {
-	case r.Overridden() && r.Answer.Verb == hitl.Undo:
+	case r.Overridden() && r.Answer.Verb == hitl.Undo && t.Undone:
 		return loop.Undone
 	case r.Overridden():
 		return loop.Outcome("overridden: " + r.Answer.Verb)

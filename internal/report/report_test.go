@@ -156,6 +156,26 @@ func TestTheFiguresFollowWhatHappened(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatFelipeTookPartInAndDidIsCounted(t *testing.T) {
+	w := newWorld(t, stories)
+	answerAndClose := func(pr sandbox.PR) {
+		issue := w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{w.cfg.QueueLabel}})
+		w.hub.Advance(time.Minute)
+		issue.Comment("owner", "CEO: approve")
+		issue.Close("owner")
+	}
+	answerAndClose(w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"old.go": "old\n"}})) // before Felipe's time
+	w.play([]story{stories[0], {title: stories[2].title}})
+	answerAndClose(w.app.PR(3)) // a second issue for the deferred PR
+	w.hub.Advance(8 * day)
+	w.queue.Issue(2).Comment("owner", "CEO: undo") // too late
+
+	r, _ := w.report(30 * day)
+	if r.Issues != 2 || len(r.Waits) != 1 || r.Undone != 0 || !strings.Contains(r.Text(), "(issue #2): approve, then overridden: undo") {
+		t.Error(r.Text())
+	}
+}
+
 func TestThePageRunsAndLoadsNothing(t *testing.T) {
 	const markup = `</td><script>alert(1)</script><img src=//example.com/x>`
 	hostile := []story{{title: "Hostile", decision: "approve", reason: markup, before: "CEO: deny - 1 <b 2 " + markup}}
