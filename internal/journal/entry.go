@@ -1,10 +1,12 @@
 package journal
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/text"
 	"felipe/persona"
 )
 
@@ -57,11 +59,15 @@ type Rule struct {
 	Says   string      `json:"says"`
 }
 
-// NewGrounds puts a facts table and a verdict into the stored form.
-func NewGrounds[Row ~struct{ Name, Value string }](rows []Row, v persona.Verdict) Grounds {
+// NewGrounds puts a facts table, a verdict and the brake into the stored form.
+func NewGrounds[Row ~struct{ Name, Value string }](rows []Row, v persona.Verdict, brake persona.Brake) Grounds {
 	g := Grounds{Allowed: append(slices.Clone(v.Allowed), hitl.Defer)}
 	for _, row := range rows {
 		g.Facts = append(g.Facts, Fact(row))
+	}
+	if brake.On() { // no rule shows it, as an approval stays allowed
+		g.Facts = append(g.Facts, Fact{"Brake", fmt.Sprintf("on: %d of the last ten approvals were overridden or undone, so new ones are only recommended until operators agree with %s",
+			brake.Overridden, text.Count(brake.Agreements, "more recommendation"))})
 	}
 	for _, rule := range v.Rules {
 		g.Rules = append(g.Rules, Rule(rule))

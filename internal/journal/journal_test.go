@@ -24,7 +24,7 @@ func entry(issue int) Entry {
 		Decision: hitl.Decision{Verb: hitl.Custom, Detail: "Add a test."}, Reason: "It has no test.", Outcome: "posted", Source: "model",
 		Grounds: NewGrounds([]struct{ Name, Value string }{{"Size", "24 lines in 1 file"}}, persona.Verdict{
 			Allowed: []hitl.Verb{hitl.Approve, hitl.Custom}, Rules: []persona.Rule{{For: []hitl.Verb{hitl.Approve}, Passed: true, Says: "it has no conflict"}},
-		}),
+		}, persona.Brake{}),
 		Model: "small", System: "Rules.", Prompt: "if a < b {\n", Reply: "CEO: Add a test.", Tokens: Tokens{900, 40},
 	}
 }

@@ -56,7 +56,7 @@ func (r *Reader) Explain(ctx context.Context, number int) (Explanation, error) {
 		if c, err := r.gather(ctx, q, t, open); err != nil {
 			e.Err = err.Error()
 		} else {
-			e.Grounds = journal.NewGrounds(c.Rows(), r.Settings.Policy().Judge(c.Facts))
+			e.Grounds = journal.NewGrounds(c.Rows(), r.Settings.Policy().Judge(c.Facts), c.Facts.Brake)
 		}
 	}
 	if n := len(t.Rulings); n > 0 {
@@ -89,7 +89,14 @@ func (r *Reader) find(ctx context.Context, q *queue.Queue, number int) (t *queue
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err = q.Former(ctx, issue)
+	if t, err = q.Former(ctx, issue); err != nil {
+		return nil, nil, err
+	}
+	// While resume still reads the issue, go by its view, which has the replies on the PR's other issues.
+	recent, err := q.Recent(ctx)
+	if i := slices.IndexFunc(recent, func(t *queue.Thread) bool { return t.Issue().Ref.Number == number }); i >= 0 {
+		t.Thread, t.Survivor, err = recent[i].Thread, recent[i].Survivor, recent[i].Err
+	}
 	return t, open, err
 }
 

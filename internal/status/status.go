@@ -115,10 +115,10 @@ func (o outlook) next() move {
 		return byOperator(loop.Failed, "Felipe cannot read it: "+o.Err.Error())
 	case o.Stranger:
 		return byOperator("ignored", "nothing, until an operator takes the label off and puts it on again")
-	case o.Undo != nil:
-		return o.byResume("undoing", "answers the undo")
 	case !o.Issue().Open:
 		return o.closed()
+	case o.Undo != nil:
+		return o.undoing()
 	case o.Phase == hitl.Done:
 		return o.byResume("done", "closes the issue")
 	case o.Problem.Key == "" && o.PR.State != pull.Open:
@@ -164,7 +164,7 @@ func (o outlook) deferred() move {
 	case o.Notice.Kind == hitl.KindAdvice:
 		return byOperator(loop.Advised, "an operator decides; Felipe only advises")
 	case o.Notice.Verb.Approves():
-		return byOperator(loop.Deferred, "an operator decides; the brake is on, so Felipe only recommends")
+		return byOperator(loop.Deferred, "an operator decides; Felipe only recommended it, as the brake was on")
 	}
 	return byOperator(loop.Deferred, "an operator decides; Felipe looks again if the facts change")
 }
@@ -208,14 +208,28 @@ func awaited(cause pull.Cause) string {
 	return "GitHub allows it"
 }
 
+func (o outlook) undoing() move {
+	return o.byResume("undoing", "answers the undo")
+}
+
 func (o outlook) closed() move {
 	m := move{state: loop.Closed, on: Nobody, says: "nothing; the issue is closed"}
-	if o.Phase == hitl.Done {
+	done := o.Notice.Kind == hitl.KindDone // a later reply changes the phase, but not what was done
+	if done {
 		m.state = loop.Outcome(o.Notice.Key)
 	}
-	if until := o.Issue().ClosedAt.Add(queue.UndoWindow); o.Undone {
+	until := o.Issue().ClosedAt.Add(queue.UndoWindow)
+	switch watched := until.After(o.now); {
+	case o.Undo != nil && watched:
+		return o.undoing()
+	case o.Undone:
 		m.state, m.says = loop.Undone, "nothing; from now on only an operator decides on the PR"
-	} else if o.Order.ID != 0 && until.After(o.now) {
+	case o.Undo != nil:
+		m.says = "nothing; the time for an undo ended at " + clock(until)
+	case !watched:
+	case o.Reviving || o.Phase == hitl.Done && o.Orphaned() && !o.cfg.Advise:
+		return o.byResume("void", "reopens the PR and the issue, as the PR that it duplicated closed unmerged")
+	case done || o.Order.ID != 0:
 		m.says = "nothing, unless an operator replies 'CEO: undo'; the time for that ends " + When(until, o.now)
 	}
 	return m

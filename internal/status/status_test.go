@@ -41,7 +41,11 @@ func TestWhatHappensNext(t *testing.T) {
 		"PR merged":     {func(t *thread, _ *settings) { t.PR.State = pull.Merged }, Felipe, "the PR is merged", "10:05"},
 		"unreadable":    {func(t *thread, _ *settings) { t.Err = errors.New("too long") }, Operator, "too long", ""},
 		"just closed":   {func(t *thread, _ *settings) { t.Issues[0] = github.Issue{ClosedAt: now} }, Nobody, "undo", ""},
-		"long closed":   {func(t *thread, _ *settings) { t.Issues[0] = github.Issue{ClosedAt: now.AddDate(0, 0, -8)} }, Nobody, "nothing; the issue", ""},
+		"undo":          {func(t *thread, _ *settings) { t.Issues[0], t.Undo = github.Issue{ClosedAt: now}, &hitl.Order{} }, Felipe, "answers the undo", "10:05"},
+		"late undo": {func(t *thread, _ *settings) {
+			t.Issues[0], t.Undo = github.Issue{ClosedAt: now.AddDate(0, 0, -8)}, &hitl.Order{}
+		}, Nobody, "ended at", ""},
+		"long closed": {func(t *thread, _ *settings) { t.Issues[0] = github.Issue{ClosedAt: now.AddDate(0, 0, -8)} }, Nobody, "nothing; the issue", ""},
 	} {
 		cfg, err := config.Load("", []string{"HOME=" + t.TempDir()})
 		if err != nil {
