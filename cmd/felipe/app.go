@@ -42,7 +42,8 @@ type session struct {
 	git *git.Cache
 }
 
-// load reads the settings and makes the model's client. It needs no token.
+// load reads the settings and makes the model's client. It needs no token. Once the settings are read,
+// it and the functions that call it return the session even with an error, for reporting that.
 func (a *app) load() (*session, error) {
 	cfg, err := config.Load(a.configPath, a.environ)
 	if err != nil {
@@ -80,7 +81,7 @@ func (a *app) load() (*session, error) {
 			Concurrency: cfg.Concurrency, Secrets: s.secrets, Environ: cfg.Environ, Log: s.log,
 		})
 		if err != nil {
-			return nil, usageError{err}
+			return s, usageError{err}
 		}
 		s.model, s.used = client, client.Used
 	}
@@ -111,7 +112,7 @@ func (s *session) connect(readOnly bool) error {
 func (a *app) open(readOnly bool) (*session, error) {
 	s, err := a.load()
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	return s, s.connect(readOnly)
 }
@@ -120,10 +121,10 @@ func (a *app) open(readOnly bool) (*session, error) {
 func (a *app) openQueue(readOnly bool) (*session, error) {
 	s, err := a.load()
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	if err := s.cfg.NeedQueue(); err != nil {
-		return nil, usageError{err}
+		return s, usageError{err}
 	}
 	return s, s.connect(readOnly)
 }

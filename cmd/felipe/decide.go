@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -22,8 +23,8 @@ func newDecideCmd(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.openQueue(f.dryRun)
 			if err != nil {
-				if s != nil && !f.dryRun { // the settings are read, but there is no token
-					s.notify(cmd.Context(), notify.Digest{Queue: s.cfg.QueueRepo, Err: err})
+				if s != nil {
+					s.notify(cmd.Context(), f, nil, err)
 				}
 				return err
 			}
@@ -32,24 +33,30 @@ func newDecideCmd(a *app) *cobra.Command {
 				return err
 			}
 			f.once = f.once || len(only) > 0
-			return s.runLoop(cmd.Context(), "decide", s.cfg.DecideSchedule, f, func(ctx context.Context) ([]loop.Item, error) {
-				d := s.decider(f.dryRun)
-				show, wipe := s.progress("deciding:")
-				d.Progress = show
-				items, err := d.Pass(ctx, only...)
-				wipe()
-				if digest := (notify.Digest{Queue: s.cfg.QueueRepo, Items: items}); !f.dryRun {
-					if ctx.Err() == nil { // being told to stop is no failure
-						digest.Err = err
-					}
-					s.notify(ctx, digest)
-				}
-				return items, err
-			})
+			return s.decide(cmd.Context(), f, only)
 		},
 	}
 	f.add(cmd, "FELIPE_DECIDE_SCHEDULE")
 	return cmd
+}
+
+// decide runs the loop, with a digest after each pass, or if none could start.
+func (s *session) decide(ctx context.Context, f passFlags, only []int) error {
+	started := false
+	err := s.runLoop(ctx, "decide", s.cfg.DecideSchedule, f, func(ctx context.Context) ([]loop.Item, error) {
+		started = true
+		d := s.decider(f.dryRun)
+		show, wipe := s.progress("deciding:")
+		d.Progress = show
+		items, err := d.Pass(ctx, only...)
+		wipe()
+		s.notify(ctx, f, items, err)
+		return items, err
+	})
+	if !started && !errors.Is(err, loop.ErrRunning) { // the copy that runs sends its own
+		s.notify(ctx, f, nil, err)
+	}
+	return err
 }
 
 func (s *session) decider(dryRun bool) *decide.Decider {
@@ -57,7 +64,14 @@ func (s *session) decider(dryRun bool) *decide.Decider {
 }
 
 // notify only logs its own failure: the decisions are posted either way.
-func (s *session) notify(ctx context.Context, digest notify.Digest) {
+func (s *session) notify(ctx context.Context, f passFlags, items []loop.Item, err error) {
+	if f.dryRun {
+		return
+	}
+	digest := notify.Digest{Queue: s.cfg.QueueRepo, Items: items}
+	if ctx.Err() == nil { // being told to stop is no failure
+		digest.Err = err
+	}
 	options := notify.Options{URL: s.cfg.WebhookURL, Format: s.cfg.WebhookFormat, Secrets: s.secrets}
 	if err := notify.Send(context.WithoutCancel(ctx), options, digest); err != nil {
 		s.log.Warn().Err(err).Msg("the digest was not delivered")

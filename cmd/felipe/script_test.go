@@ -21,19 +21,19 @@ func TestMain(m *testing.M) {
 
 // TestScript runs the real binary through the stories in testdata/script. Each has a sandbox with the
 // repositories acme/queue and acme/app, in which owner is an admin and felipe can write, and starts as
-// felipe with no model. See hubCommands for "hub", and scriptModel for "model".
+// felipe with no model. See hubCommands for "hub", scriptModel for "model", and scriptWebhook for "webhook".
 func TestScript(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup:               setUpWorld,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"hub": runHub, "model": scriptModel},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"hub": runHub, "model": scriptModel, "webhook": scriptWebhook},
 	})
 }
 
 type worldKey struct{}
 
-// A world is one script's GitHub and model server.
+// A world is one script's GitHub, and a server for the model and the webhook.
 type world struct {
 	hub   *sandbox.Sandbox
 	model *httptest.Server
@@ -41,6 +41,7 @@ type world struct {
 	mu      sync.Mutex
 	replies map[string]string // by schema name
 	prompts []string
+	digests strings.Builder
 }
 
 var team = sandbox.Roles{"owner": sandbox.Admin, "felipe": sandbox.Write}
@@ -92,7 +93,24 @@ func scriptModel(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
+// scriptWebhook is "webhook", which configures one and prints what it got since it was last used.
+func scriptWebhook(ts *testscript.TestScript, _ bool, _ []string) {
+	w := worldOf(ts)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ts.Setenv("FELIPE_WEBHOOK_URL", w.model.URL+"/hook")
+	_, err := io.WriteString(ts.Stdout(), w.digests.String())
+	ts.Check(err)
+	w.digests.Reset()
+}
+
 func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
+	if req.URL.Path == "/hook" {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		_, _ = io.Copy(&w.digests, req.Body)
+		return
+	}
 	var call struct {
 		Messages []struct{ Content string }
 		Format   struct {

@@ -16,10 +16,8 @@ func newVersionCmd(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError{fmt.Errorf("version takes no argument, not %q", args[0])}
-			}
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintf(a.stdout, "felipe %s (%s, %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
