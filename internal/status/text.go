@@ -85,7 +85,7 @@ func (e Explanation) Text() string {
 	p.line(1, "%s", e.Next)
 	p.line(1, "Waits on: %s", string(e.WaitsOn))
 	if !e.NextAt.IsZero() {
-		p.line(1, "That pass is due %s", When(e.NextAt, e.now))
+		p.line(1, "That pass is due %s", when(e.NextAt, e.now))
 	}
 	return p.String()
 }
