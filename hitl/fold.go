@@ -105,8 +105,10 @@ func (f *folder) reopen(e Entry) {
 
 func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	f.Replies, f.SpokenID = f.Replies+1, max(f.SpokenID, e.ID)
-	if f.closed && f.Notice.Kind == KindDone && !tampered && (r.Unclear != nil || f.Undone && r.Verb != "" && r.Verb != Undo) {
-		f.Unheard = e.ID
+	if f.closed && f.Notice.Kind == KindDone && !tampered && (r.Unclear != nil || f.tooLate(r.Verb)) {
+		if f.Unheard = e.ID; !f.Undone && !edited {
+			f.note(r) // it changes nothing, but it is still a correction
+		}
 		return
 	}
 	if r.Unclear != nil || edited && r.Verb != "" {
@@ -145,6 +147,15 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	if r.Remark != "" {
 		f.Remarks = append(f.Remarks, Remark{By: e.Author, Text: r.Remark})
 	}
+}
+
+// tooLate reports whether a decision on a closed issue goes against what was done, so that its author
+// would wait in vain for an effect.
+func (f *folder) tooLate(v Verb) bool {
+	if v == "" || v == Undo {
+		return false
+	}
+	return f.Undone || f.Notice.Key == "merged" && !v.Approves() || f.Notice.Key == "closed" && (v.Approves() || v == Retry)
 }
 
 // order makes o the standing order.

@@ -16,10 +16,11 @@ func TestTheEmbeddedExampleIsCurrent(t *testing.T) {
 }
 
 func TestTheExampleLoadsOnceFilledIn(t *testing.T) {
-	if _, err := load(t, Example); err == nil || !strings.Contains(err.Error(), "FELIPE_QUEUE_REPO is empty") {
+	// As it is installed, it must not stop the commands that need no queue.
+	if err := mustLoad(t, Example).NeedQueue(); err == nil || !strings.Contains(err.Error(), "FELIPE_QUEUE_REPO is not set") {
 		t.Errorf("not filled in: %v", err)
 	}
-	filled := strings.Replace(Example, "FELIPE_QUEUE_REPO=", "FELIPE_QUEUE_REPO=acme/fleet", 1)
+	filled := strings.Replace(Example, "#FELIPE_QUEUE_REPO", "FELIPE_QUEUE_REPO", 1)
 	want := mustLoad(t, "FELIPE_QUEUE_REPO=acme/fleet")
 
 	top, defaults, _ := strings.Cut(filled, "The rest show their defaults")

@@ -204,6 +204,21 @@ func TestAReplyCountsThoughItsIssueIsClosed(t *testing.T) {
 	w.expect(pr, issue, "open: decision done question undone")
 }
 
+func TestAReplyThatComesTooLateIsAnswered(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	w.resume()
+	issue.Comment("owner", "CEO: approve - good call")
+	w.resume()
+	w.expect(pr, issue, "merged: decision done")
+
+	issue.Comment("owner", "CEO: deny")
+	w.resume()
+	w.resume()
+	w.expect(pr, issue, "merged: decision done question")
+}
+
 func TestANewIssueDoesNotWipeAnOperatorsWord(t *testing.T) {
 	w := newWorld(t)
 	pr, first := w.stuck(sandbox.PRSpec{})
