@@ -42,6 +42,7 @@ var routes = []route{
 	{"POST pulls/{n}/reviews", Read, withBody((*call).createReview)},
 	{"PUT pulls/{n}/reviews/{id}/dismissals", Write, withBody((*call).dismissReview)},
 	{"POST pulls/{n}/requested_reviewers", Triage, withBody((*call).requestReviewers)},
+	{"DELETE pulls/{n}/requested_reviewers", Triage, withBody((*call).removeReviewers)},
 	{"GET pulls/{n}/comments", Read, (*call).listLineComments},
 	{"POST pulls/{n}/comments/{id}/replies", Read, withBody((*call).createReply)},
 

@@ -161,6 +161,11 @@ func (c *call) requestReviewers(in struct{ Reviewers []string }) reply {
 	return answer(http.StatusCreated, restPull(c.item))
 }
 
+func (c *call) removeReviewers(in struct{ Reviewers []string }) reply {
+	c.item.pr.requested = slices.DeleteFunc(c.item.pr.requested, func(login string) bool { return pull.Has(in.Reviewers, login) })
+	return answer(http.StatusOK, restPull(c.item))
+}
+
 func (c *call) listLineComments() reply {
 	var all []Comment
 	first := map[int64]int64{}
