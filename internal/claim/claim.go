@@ -22,6 +22,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"felipe/internal/github"
+	"felipe/internal/loop"
 	"felipe/internal/text"
 )
 
@@ -77,7 +78,7 @@ func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
 	}
 
 	// A stop signal from here on would leave a claim that nobody knows of.
-	ctx, done := linger(ctx)
+	ctx, done := Linger(ctx)
 	defer done()
 	l.generation = last + 1
 	if err = l.gh.CreateRef(ctx, repo, l.ref(l.tip)); errors.Is(err, github.ErrRefExists) {
@@ -113,7 +114,16 @@ func (l *Lease) ref(at github.Commit) github.GitRef {
 	return github.GitRef{Name: l.key.prefix() + strconv.Itoa(l.generation), SHA: at.SHA}
 }
 
-// linger outlives ctx, for long enough to tidy up.
-func linger(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+// Linger is for tidying up: it ends half a minute after ctx does. Until then it has no deadline, as a rate
+// limit may have to be waited out.
+func Linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		_ = loop.Sleep(lingering, 30*time.Second) // cut short once the caller is done
+		cancel()
+	})
+	return lingering, func() {
+		stop()
+		cancel()
+	}
 }

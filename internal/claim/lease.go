@@ -62,7 +62,7 @@ func (l *Lease) Release(ctx context.Context) error {
 	l.beating.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	ctx, done := linger(ctx)
+	ctx, done := Linger(ctx)
 	defer done()
 	released := l.record
 	released.Released = true
