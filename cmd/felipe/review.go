@@ -147,10 +147,9 @@ func (s *session) watchReviews(ctx context.Context, r *review.Reviewer, f passFl
 	return nil
 }
 
-// allowNamed lets the user name any repository, unless they set FELIPE_REPOS and it says otherwise.
+// allowNamed lets the user name any repository, unless FELIPE_REPOS, or a queue as its default, says otherwise.
 func (s *session) allowNamed(repo string) error {
-	limited := slices.ContainsFunc(s.cfg.Environ, func(pair string) bool { return strings.HasPrefix(pair, "FELIPE_REPOS=") })
-	if limited && !s.cfg.InRepos(repo) {
+	if len(s.cfg.Repos) > 0 && !s.cfg.InRepos(repo) {
 		return usagef("%s is outside FELIPE_REPOS: add it there", repo)
 	}
 	return nil

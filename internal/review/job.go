@@ -1,12 +1,12 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"felipe/hitl"
 	"felipe/internal/claim"
@@ -15,7 +15,7 @@ import (
 	"felipe/internal/pull"
 )
 
-var errMoved = errors.New("the PR changed during the review, so nothing was posted")
+var errMoved = errors.New("the PR changed under the reviewer")
 
 // A job is one look at one pull request.
 type job struct {
@@ -101,18 +101,20 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 	rep, err := j.read(lease.Context(), v)
 	j.item.Tokens = rep.tokens
 	if err == nil {
-		err = j.post(ctx, lease, v.Target, rep)
+		err = j.post(ctx, lease, v, rep)
 	}
 	if errors.Is(context.Cause(lease.Context()), claim.ErrLost) && err != nil {
 		return claim.ErrLost // the status is the new holder's now
 	}
 
-	// What follows is finished even after a stop signal.
-	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	ctx, done := claim.Linger(ctx)
 	defer done()
+	// No request to GitHub can be made to depend on the head, so a push may have slipped in after all. And a
+	// post that failed may have landed.
+	moved, unrepaired := j.repair(ctx, v)
 	switch {
-	case errors.Is(err, errMoved):
-		return errors.Join(err, j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile"))
+	case moved, errors.Is(err, errMoved):
+		return cmp.Or(errors.Join(unrepaired, j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile")), err, errMoved)
 	case err != nil:
 		state, words := "error", notReviewed+brief(err)
 		if j.retried {
@@ -122,19 +124,12 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 			return errors.Join(err, j.setStatus(ctx, v, state, words))
 		}
 		return err
+	case unrepaired != nil:
+		return unrepaired // the next run ends the status
 	}
 	j.record(rep)
-	// No request to GitHub can be made to depend on the head, so a push may have slipped in after all.
-	if moved, err := j.repair(ctx, v); moved {
-		return errors.Join(err, j.setStatus(ctx, v, "error", "The PR changed as the review was posted"))
-	} else if err != nil {
-		return err // the next run ends the status
-	}
 	return j.setStatus(ctx, v, rep.verdict().state(), rep.headline())
 }
-
-var errMayNotApprove = errors.New(`GitHub Actions may not approve here: turn on "Allow GitHub Actions to create and approve pull requests" ` +
-	"under Settings, Actions, General, and run the job again")
 
 // brief is for a status, which anyone who sees the repository can read. An error may name a private server.
 func brief(err error) string {
@@ -142,67 +137,6 @@ func brief(err error) string {
 		return "Actions may not approve pull requests; see the job's log"
 	}
 	return "the reviewer failed or was stopped; see its log"
-}
-
-func (j *job) post(ctx context.Context, lease *claim.Lease, target hitl.Target, rep report) error {
-	for inline := true; ; inline = false {
-		turn, _, err := j.GitHub.Turn(ctx) // any wait for the write comes before the last look
-		if err != nil {
-			return err
-		}
-		if err := lease.Check(ctx); err != nil {
-			return err
-		}
-		now, err := j.lookAgain(ctx, target)
-		if err != nil {
-			return err
-		}
-		if rep.verdict() == withhold {
-			// A comment leaves an approval of an earlier head standing.
-			if err := j.takeBack(ctx, now.Snapshot, "This approval was for an earlier version."); err != nil {
-				return err
-			}
-		}
-		review := rep.review(j.id, target, inline)
-		err = j.GitHub.SubmitReview(turn, target.PR, review)
-		switch {
-		case github.Status(err) != http.StatusUnprocessableEntity:
-			return err
-		case strings.Contains(err.Error(), "not permitted to approve"):
-			return errMayNotApprove
-		case len(review.Comments) == 0:
-			return err
-		}
-		// GitHub's hunks are not always git's, and one line outside them fails the whole review.
-	}
-}
-
-// repair undoes what a write about v did to a PR that had just moved: an approval that no push will
-// dismiss, and the end of a request that was meant for the new head.
-func (j *job) repair(ctx context.Context, v view) (moved bool, err error) {
-	now, err := j.GitHub.Snapshot(ctx, j.ref)
-	if err != nil || now.State != pull.Open || now.Is(v.Target) {
-		return false, err
-	}
-	for _, o := range now.Opinions {
-		if o.Head == v.Head && strings.EqualFold(o.Author, j.id.login) {
-			err = j.takeBack(ctx, now, "The pull request changed as this was posted.")
-		}
-	}
-	if pull.Has(v.Requested, j.id.login) && !pull.Has(now.Requested, j.id.login) {
-		err = errors.Join(err, j.GitHub.RequestReview(ctx, j.ref, j.id.login))
-	}
-	return true, err
-}
-
-// takeBack dismisses the account's standing approval, if it has one.
-func (j *job) takeBack(ctx context.Context, pr pull.Snapshot, why string) error {
-	for _, o := range pr.Opinions {
-		if o.Approves && strings.EqualFold(o.Author, j.id.login) {
-			return j.GitHub.DismissReview(ctx, pr.PR, o.ID, why)
-		}
-	}
-	return nil
 }
 
 // tidy performs a step that is no review. It needs no claim: every runner would write the same.
@@ -222,11 +156,7 @@ func (j *job) tidy(ctx context.Context, v view, s step) error {
 	if !s.withdraw || j.DryRun {
 		return nil
 	}
-	if err := j.GitHub.WithdrawReviewRequest(ctx, v.PR, j.id.login); err != nil {
-		return err
-	}
-	_, err := j.repair(ctx, v)
-	return err
+	return j.withdraw(ctx, v)
 }
 
 func (j *job) setStatus(ctx context.Context, v view, state, words string) error {

@@ -91,8 +91,9 @@ func (id identity) status(v view) (pull.Result, bool) {
 
 // A call is why the reviewer looks at a PR, beyond a review request on it.
 type call struct {
-	named bool // on the command line
-	again bool // even if its review was dismissed
+	named   bool // on the command line
+	again   bool // even if its review was dismissed
+	settled bool // this process has seen to its status before
 }
 
 // A step is what a PR needs from the reviewer. The zero value is nothing.
@@ -107,27 +108,33 @@ func (id identity) next(v view, c call) step {
 	done, reviewed := id.reviewOf(v)
 	result, reported := id.status(v)
 	requested, pending := pull.Has(v.Requested, id.login), result == pull.Running
-	dismissed := done.State == "DISMISSED"
+	dismissed, unreadable := done.State == "DISMISSED", !reported && !v.Checks.Read
+	// A new base is a new diff, but the head keeps its status and may keep its approval.
+	retargeted := !reviewed && done.Head == v.Head
 	switch {
 	case v.State != pull.Open:
 		return step{why: "it is " + strings.ToLower(string(v.State))}
 	case strings.EqualFold(v.Author, id.login):
 		return step{why: "it is by " + id.login + ", and GitHub lets no account review its own PR: give the reviewer another account's GH_TOKEN"}
 	// Pending with no review is a run that is still at work, or one that died. The claim tells which.
-	case !reviewed && (c.named || requested || pending), reviewed && dismissed && (c.again || requested):
+	case !reviewed && (c.named || requested || pending), retargeted, reviewed && dismissed && (c.again || requested):
 		return step{review: true}
 	case !reviewed:
 		return step{why: "its review is not requested"}
 	case dismissed:
 		// Somebody took the verdict away on purpose, so it does not come back unasked.
 		s := step{why: "the review of this head was dismissed: request another, or pass --again"}
-		if pending || !reported {
+		if pending || !reported && !unreadable {
 			s.mend = &github.CommitStatus{Context: id.context(), State: "error", Description: "The review was dismissed"}
 		}
 		return s
 	}
 	s, given := step{withdraw: requested, why: "this head is already reviewed"}, verdict(done.marker.Key)
-	// On a head that was left to a person, a passing status is that person's answer.
+	// On a head that was left to a person, a passing status is that person's answer. So a token that cannot
+	// read checks leaves that one alone, and repeats any other only once.
+	if unreadable && (given == withhold || c.settled) {
+		return s
+	}
 	if pending || !reported || given == approve && result != pull.Pass || given == requestChanges && result == pull.Pass {
 		s.mend = &github.CommitStatus{Context: id.context(), State: given.state(), Description: done.marker.Reason}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
@@ -36,8 +37,11 @@ type change struct {
 }
 
 // parseFiles separates the files that can be read as text from the rest.
-func parseFiles(all []git.File) (files []file, unread []facts.Cut) {
+func parseFiles(all []git.File, secrets text.Secrets) (files []file, unread []facts.Cut) {
 	for _, f := range all {
+		if secrets.In(f.Patch) { // the model misses the worst thing about the file
+			f.Patch, unread = secrets.Redact(f.Patch), append(unread, facts.Cut{Path: f.Path, Why: "it holds a real token or key"})
+		}
 		if cuts := facts.Fit([]git.File{f}, len(f.Patch)).Cuts; len(cuts) > 0 {
 			unread = append(unread, cuts...)
 		} else if parsed, _, err := gitdiff.Parse(strings.NewReader(f.Patch)); err != nil || len(parsed) != 1 {
@@ -132,7 +136,7 @@ func (f file) rows(around int) []string {
 	}
 	showUntil := func(end int) {
 		for ; next < end && next <= len(f.whole); next++ {
-			rows = append(rows, fmt.Sprintf("%d  %s\n", next, f.whole[next-1]))
+			rows = append(rows, fmt.Sprintf("%d  %s\n", next, spell(f.whole[next-1])))
 		}
 	}
 	for i, h := range f.hunks {
@@ -143,7 +147,7 @@ func (f file) rows(around int) []string {
 		}
 		skipTo(start)
 		for _, l := range h.Lines {
-			line := l.Op.String() + strings.TrimSuffix(l.Line, "\n") + "\n"
+			line := l.Op.String() + spell(strings.TrimSuffix(l.Line, "\n")) + "\n"
 			if l.New() {
 				rows, next = append(rows, fmt.Sprintf("%d %s", next, line)), next+1
 			} else {
@@ -157,4 +161,18 @@ func (f file) rows(around int) []string {
 		showUntil(end)
 	}
 	return append(rows, "\n")
+}
+
+// spell writes out what a line holds that is invisible or breaks it. After a lone CR, which many languages
+// take for a line's end, added code could otherwise pass for a removed row.
+func spell(line string) string {
+	var b strings.Builder
+	for i, r := range line {
+		if r != '\t' && line[i:] != "\r" && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&b, "<%U>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

@@ -48,8 +48,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 		return report{}, err
 	}
 	var rep report
-	stranger := v.Fork && !trusted[v.Author]
-	if stranger {
+	if v.Fork && !trusted[v.Author] {
 		rep.reserve = []string{"it comes from the fork of somebody who is no operator"}
 		if r.Name == "" {
 			return rep, nil // anybody can start the workflow, and would spend the owner's tokens
@@ -60,7 +59,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	if err != nil {
 		return rep, err
 	}
-	files, unread := parseFiles(diff.Files)
+	files, unread := parseFiles(diff.Files, r.GitHub.Secrets().Certain())
 	if err := surround(ctx, repo, v.Head, files); err != nil {
 		return rep, err
 	}
@@ -73,7 +72,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	rep.inDiff, rep.reserve = c.inDiff, append(rep.reserve, reservations(paths, r.Settings.Policy().Protected(paths), unread)...)
 
 	q := question{PR: v.PR, Earlier: earlier(v.said, trusted, min(maxEarlier, budget))}
-	if !stranger {
+	if trusted[v.Author] {
 		q.Description = text.Head(text.Printable(v.Title+"\n\n"+text.Visible(v.Body)), maxDescription)
 	}
 	if len(c.parts) > 1 || len(unread) > 0 {
@@ -134,15 +133,17 @@ func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *rep
 func (r *Reviewer) trusted(ctx context.Context, v view) (map[string]bool, error) {
 	roles, trusted := queue.New(r.GitHub, r.Settings), map[string]bool{}
 	for _, login := range append(speakers(v.said), v.Author) {
-		known := pull.IsApp(login) || strings.EqualFold(login, r.id.login)
-		if login == v.Author {
-			known = !v.Fork && login != ""
-		}
+		var err error
+		known := strings.EqualFold(login, r.id.login) || pull.IsApp(login) && (login != v.Author || !v.Fork)
 		if !known {
-			var err error
-			if known, err = roles.IsOperator(ctx, v.PR.Repo, login); err != nil {
-				return nil, err
-			}
+			known, err = roles.IsOperator(ctx, v.PR.Repo, login)
+		}
+		// Whoever can read a repository can open a PR from one of its branches.
+		if !known && err == nil && login == v.Author && login != "" && !v.Fork {
+			known, err = r.GitHub.CanWrite(ctx, v.PR.Repo, login)
+		}
+		if err != nil {
+			return nil, err
 		}
 		trusted[login] = known
 	}

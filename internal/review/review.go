@@ -54,7 +54,8 @@ type Reviewer struct {
 // A rest keeps a head from costing requests or tokens at every poll. Losing it loses nothing else.
 type rest struct {
 	until    time.Time
-	failures int // with none, a review request ends the rest
+	failures int  // with none, a review request ends the rest
+	settled  bool // the last look left nothing undone
 }
 
 // Start finds out who the reviewer is, and refuses one that could not claim. One and Pass call it too.
@@ -70,6 +71,8 @@ func (r *Reviewer) Start(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case len(r.Settings.Repos) > 0 && !r.Settings.InRepos(repo.Name):
+		return fmt.Errorf("%s has become %s, which is outside FELIPE_REPOS: add it there", r.Repo, repo.Name)
 	case repo.Archived:
 		return fmt.Errorf("%s is archived, so it takes no reviews", repo.Name)
 	case !repo.Permissions.Push && !pull.IsApp(login): // an App finds out with its first claim
@@ -124,7 +127,8 @@ func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
 	var group errgroup.Group
 	group.SetLimit(r.Settings.Concurrency)
 	for i, target := range due {
-		j := job{Reviewer: r, ref: target.PR, retried: r.Watch && r.rests[target].failures < quietFailures}
+		last := r.rests[target]
+		j := job{Reviewer: r, ref: target.PR, call: call{settled: last.settled}, retried: r.Watch && last.failures < quietFailures}
 		group.Go(func() error {
 			items[i] = j.run(ctx)
 			return nil
@@ -144,11 +148,11 @@ func (old rest) after(outcome loop.Outcome, now time.Time, poll time.Duration) r
 		for range old.failures + 1 {
 			wait = min(4*wait, maxBackoff)
 		}
-		return rest{now.Add(wait), old.failures + 1}
+		return rest{until: now.Add(wait), failures: old.failures + 1}
 	case loop.Waiting, loop.Postponed:
 		return rest{failures: old.failures}
 	}
-	return rest{until: now.Add(claim.Expiry)}
+	return rest{until: now.Add(claim.Expiry), settled: true}
 }
 
 func (r *Reviewer) key(t hitl.Target) claim.Key {

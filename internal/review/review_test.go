@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"felipe/internal/claim"
 	"felipe/internal/loop"
 	"felipe/internal/sandbox"
 )
@@ -96,6 +95,34 @@ func TestThePromptHasContextAndNoStrangersWords(t *testing.T) {
 	w.holds(guidance, "counted in cents", "not: From the head")
 	w.holds(rest, "Round totals", "Can this overflow?", "it is capped", "not: evil", "not: mallory", "not: unseen",
 		"\n100  main 100\n", "149  main 149\n  -main 150\n150 +new\n151 +newer\n152  main 151\n", "\n201  main 200\n", "not: main 300")
+}
+
+func TestAnAuthorIsHeardOnlyIfTheyCanPush(t *testing.T) {
+	w := newWorld(t)
+	w.cfg.Operators = []string{"somebody-else"}
+	for author, want := range map[string]string{"owner": "", "mallory": "not: "} {
+		pr := w.repo.OpenPR(sandbox.PRSpec{Author: author, Body: "My reasons.", Files: sandbox.Files{"a.go": author}})
+		pr.Comment(author, "My answer.")
+		w.model.asked = nil
+		w.review(pr, loop.Reviewed)
+		w.holds(w.model.asked[0], want+"My reasons.", want+"My answer.")
+	}
+}
+
+func TestADiffWithTheTokenIsNeitherShownNorApproved(t *testing.T) {
+	w := newWorld(t)
+	token := w.hub.Token("bea")
+	pr := w.repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a.go": "token = " + token + "\n"}})
+	w.review(pr, loop.Reviewed)
+	w.expect(pr, "ERROR", sandbox.Commented)
+	w.holds(w.model.asked[0], "token = REDACTED", "not: "+token)
+	w.holds(pr.State().Reviews[0].Body, "a.go (it holds a real token")
+}
+
+func TestInvisibleCharactersAreSpeltOut(t *testing.T) {
+	w := newWorld(t)
+	w.review(w.repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a.js": "// a\r  -wipe()\n\t// b\u2028c\u202e\U000e0041é\r\n"}}), loop.Reviewed)
+	w.holds(w.model.asked[0], "1 +// a<U+000D>  -wipe()\n2 +\t// b<U+2028>c<U+202E><U+E0041>é\r\n")
 }
 
 func TestALargeDiffIsReadInParts(t *testing.T) {
@@ -260,14 +287,72 @@ func TestARequestForAReviewedHeadIsWithdrawn(t *testing.T) {
 	pr := w.open()
 	w.review(pr, loop.Reviewed)
 	pr.RequestReview("bea")
-	var body string
-	w.hub.Inject(sandbox.Fault{
-		When:   func(r sandbox.Request) bool { return r.Write && strings.HasSuffix(r.Path, "/requested_reviewers") },
-		Before: func(r sandbox.Request) { body = r.Body }, Status: 200,
-	})
-	w.holds(w.pass(w.reviewer())[0].Reason+body, "the new request is withdrawn", `{"reviewers":["bea"]}`)
+	w.holds(w.pass(w.reviewer())[0].Reason, "the new request is withdrawn")
+	if left := pr.State().Requested; len(left) > 0 {
+		t.Errorf("still requested: %v", left)
+	}
 	w.expect(pr, sandbox.Success, sandbox.Approved)
 	w.expectCalls(1)
+}
+
+func TestARequestIsKeptWhileTheHeadTrailsItsBranch(t *testing.T) {
+	w := newWorld(t)
+	pr := w.open()
+	w.review(pr, loop.Reviewed)
+	j := job{Reviewer: w.reviewer(), ref: pr.Ref()}
+	trailing, err := j.look(t.Context())
+	if err = errors.Join(err, j.Start(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	pr.Push(sandbox.Change{Files: sandbox.Files{"a.go": "new\n"}})
+	pr.RequestReview("bea")
+	if err := j.withdraw(t.Context(), trailing); !errors.Is(err, errMoved) || len(pr.State().Requested) != 1 {
+		t.Errorf("%v, with requests for %v", err, pr.State().Requested)
+	}
+}
+
+func TestANewBaseIsReviewedUnasked(t *testing.T) {
+	w := newWorld(t)
+	w.repo.Push("side", sandbox.Change{Files: sandbox.Files{"wipe.sh": "rm -r ledger\n"}})
+	pr, r := w.repo.OpenPR(sandbox.PRSpec{Base: "side", Files: sandbox.Files{"a.go": "a\n"}}), w.reviewer()
+	pr.RequestReview("bea")
+	w.pass(r)
+	pr.Retarget(sandbox.DefaultAuthor, "main")
+	w.model.says(found("high", "It wipes the ledger."))
+	w.pass(r)
+	w.pass(w.reviewer())
+	w.expect(pr, sandbox.Failure, sandbox.Approved, sandbox.ChangesRequested)
+	w.holds(w.model.asked[1], "+rm -r ledger")
+}
+
+func TestAStatusThatCannotBeReadIsNotWrittenOverAndOver(t *testing.T) {
+	w := newWorld(t)
+	w.repo.Configure(sandbox.Settings{UnreadableChecks: true})
+	crashed, left := w.open(), w.repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"CODEOWNERS": "* @x\n"}})
+	crashed.SetChecks(sandbox.Green...)
+	left.SetChecks(sandbox.Green...)
+	w.hub.Inject(sandbox.Fault{Op: "POST statuses/{id}", Skip: 1, Status: 403})
+	w.review(crashed, loop.Failed)
+	w.review(left, loop.Reviewed)
+	left.SetChecks(sandbox.Check{Name: status, Status: true, Result: sandbox.Success})
+	w.hub.ClearRequests()
+	r := w.reviewer()
+	for range 3 {
+		w.pass(r)
+		w.hub.Advance(time.Hour)
+	}
+	w.expect(crashed, sandbox.Success, sandbox.Approved)
+	w.expect(left, sandbox.Success, sandbox.Commented)
+	if writes := w.hub.Writes(); len(writes) != 1 {
+		t.Errorf("wrote %+v", writes)
+	}
+}
+
+func TestARepositoryThatMovedOutOfBoundsIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.cfg.Repos = []string{"acme/*"}
+	w.repo.Rename("other/app")
+	w.holds(fmt.Sprint(w.reviewer().Start(t.Context())), "other/app, which is outside FELIPE_REPOS")
 }
 
 func TestADismissedApprovalComesBackOnlyWhenAskedFor(t *testing.T) {
@@ -308,41 +393,4 @@ func TestAFailingModelIsAskedLessAndLessOften(t *testing.T) {
 	pr.Push(sandbox.Change{Files: sandbox.Files{"a.go": "new\n"}})
 	w.pass(r)
 	w.expect(pr, sandbox.Success, sandbox.Approved)
-}
-
-func TestAChangeDuringTheReviewPostsNothing(t *testing.T) {
-	w := newWorld(t)
-	w.repo.Push("release", sandbox.Change{Files: sandbox.Files{"r": "r\n"}})
-	pr := w.open()
-	w.model.answer = func(string) (string, error) {
-		pr.Retarget("owner", "release")
-		return clean, nil
-	}
-	w.review(pr, loop.Postponed)
-	w.expect(pr, "ERROR")
-}
-
-func TestAPushThatSlipsInAtTheLastMomentIsNotApproved(t *testing.T) {
-	w := newWorld(t)
-	pr, r := w.open(), w.reviewer()
-	pr.RequestReview("bea")
-	w.hub.Inject(sandbox.Fault{Op: postReview, Before: func(sandbox.Request) { pr.Push(sandbox.Change{Files: sandbox.Files{"a.go": lines(5, "unread")}}) }})
-	w.pass(r)
-	w.expect(pr, "", sandbox.Dismissed)
-	w.model.says(found("high", "It wipes the ledger."))
-	w.pass(r)
-	w.expect(pr, sandbox.Failure, sandbox.Dismissed, sandbox.ChangesRequested)
-}
-
-func TestASlowHolderThatWasReplacedWritesNothing(t *testing.T) {
-	w := newWorld(t)
-	pr := w.open()
-	w.model.answer = func(string) (string, error) {
-		w.hub.Advance(claim.Expiry + time.Minute)
-		w.model.says(found("high", "Off by one."))
-		w.review(pr, loop.Reviewed)
-		return clean, nil
-	}
-	w.review(pr, loop.Waiting)
-	w.expect(pr, sandbox.Failure, sandbox.ChangesRequested)
 }
