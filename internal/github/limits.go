@@ -93,6 +93,7 @@ func (t *transport) awaitLimit(ctx context.Context, graphql bool) error {
 	if err := t.sleep(ctx, wait); err != nil {
 		return err
 	}
+	t.limitsWaited.Add(1)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.paused[graphql].Equal(until) {

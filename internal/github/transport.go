@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -53,6 +54,8 @@ type transport struct {
 
 	mu     sync.Mutex
 	paused map[bool]time.Time // until when, by whether the API is GraphQL: the two budgets are separate
+
+	limitsWaited atomic.Int64
 }
 
 func newTransport(o Options) *transport {

@@ -95,6 +95,7 @@ func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error)
 	if c.pacer.readOnly {
 		return errReadOnly
 	}
+	waited := c.wire.limitsWaited.Load()
 	ctx, _, err := c.Turn(ctx)
 	if err != nil {
 		return err
@@ -104,6 +105,9 @@ func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error)
 	}
 	c.pacer.serial.Lock()
 	defer c.pacer.serial.Unlock()
+	if ctx.Value(promptKey{}) != nil && c.wire.limitsWaited.Load() != waited {
+		return ErrPaused // it stood in line behind a write that sat out a limit
+	}
 	if err := c.pacer.count(time.Now()); err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package github_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"felipe/internal/github"
 	"felipe/internal/pull"
@@ -288,6 +290,29 @@ func TestAMergeIsSentOnce(t *testing.T) {
 			equal(t, []bool{errors.Is(err, github.ErrPaused), github.Refused(err)}, []bool{c.fault.Limit != 0, false})
 		})
 	}
+}
+
+func TestAPromptWriteIsNotSentAfterAnotherRequestSatOutALimit(t *testing.T) {
+	var meanwhile func()
+	w := newWorld(t, func(o *github.Options) {
+		o.Unpaced = false
+		o.Sleep = func(context.Context, time.Duration) error {
+			if do := meanwhile; do != nil {
+				meanwhile = nil
+				do()
+			}
+			return nil
+		}
+	})
+	for waited := false; !waited; {
+		_, waited, _ = w.Turn(w.ctx)
+	}
+	meanwhile = func() {
+		w.hub.Inject(sandbox.Fault{Limit: sandbox.Secondary})
+		w.snapshot()
+	}
+	err := w.Comment(github.Promptly(w.ctx), w.pr.Ref(), "Stale by now.")
+	equal(t, []any{errors.Is(err, github.ErrPaused), len(w.hub.Writes())}, []any{true, 0})
 }
 
 func TestAMovedHeadIsNotMerged(t *testing.T) {
