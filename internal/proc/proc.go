@@ -14,6 +14,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -44,6 +45,7 @@ type Cmd struct {
 	Stdin     io.Reader
 	Timeout   time.Duration // zero leaves it to the context
 	MaxOutput int           // bytes of stdout; zero means 4 MiB
+	Tethered  bool          // the group ends with Felipe, even if that is killed; it costs one more process
 	Secrets   text.Secrets  // removed from the error before it is shortened, which could cut one in two
 }
 
@@ -78,8 +80,12 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace
 
-	err := cmd.Run()
-	if cmd.Process != nil {
+	err := cmd.Start()
+	if err == nil {
+		if c.Tethered {
+			defer tether(cmd.Process.Pid)()
+		}
+		err = cmd.Wait()
 		_ = cmd.Cancel() // the group is usually empty by now
 	}
 	result := Result{Stdout: stdout.buf.Bytes(), Stderr: stderr.kept, Code: cmd.ProcessState.ExitCode()}
@@ -93,6 +99,20 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 		return result, fmt.Errorf("%s: %w: %s", name, err, text.Tail(c.Secrets.Redact(text.Line(string(result.Stderr))), 600))
 	}
 	return result, fmt.Errorf("%s: %w", name, err)
+}
+
+// tether has a shell end a process group once Felipe's end of a pipe closes: a Felipe that is killed, or
+// loses its terminal, enforces no deadline. Where no shell starts, the group goes without.
+func tether(group int) (untie func()) {
+	guard := exec.CommandContext(context.Background(), "/bin/sh", "-c", `read line; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
+	if _, err := guard.StdinPipe(); err != nil || guard.Start() != nil {
+		return func() {}
+	}
+	return func() {
+		_ = guard.Process.Kill()
+		_ = guard.Wait() // closes the pipe
+	}
 }
 
 // capped keeps the start of a stream, and calls full when there is more.

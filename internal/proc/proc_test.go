@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,6 +85,32 @@ func TestRunLeavesNoChild(t *testing.T) {
 		case <-time.After(time.Minute):
 			t.Errorf("%s: the child lives on", ending)
 		}
+	}
+}
+
+func TestATetheredGroupEndsWithFelipe(t *testing.T) {
+	if pipe := os.Getenv("TETHERED_PIPE"); pipe != "" { // this is the Felipe that gets killed
+		c := shell("exec 3>'" + pipe + "'; sleep 120 & sleep 1; echo >&3; wait")
+		c.Tethered = true
+		_, _ = proc.Run(t.Context(), c)
+		return
+	}
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	felipe := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
+	felipe.Env = []string{"TETHERED_PIPE=" + pipe}
+	if err := errors.Join(syscall.Mkfifo(pipe, 0o600), felipe.Start()); err != nil {
+		t.Fatal(err)
+	}
+	f, err := os.Open(pipe)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = f.Close() }()
+	_, _ = f.Read(make([]byte, 1))
+	_, _ = felipe.Process.Kill(), felipe.Wait()
+	killed := time.Now()
+	if _, err := io.Copy(io.Discard, f); err != nil || time.Since(killed) > time.Minute {
+		t.Errorf("the group lived on for %s: %v", time.Since(killed), err)
 	}
 }
 

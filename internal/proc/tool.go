@@ -131,6 +131,7 @@ func (t Tool) Answer(ctx context.Context, c Cmd, prompt string) (Answer, error) 
 		prompt = "Task:\n" + prompt // claude would run it as one of its own commands
 	}
 	c.Env, c.Secrets, c.Stdin = slices.Concat(t.Env, c.Env), t.secrets, strings.NewReader(t.secrets.Redact(prompt))
+	c.Tethered = true
 
 	result, err := Run(ctx, c)
 	if ctx.Err() != nil || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooMuchOutput) {
