@@ -24,6 +24,7 @@ type landFlags struct {
 	land.Options
 	repo, agent   string
 	watch, json   bool
+	dryRun        bool
 	noCreateIssue bool
 	pollSeconds   int
 }
@@ -50,7 +51,7 @@ func newLandCmd(a *app) *cobra.Command {
 			if err := f.check(args, cmd.Flags().Changed("polling-interval")); err != nil {
 				return err
 			}
-			s, err := a.open(false)
+			s, err := a.open(f.dryRun)
 			if err != nil {
 				return err
 			}
@@ -69,6 +70,7 @@ func newLandCmd(a *app) *cobra.Command {
 	flags.StringVar(&f.Locale, "locale", "", "have the agent report in the language of this `locale`, such as ja_JP")
 	flags.IntVar(&f.pollSeconds, "polling-interval", 0, "`seconds` between polls (default FELIPE_POLL_INTERVAL)")
 	flags.Int("watch-interval", 0, "ignored: every poll looks for new PRs")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the next step, and take none")
 	flags.BoolVar(&f.json, "json", false, "print each result as a JSON object on one line, as for a pipe")
 	flags.Lookup("no-create-issue").Hidden, flags.Lookup("watch-interval").Hidden = true, true
 	cmd.MarkFlagsMutuallyExclusive("create-issue", "no-create-issue")
@@ -79,6 +81,8 @@ func (f *landFlags) check(args []string, pollGiven bool) error {
 	switch {
 	case f.watch && len(args) > 0:
 		return usagef("--watch serves all of a repository's PRs; leave out either it or the PR")
+	case f.watch && f.dryRun:
+		return usagef("--dry-run looks at one PR; leave out either it or --watch")
 	case f.MaxTurns < 1:
 		return usagef("--max-turns must be at least 1")
 	case pollGiven && (f.pollSeconds < 1 || f.pollSeconds > 86400):
@@ -129,6 +133,10 @@ func (s *session) land(ctx context.Context, f landFlags, args []string) (err err
 			return nil
 		}
 	}
+	if f.dryRun {
+		item, err := l.Plan(ctx, ref)
+		return s.endLanding(ctx, item, err, f.json)
+	}
 	subject := ref.String()
 	if f.watch {
 		subject = ref.Repo
@@ -143,7 +151,12 @@ func (s *session) land(ctx context.Context, f landFlags, args []string) (err err
 		return l.Watch(ctx, ref.Repo, func(item loop.Item) { s.printLanded(item, f.json) })
 	}
 	item, err := l.Land(ctx, ref)
-	s.printLanded(item, f.json)
+	return s.endLanding(ctx, item, err, f.json)
+}
+
+// endLanding prints one PR's result, and returns the error for its exit code.
+func (s *session) endLanding(ctx context.Context, item loop.Item, err error, asJSON bool) error {
+	s.printLanded(item, asJSON)
 	switch {
 	case errors.Is(err, land.ErrSetup):
 		return usageError{err}

@@ -1,37 +1,17 @@
 package land
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"felipe/hitl"
 	"felipe/internal/pull"
-	"felipe/internal/text"
 )
 
 // maxIdleAnswers is how often on one head an App's comments may get a turn that changes nothing. Some
 // Apps reply to every comment, and so to every report.
 const maxIdleAnswers = 2
-
-var ignoreMark = regexp.MustCompile(`(?i)<!--\s*felipe:ignore\s*-->`)
-
-// A remark is one comment whose words count.
-type remark struct {
-	By, Text string
-	id       string // a letter for its place, and GitHub's id
-	casual   bool   // by an App, and neither a review nor the start of a thread
-}
-
-// key changes with the text, so a remark that is edited is a new one.
-func (r remark) key() string { return r.id + "-" + digest(r.Text) }
-
-func digest(parts ...string) string {
-	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
-}
 
 // A finding is a comment, a review or a thread with something in it that no turn has dealt with.
 type finding struct {
@@ -41,41 +21,6 @@ type finding struct {
 	Outdated bool
 	Remarks  []remark // for a thread, the earlier ones too
 	keys     []string // of the new ones
-}
-
-// remark keeps a comment if it is an operator's or an App's own words, a review by Felipe, or an instruction.
-func (t talk) remark(place string, c pull.Comment) (remark, bool) {
-	r := remark{By: c.Author, Text: text.Visible(text.Decode([]byte(text.Printable(c.Body)))), id: fmt.Sprint(place, c.ID)}
-	m, marked := hitl.ParseMarker(c.Body)
-	switch {
-	case r.Text == "", ignoreMark.MatchString(unquoted(c.Body)):
-		return r, false
-	case marked:
-		return r, (m.Kind == kindReview || m.Kind == hitl.KindInstruction) && t.vouched(c)
-	}
-	r.casual = pull.IsApp(c.Author) && place != "r"
-	return r, t.counts(c.Author) && t.counts(cmp.Or(c.Editor, c.Author))
-}
-
-var quotedLine = regexp.MustCompile(`(?m)^[ \t]*>.*`)
-
-// unquoted drops what a quote reply repeats.
-func unquoted(body string) string { return quotedLine.ReplaceAllString(body, "") }
-
-func (t talk) threadRemarks(thread pull.Thread) []remark {
-	var remarks []remark
-	for i, c := range thread.Comments {
-		if r, ok := t.remark("t", c); ok {
-			r.casual = r.casual && i > 0
-			remarks = append(remarks, r)
-		}
-	}
-	// Whoever opens again what land resolved is saying that it is not fixed.
-	last := thread.Comments[len(thread.Comments)-1]
-	if m, _ := last.Marker(t.self); m.Kind == kindReply && m.Key == string(resolved) && !thread.Resolved {
-		remarks = append(remarks, remark{By: t.self, Text: "This thread was resolved after an earlier fix, and somebody has opened it again.", id: fmt.Sprint("u", last.ID)})
-	}
-	return remarks
 }
 
 // raised lists all that asks for something, dealt with or not.
@@ -123,7 +68,8 @@ func (t talk) findings(head string) []finding {
 }
 
 // chatter recognises an App's casual remark that is not worth a turn: on this head the agent has already
-// found nothing to change for the same words, or for maxIdleAnswers others of that App's.
+// found nothing to change for the same words; or for maxIdleAnswers others of that App's, and this one
+// follows a report so closely that it is a reply.
 func (t talk) chatter(head string, all []finding) func(remark) bool {
 	authors := map[string]string{}
 	for _, f := range all {
@@ -148,7 +94,8 @@ func (t talk) chatter(head string, all []finding) func(remark) bool {
 		}
 	}
 	return func(r remark) bool {
-		return r.casual && (idle[r.By] >= maxIdleAnswers || same[r.By+" "+digest(r.Text)])
+		follows := func(report record) bool { return !r.at.Before(report.comment.At) && r.at.Sub(report.comment.At) < lag }
+		return r.casual && (idle[r.By] >= maxIdleAnswers && slices.ContainsFunc(t.records, follows) || same[r.By+" "+r.words])
 	}
 }
 

@@ -75,7 +75,7 @@ func (j *job) runHooks(ctx context.Context, v view, dir string, e event, r resul
 		if h.event != e {
 			continue
 		}
-		out, err := proc.Run(ctx, proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Secrets: j.Secrets})
+		out, err := proc.Run(ctx, proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Tethered: true, Secrets: j.Secrets})
 		j.log.Debug().Str("hook", h.name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
 		switch {
 		case ctx.Err() != nil:

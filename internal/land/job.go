@@ -30,10 +30,12 @@ type job struct {
 
 	memory
 	cache      cache
+	head       string      // as last read, for the result
 	armedFor   hitl.Target // what this process armed auto-merge for
 	instructed time.Time   // when resume last passed an instruction on
 	loops      int         // for the hooks
 	errors     int         // tries in a row that ended in one
+	unready    bool        // it was last seen as a draft, or not at all by a watch that was running
 	leased     bool        // it has left a claim's ref behind
 	said       string      // the last cause of waiting that was logged
 }
@@ -60,7 +62,7 @@ func (l *Lander) newJob(ref hitl.Ref) *job {
 }
 
 func (j *job) item(outcome loop.Outcome, reason string) loop.Item {
-	return loop.Item{Issue: j.issue, PR: j.ref.String(), Head: j.target.Head, Outcome: outcome, Reason: reason}
+	return loop.Item{Issue: j.issue, PR: j.ref.String(), Head: j.head, Outcome: outcome, Reason: reason}
 }
 
 // serve takes the PR as far as it goes without waiting, and gives up on one that keeps ending in errors.

@@ -35,8 +35,11 @@ import (
 	"felipe/internal/text"
 )
 
-// Ready is the outcome of a PR that could merge, when FELIPE_MERGE leaves that to somebody else.
-const Ready loop.Outcome = "ready"
+// The outcomes that only land has.
+const (
+	Ready   loop.Outcome = "ready"   // it could merge, and FELIPE_MERGE leaves that to somebody else
+	Planned loop.Outcome = "planned" // a real run would take a step
+)
 
 // maxErrors is how many tries in a row may end in an error before land gives up on a PR.
 const maxErrors = 5
@@ -65,6 +68,9 @@ type Lander struct {
 	once   sync.Once
 	merger *merge.Merger
 	slots  chan struct{} // one for each agent at work
+
+	// Each is held from a look at GitHub to the write that rests on it, which another PR's write would outdate.
+	merging, opening sync.Mutex
 }
 
 // A poll is what all PRs share of one reading of GitHub.
@@ -154,13 +160,27 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	}
 }
 
+// Plan says what Land would do first. It writes nothing, and runs no agent and no hook.
+func (l *Lander) Plan(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
+	j := l.newJob(ref)
+	v, err := j.lookAgain(ctx)
+	if err != nil {
+		return j.item(loop.Failed, err.Error()), err
+	}
+	s := next(v)
+	if s.action == rest {
+		return j.item(s.outcome, s.says), nil
+	}
+	return j.item(Planned, "land would "+v.describe(s)), nil
+}
+
 // backoff is how many polls to wait after so many errors in a row. It keeps a short outage from sending
 // every PR to the queue.
 func backoff(failures int) int { return 1 << min(failures, maxErrors) }
 
 // limited reports whether an error is a rate limit, which time alone clears.
 func limited(err error) bool {
-	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget)
+	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget) || errors.Is(err, github.ErrPaused)
 }
 
 // fatal reports whether an error is the repository's own word to stop. Such a PR does not go to the

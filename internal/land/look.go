@@ -48,16 +48,24 @@ func (j *job) read(ctx context.Context) (poll, pull.Snapshot, error) {
 	return p, pr, err
 }
 
-// lookAgain reads everything afresh, the queue too.
+// lookAgain reads everything afresh, the queue too. A rate limit in the middle outdates what came before it,
+// so the reading then starts over.
 func (j *job) lookAgain(ctx context.Context) (view, error) {
-	p, pr, err := j.read(ctx)
-	if err != nil {
-		return view{}, err
+	ctx = github.Promptly(ctx)
+	for {
+		var v view
+		p, pr, err := j.read(ctx)
+		if err == nil {
+			v, err = j.look(ctx, p, pr)
+		}
+		if !errors.Is(err, github.ErrPaused) {
+			return v, err
+		}
 	}
-	return j.look(ctx, p, pr)
 }
 
 func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err error) {
+	j.head = pr.Head
 	if !j.Settings.InRepos(pr.PR.Repo) {
 		return v, fmt.Errorf("%w: %s is now %s, which is not in FELIPE_REPOS", ErrSetup, j.ref, pr.PR)
 	}
@@ -81,6 +89,10 @@ func (j *job) study(ctx context.Context, p poll, v *view) (err error) {
 	if err := j.remember(ctx, pr); err != nil {
 		return err
 	}
+	if j.unready && !pr.Draft { // becoming ready for review starts checks, as a push does
+		j.movedAt = j.GitHub.Now()
+	}
+	j.unready = pr.Draft
 	if pr.BaseTip != "" {
 		if err := j.readCommits(ctx, pr); err != nil {
 			return err

@@ -56,6 +56,21 @@ func waiting(why string) step { return step{outcome: loop.Waiting, says: why} }
 
 func giveUp(why string) step { return step{action: handOver, outcome: loop.Failed, says: why} }
 
+// describe completes "land would".
+func (v view) describe(s step) string {
+	return map[action]string{
+		disarm:   "disarm auto-merge",
+		arm:      "arm auto-merge",
+		ask:      "ask " + text.List(s.logins, 5) + " for a review",
+		mergePR:  "merge it",
+		push:     "push the commit of its last report",
+		reply:    "answer and resolve " + text.Count(len(v.owed()), "thread"),
+		takeTurn: "give the agent a turn, because " + v.left(),
+		rebasePR: "rebase it onto " + v.pr.Base,
+		handOver: "give up, because " + s.says,
+	}[s.action]
+}
+
 // next is the one step that a view calls for.
 func next(v view) step {
 	switch {
@@ -65,6 +80,8 @@ func next(v view) step {
 		return step{outcome: loop.Closed, says: "it was closed without a merge"}
 	case v.AutoMerge && strings.EqualFold(v.pr.AutoMergeBy, v.self) && !v.mayArm():
 		return step{action: disarm}
+	case v.enqueued && v.pr.Queued && (!v.mine() || len(v.objectors())+len(v.talk.findings(v.pr.Head)) > 0):
+		return step{action: disarm} // the merge queue knows of none of these
 	case v.inQueue:
 		return step{outcome: loop.Skipped, says: "it has an open queue issue"}
 	case !v.mine():
@@ -103,8 +120,8 @@ func (v view) work() step {
 		return v.waitForOthers("checks are running: " + text.List(v.pr.Checks.Names(pull.Running), 5))
 	case len(v.openKeys()) > 0:
 		return v.turn()
-	case v.blockedBy(pull.IsBehind) && v.cfg.Merge:
-		return v.rebase()
+	case v.blockedBy(pull.IsBehind) && v.cfg.Merge && !v.pr.Draft && len(v.objectors()) == 0:
+		return v.rebase() // any sooner, each merge into the base would cost another, and a request for review
 	}
 	return v.finish()
 }
@@ -145,10 +162,12 @@ func (v view) finish() step {
 		return giveUp(v.unmergeable())
 	case checks != persona.ChecksPassed && v.cfg.RequireChecks:
 		return v.waitForOthers("no check has passed on this head (FELIPE_REQUIRE_CHECKS=false is for a repository with no CI)")
-	case len(pr.Objectors(v.cfg.Operators)) > 0:
-		return v.waitForOthers("changes are requested by " + text.List(pr.Objectors(v.cfg.Operators), 5))
+	case len(v.objectors()) > 0:
+		return v.waitForOthers("changes are requested by " + text.List(v.objectors(), 5))
 	case len(v.awaited()) > 0:
 		return v.waitForOthers("there is no review of this head by " + text.List(v.awaited(), 5))
+	case !pr.Settled(): // it may conflict
+		return v.wait("GitHub has not said whether it can merge", v.since, lag)
 	case !v.cfg.Merge:
 		return step{outcome: Ready, says: "nothing is left to fix, and FELIPE_MERGE is false"}
 	case pr.Queued:

@@ -6,8 +6,12 @@ import (
 	"strings"
 
 	"felipe/internal/pull"
-	"felipe/persona"
 )
+
+// objectors lists those who request changes and count. A named reviewer does, whatever their role.
+func (v view) objectors() []string {
+	return v.pr.Objectors(slices.Concat(v.cfg.Operators, v.Reviewers))
+}
 
 // awaited lists the reviewers named on the command line who have not reviewed this head.
 func (v view) awaited() []string {
@@ -21,7 +25,7 @@ func (v view) awaited() []string {
 // dealt with, whoever requested changes to an earlier head.
 func (v view) toAsk() []string {
 	logins := v.awaited()
-	for _, login := range v.pr.Objectors(v.cfg.Operators) {
+	for _, login := range v.objectors() {
 		if _, done := v.talk.reviews(login, v.pr.Head); !done && !pull.Has(logins, login) && len(v.talk.findings(v.pr.Head)) == 0 {
 			logins = append(logins, login)
 		}
@@ -29,7 +33,7 @@ func (v view) toAsk() []string {
 	return slices.DeleteFunc(logins, func(login string) bool { return pull.Has(v.pr.Requested, login) || v.tried[v.askKey(login)] })
 }
 
-// askKey changes with each review: a late one of an earlier head uses up the request for this one.
+// askKey is the same all through one head, unless a late review of an earlier head uses up the request.
 func (v view) askKey(login string) string {
 	n, _ := v.talk.reviews(login, v.pr.Head)
 	return fmt.Sprint("ask ", strings.ToLower(login), " ", n)
@@ -38,8 +42,9 @@ func (v view) askKey(login string) string {
 // mayArm reports whether GitHub can be left to merge this head. It merges as soon as the branch's rules
 // hold, so whatever land is still waiting for has to be something that those rules wait for too.
 func (v view) mayArm() bool {
-	pr, checks, reviewed := v.pr, v.pr.Checks.State(), v.rules.Approvals > 0
-	optional := func(c pull.Check) bool { return !pull.Has(v.rules.Checks, c.Name) && !(c.IsReview() && reviewed) }
+	pr, lacking := v.pr, v.lackingApprovals()
+	optional := func(c pull.Check) bool { return !pull.Has(v.rules.Checks, c.Name) && !(c.IsReview() && lacking > 0) }
+	build := func(c pull.Check) bool { return !c.IsReview() }
 	switch {
 	case !v.cfg.Merge, !v.mine(), pr.Draft, pr.Underneath.Number != 0, v.hopeless() != "", v.unmergeable() != "":
 		return false
@@ -47,10 +52,21 @@ func (v view) mayArm() bool {
 		return false
 	case slices.ContainsFunc(pr.Checks.With(pull.Running), optional):
 		return false
-	case checks != persona.ChecksPassed && len(v.rules.Checks) == 0 && (v.cfg.RequireChecks || v.settling()):
-		return false
-	case !reviewed && len(pr.Objectors(v.cfg.Operators))+len(v.awaited()) > 0:
+	case v.settling(), v.cfg.RequireChecks && !slices.ContainsFunc(pr.Checks.With(pull.Running, pull.Pass), build):
+		return false // a check that has yet to register may be an optional one, and fail
+	case len(v.objectors()) > 0, len(v.awaited()) > lacking:
 		return false
 	}
 	return !slices.ContainsFunc(v.setup.hooks, func(h hook) bool { return h.event == loopStart && h.abort })
+}
+
+// lackingApprovals is how many more the branch's rules wait for.
+func (v view) lackingApprovals() int {
+	n := v.rules.Approvals
+	for _, o := range v.pr.Opinions {
+		if o.Approves && o.Writer {
+			n--
+		}
+	}
+	return max(n, 0)
 }

@@ -25,7 +25,7 @@ func (j *job) perform(ctx context.Context, lease *claim.Lease, v view, s step) (
 	case disarm:
 		return s, j.disarm(ctx, v.pr)
 	case arm:
-		return s, j.arm(ctx, v.pr)
+		return s, j.arm(github.Promptly(ctx), v.pr)
 	case ask:
 		return s, j.ask(ctx, v, s.logins)
 	case reply:
@@ -215,7 +215,10 @@ func (j *job) rebase(ctx context.Context, lease *claim.Lease, v view) (step, err
 }
 
 // merge looks once more after the hooks and after any pause between writes, either of which can be long.
+// Merges go one at a time: each can leave the next PR behind its base, and an admin's token would merge that.
 func (j *job) merge(ctx context.Context, was view) (step, result, error) {
+	j.merging.Lock()
+	defer j.merging.Unlock()
 	ctx, _, err := j.GitHub.Turn(ctx)
 	if err != nil {
 		return step{}, resultError, err

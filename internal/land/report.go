@@ -64,6 +64,8 @@ func (j *job) openIssues(ctx context.Context, v view, titles []string) error {
 	if len(titles) == 0 {
 		return nil
 	}
+	j.opening.Lock()
+	defer j.opening.Unlock()
 	existing, err := j.GitHub.RecentIssues(ctx, v.pr.PR.Repo, v.pr.CreatedAt.Add(-issueMemory))
 	if err != nil {
 		return err

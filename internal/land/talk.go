@@ -7,6 +7,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/pull"
+	"felipe/internal/text"
 )
 
 // The kinds of marker that land writes, and the one that `felipe review` does.
@@ -49,6 +50,7 @@ type talk struct {
 	pull.Conversation
 	self      string
 	operators []string
+	strangers []pull.Comment // with only their printable text
 
 	records     []record     // oldest first
 	instruction pull.Comment // resume's newest, with which the counts start again
@@ -58,6 +60,12 @@ type talk struct {
 
 func newTalk(said pull.Conversation, self string, operators []string) talk {
 	t := talk{Conversation: said, self: self, operators: operators}
+	for _, c := range allComments(said) {
+		if !t.vouched(c) {
+			c.Body = text.Printable(c.Body)
+			t.strangers = append(t.strangers, c)
+		}
+	}
 	for _, c := range said.Comments {
 		switch m, _ := hitl.ParseMarker(c.Body); {
 		case m.Kind == hitl.KindInstruction && t.vouched(c) && c.EditedAt.IsZero():
@@ -76,20 +84,23 @@ func newTalk(said pull.Conversation, self string, operators []string) talk {
 	return t
 }
 
+// allComments lists what was said, wherever it stands.
+func allComments(said pull.Conversation) []pull.Comment {
+	all := slices.Clone(said.Comments)
+	for _, r := range said.Reviews {
+		all = append(all, r.Comment)
+	}
+	for _, thread := range said.Threads {
+		all = append(all, thread.Comments...)
+	}
+	return all
+}
+
 // speakers lists the people whose roles matter.
 func speakers(pr pull.Snapshot, said pull.Conversation) []string {
 	logins := []string{pr.Author}
-	add := func(c pull.Comment) { logins = append(logins, c.Author, c.Editor) }
-	for _, c := range said.Comments {
-		add(c)
-	}
-	for _, r := range said.Reviews {
-		add(r.Comment)
-	}
-	for _, thread := range said.Threads {
-		for _, c := range thread.Comments {
-			add(c)
-		}
+	for _, c := range allComments(said) {
+		logins = append(logins, c.Author, c.Editor)
 	}
 	slices.Sort(logins)
 	return slices.Compact(logins)
@@ -148,16 +159,19 @@ func (t talk) answerTo(key string) (record, bool) {
 	return record{}, false
 }
 
-// reviews counts a login's reviews, and reports whether one that stands is of the head. A reply in a
-// thread makes a review too, with no body, and is no answer to a request.
-func (t talk) reviews(login, head string) (n int, ofHead bool) {
+// reviews counts a login's reviews of other heads, and reports whether one that stands is of this head. A
+// reply in a thread makes a review too, with no body, and is no answer to a request.
+func (t talk) reviews(login, head string) (ofOthers int, ofHead bool) {
 	for _, r := range t.Reviews {
-		if strings.EqualFold(r.Author, login) {
-			n++
-			ofHead = ofHead || r.Head == head && r.State != "DISMISSED" && (r.State != "COMMENTED" || r.Body != "" || !t.onlyReply(r))
+		switch {
+		case !strings.EqualFold(r.Author, login):
+		case r.Head != head:
+			ofOthers++
+		case r.State != "DISMISSED" && (r.State != "COMMENTED" || r.Body != "" || !t.onlyReply(r)):
+			ofHead = true
 		}
 	}
-	return n, ofHead
+	return ofOthers, ofHead
 }
 
 // onlyReply goes by author and time, as a conversation does not tie threads to reviews.

@@ -65,7 +65,7 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	}
 	b := briefing{
 		PR: pr.PR.String(), Locale: j.Locale, CreateIssue: j.CreateIssue, Protected: j.Settings.ProtectedPaths, Guidance: v.setup.guidance,
-		Failures: facts.Failures(ctx, j.GitHub, pr, maxFailureText), Earlier: text.Head(text.Visible(v.talk.last().comment.Body), 4000),
+		Failures: facts.Failures(ctx, j.GitHub, pr, maxFailureText), Earlier: text.Head(asWritten(text.Visible(v.talk.last().comment.Body)), 4000),
 		Diff: facts.Fit(diff.Files, budget),
 	}
 	// Anyone can open a PR from one of the repository's own branches, and write its title.
@@ -150,7 +150,8 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 		a.ending, a.why = failed, err.Error()
 		return a, nil
 	}
-	work, err := tree.Collect(ctx, fmt.Sprintf("Address checks and review findings (turn %d)\n\n%s", number, text.Plain(text.Head(a.report.text, 2000))))
+	// The report stays out of the message, where GitHub would obey a "[skip ci]" or a trailer in it.
+	work, err := tree.Collect(ctx, fmt.Sprintf("Address checks and review findings (turn %d)", number))
 	protected := j.Settings.Policy().Protected(work.Paths)
 	switch {
 	case errors.Is(err, git.ErrBadWork):

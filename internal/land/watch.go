@@ -83,6 +83,7 @@ func (w *watcher) round(ctx context.Context) error {
 	for _, pr := range listed {
 		if wanted[pr.PR.Number] = true; w.prs[pr.PR.Number] == nil {
 			w.prs[pr.PR.Number] = &watched{job: w.newJob(pr.PR)}
+			w.prs[pr.PR.Number].unready = w.polls > 1
 		}
 	}
 	idle, ended := w.idle(wanted)

@@ -134,6 +134,15 @@ func (w *world) poll(j *job) loop.Item {
 	return item
 }
 
+// round is one of Watch's polls, to its end.
+func (w *world) round(watch *watcher) {
+	w.Helper()
+	if err := watch.round(w.Context()); err != nil {
+		w.Fatal(err)
+	}
+	watch.running.Wait()
+}
+
 // watch runs until the function that it returns is called.
 func (w *world) watch(l *Lander) (stop func() []loop.Item) {
 	ctx, cancel := context.WithCancel(w.Context())
