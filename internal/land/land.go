@@ -85,6 +85,9 @@ func (l *Lander) poll(ctx context.Context) (p poll, err error) {
 	if p.self, err = l.GitHub.Login(ctx); err == nil && l.Settings.QueueRepo != "" {
 		p.open, err = p.queue.Open(ctx)
 	}
+	if slices.ContainsFunc(p.open, func(t *queue.Thread) bool { return errors.Is(t.Err, github.ErrPaused) }) {
+		return p, github.ErrPaused // the list is from before the pause
+	}
 	return p, err
 }
 

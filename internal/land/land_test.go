@@ -232,10 +232,8 @@ func TestAutoMergeIsDisarmed(t *testing.T) {
 			pr.Push(sandbox.Change{By: "ann", Files: sandbox.Files{"AGENTS.md": "x\n"}})
 		},
 		"a finding arrives": func(_ *world, pr sandbox.PR) { pr.Comment("ann", "Wait.") },
-		"it is queued": func(w *world, pr sandbox.PR) {
-			w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}})
-		},
-		"it goes stale": func(w *world, _ sandbox.PR) { w.hub.Advance(8 * 24 * time.Hour) },
+		"it is queued":      (*world).enqueue,
+		"it goes stale":     func(w *world, _ sandbox.PR) { w.hub.Advance(8 * 24 * time.Hour) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -274,15 +272,14 @@ func TestARateLimitOutdatesTheLastLook(t *testing.T) {
 	for op, c := range map[string]struct {
 		skip   int
 		checks []sandbox.Check
-	}{"Conversation": {2, sandbox.Green}, "PUT pulls/{n}/merge": {0, sandbox.Green}, "Arm": {0, sandbox.Running}} {
+	}{"Briefs": {2, sandbox.Green}, "Conversation": {2, sandbox.Green}, "PUT pulls/{n}/merge": {0, sandbox.Green}, "Arm": {0, sandbox.Running}} {
 		t.Run(op, func(t *testing.T) {
 			w := newWorld(t)
 			w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
 			pr, l := w.open("total.txt", c.checks), w.machine()
 			l.AutoMerge = true
-			w.hub.Inject(sandbox.Fault{Op: op, Skip: c.skip, Limit: sandbox.Secondary, Before: func(sandbox.Request) {
-				w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}})
-			}})
+			w.enqueue(w.red())
+			w.hub.Inject(sandbox.Fault{Op: op, Skip: c.skip, Limit: sandbox.Primary, Before: func(sandbox.Request) { w.enqueue(pr) }})
 			w.land(l, pr, loop.Skipped, "open queue issue")
 			w.want("times that it was armed and disarmed", w.requests("Disarm"), 0)
 		})
@@ -392,9 +389,7 @@ func TestTheQueueIsReadAgainAfterTheHooks(t *testing.T) {
 	w := newWorld(t)
 	hooksOn(w, `echo yes > $T/started`)
 	pr := w.open("total.txt", sandbox.Green)
-	w.hub.Inject(sandbox.Fault{When: func(sandbox.Request) bool { return w.read("started") != "" }, Before: func(sandbox.Request) {
-		w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}})
-	}})
+	w.hub.Inject(sandbox.Fault{When: func(sandbox.Request) bool { return w.read("started") != "" }, Before: func(sandbox.Request) { w.enqueue(pr) }})
 	w.land(w.machine(), pr, loop.Skipped, "open queue issue")
 	w.want("hooks", w.read("hooks"), "1 no_change\n")
 }

@@ -90,6 +90,10 @@ func (w *world) open(name string, checks []sandbox.Check) sandbox.PR {
 	return w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{name: mended}, Age: time.Hour, Checks: checks})
 }
 
+func (w *world) enqueue(pr sandbox.PR) {
+	w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}})
+}
+
 // machine is a Lander with a cache of its own.
 func (w *world) machine(settings ...string) *Lander {
 	home, token := w.TempDir(), w.hub.Token("felipe")
