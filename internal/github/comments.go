@@ -60,7 +60,7 @@ func (c *Client) findOwn(ctx context.Context, posts []restPost, body string, sin
 
 // justNow is a time before anything that is written from now on, as GitHub will record it.
 func (c *Client) justNow() time.Time {
-	return c.Now().Add(-time.Second).Truncate(time.Second).UTC()
+	return c.wire.clock.past().Add(-time.Second).Truncate(time.Second).UTC()
 }
 
 // postOnce posts in, which holds body, to path. If the reply is lost it looks for the post in list.

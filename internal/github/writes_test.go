@@ -192,6 +192,16 @@ func TestEveryWriteTakesEffectOnce(t *testing.T) {
 	}
 }
 
+func TestALostReplyIsFoundThoughTheMachinesClockRunsFast(t *testing.T) {
+	w := newWorld(t)
+	w.snapshot()
+	w.hub.Advance(-10 * time.Second)
+	w.snapshot()
+	w.hub.Inject(sandbox.Fault{When: sandbox.Writes, Drop: true, Perform: true})
+	ok(t, w.Comment(w.ctx, w.pr.Ref(), marked))
+	equal(t, len(w.hub.Writes()), 1)
+}
+
 func TestReadOnlySendsNoWrite(t *testing.T) {
 	eachWrite(t, func(t *testing.T, prepare func(*world, string) write) {
 		w := newWorld(t, func(o *github.Options) { o.ReadOnly = true })

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"felipe/hitl"
 	"felipe/internal/pull"
@@ -64,14 +65,16 @@ func (c *subject) standingGrant() *grant {
 	var marked hitl.Target
 	var oldHead string
 	barred := false // by the owner, so that Felipe's word gives no leave
-	for _, e := range c.issue.State().Timeline {
+	timeline := c.issue.State().Timeline
+	for i, e := range timeline {
 		m, r := markOf(e.Comment), c.replies[e.ID]
 		switch {
 		case e.Kind == "reopened":
-			if g == nil || g.felipes != nil || !c.issue.State().Open {
-				g = nil
+			// The button "Reopen with comment" records the comment first, and that one stands.
+			before := timeline[i-1]
+			if means := c.replies[before.ID].means; e.At.Sub(before.At) > 2*time.Second || before.Kind != "commented" || means != "yes" && means != "retry" {
+				g, barred = nil, true
 			}
-			barred = true
 		case e.Kind != "commented":
 		case !e.EditedAt.IsZero() && (m.Kind != "" || r.means != ""): // an edit can make no leave
 			g = nil
