@@ -1,8 +1,13 @@
 package text
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	mdtext "github.com/yuin/goldmark/text"
 )
 
 // joiner is invisible. GitHub looks for mentions, references and links after it has decoded
@@ -71,7 +76,36 @@ func Codes(names []string, most int) string {
 
 var hidden = regexp.MustCompile(`(?s)<!--.*?-->|(?m:^[ \t]*)<!--.*`)
 
-// Visible drops HTML comments, which a reader of the page never saw and a model should not either.
+// Visible drops HTML comments, which a reader of the page never saw and a model should not either. Those
+// in code are on the page, and stay.
 func Visible(s string) string {
-	return strings.TrimSpace(hidden.ReplaceAllString(s, ""))
+	if !strings.Contains(s, "<!--") {
+		return strings.TrimSpace(s)
+	}
+	var shown strings.Builder
+	at := 0
+	for _, span := range hidden.FindAllIndex(maskCode([]byte(s)), -1) {
+		shown.WriteString(s[at:span[0]])
+		at = span[1]
+	}
+	return strings.TrimSpace(shown.String() + s[at:])
+}
+
+// maskCode is Markdown with no "<" in its code blocks and spans.
+func maskCode(source []byte) []byte {
+	masked := bytes.Clone(source)
+	mask := func(s mdtext.Segment) {
+		copy(masked[s.Start:], bytes.ReplaceAll(source[s.Start:s.Stop], []byte("<"), []byte("_")))
+	}
+	_ = ast.Walk(goldmark.DefaultParser().Parse(mdtext.NewReader(source)), func(n ast.Node, _ bool) (ast.WalkStatus, error) {
+		if inline, ok := n.(*ast.Text); ok && n.Parent().Kind() == ast.KindCodeSpan {
+			mask(inline.Segment)
+		} else if n.Kind() == ast.KindFencedCodeBlock {
+			for i := range n.Lines().Len() {
+				mask(n.Lines().At(i))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return masked
 }

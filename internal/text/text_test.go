@@ -39,6 +39,8 @@ func TestWording(t *testing.T) {
 		{text.Span(90 * time.Minute), "90 minutes"},
 		{text.Span(50 * time.Hour), "2 days"},
 		{text.Visible("a <!-- hidden --> `<!--` b\n<!-- never closed"), "a  `<!--` b"},
+		{text.Visible("```suggestion\n<!-- licence -->\n```\n<!-- x -->\n\nUse `<!-- y -->`"), "```suggestion\n<!-- licence -->\n```\n\n\nUse `<!-- y -->`"},
+		{text.Visible("<!--\n```\nhidden\n```\n-->\n\n\\` <!-- too --> `"), "\\`  `"},
 		{text.Code("a.go"), "`a.go`"},
 		{text.Code("a`|b"), "<code>a&#96;&#124;b</code>"},
 		{text.Plain("fixes #1 @ann GH-2"), "fixes #\u20601 @\u2060ann GH\u2060-2"},
