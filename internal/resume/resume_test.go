@@ -204,6 +204,23 @@ func TestAReplyCountsThoughItsIssueIsClosed(t *testing.T) {
 	w.expect(pr, issue, "open: decision done question undone")
 }
 
+func TestFelipesOwnApprovalMustStillPassThePolicy(t *testing.T) {
+	for title, change := range map[string]func(*world, sandbox.PR){
+		"a check fails":        func(_ *world, pr sandbox.PR) { pr.SetChecks(sandbox.Red...) },
+		"changes requested":    func(_ *world, pr sandbox.PR) { pr.Review("owner", sandbox.ChangesRequested, "No.") },
+		"the limit is lowered": func(w *world, _ sandbox.PR) { w.cfg.ApproveMaxLines = 2 },
+	} {
+		t.Run(title, func(t *testing.T) {
+			w := newWorld(t)
+			pr, issue := w.stuck(sandbox.PRSpec{})
+			w.decide()
+			change(w, pr)
+			w.resume()
+			w.expect(pr, issue, "open: decision void")
+		})
+	}
+}
+
 func TestAReplyThatComesTooLateIsAnswered(t *testing.T) {
 	w := newWorld(t)
 	pr, issue := w.stuck(sandbox.PRSpec{})
