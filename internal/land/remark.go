@@ -39,7 +39,7 @@ func digest(parts ...string) string {
 
 // remark keeps a comment if it is an operator's or an App's own words, a review by Felipe, or an instruction.
 func (t talk) remark(place string, c pull.Comment) (remark, bool) {
-	said := text.Visible(text.Decode([]byte(text.Printable(c.Body))))
+	said := text.VisibleWithCode(text.Decode([]byte(text.Printable(c.Body))))
 	r := remark{By: c.Author, id: fmt.Sprint(place, c.ID), words: digest(said), at: latest(c.At, c.EditedAt)}
 	m, marked := hitl.ParseMarker(c.Body)
 	switch {

@@ -76,12 +76,14 @@ func Codes(names []string, most int) string {
 
 var hidden = regexp.MustCompile(`(?s)<!--.*?-->|(?m:^[ \t]*)<!--.*`)
 
-// Visible drops HTML comments, which a reader of the page never saw and a model should not either. Those
-// in code are on the page, and stay.
+// Visible drops HTML comments, which a reader of the page never saw and a model should not either. It
+// drops those in code too, rather than trust that it parses a stranger's Markdown as GitHub does.
 func Visible(s string) string {
-	if !strings.Contains(s, "<!--") {
-		return strings.TrimSpace(s)
-	}
+	return strings.TrimSpace(hidden.ReplaceAllString(s, ""))
+}
+
+// VisibleWithCode is Visible for a trusted author, whose suggested code must arrive whole.
+func VisibleWithCode(s string) string {
 	var shown strings.Builder
 	at := 0
 	for _, span := range hidden.FindAllIndex(maskCode([]byte(s)), -1) {
