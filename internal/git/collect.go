@@ -83,7 +83,8 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 	if err != nil || len(paths) == 0 { // empty commits are no change
 		return Work{Head: w.start}, err
 	}
-	return Work{Head: head, Paths: paths, content: content}, nil
+	head, err = c.reword(ctx, w.start, head, text.NoClosing)
+	return Work{Head: head, Paths: paths, content: content}, err
 }
 
 // blame puts git's complaints about the agent's objects and files down to the agent.

@@ -102,7 +102,7 @@ func TestCollectKeepsCommitsAndCommitsTheRest(t *testing.T) {
 
 	write(t, filepath.Join(w.Dir, "-leak"), "key-in-a-file")
 	agent("add", ".")
-	agent("commit", "-m", "key-in-a-message")
+	agent("commit", "-m", "key-in-a-message, fixes #1")
 	agent("pack-refs", "--all")
 	check(t, os.Remove(filepath.Join(w.Dir, "-leak")))
 	check(t, os.Remove(filepath.Join(w.Dir, "b")))
@@ -121,7 +121,7 @@ func TestCollectKeepsCommitsAndCommitsTheRest(t *testing.T) {
 	}
 	check(t, w.Close())
 	check(t, r.Push(t.Context(), Push{Branch: "c2", Commit: work.Head, Expect: w.start}))
-	if got := s.git("log", "--format=%s", w.start+"..c2"); got != "Rest\nkey-in-a-message\nNothing" {
+	if got := s.git("log", "--format=%s", w.start+"..c2"); got != "Rest\nkey-in-a-message, Refs #1\nNothing" {
 		t.Errorf("pushed %q", got)
 	}
 	s.git("fsck", "--strict")

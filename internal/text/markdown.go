@@ -55,6 +55,13 @@ func Plain(s string) string {
 	return decisionLine.ReplaceAllString(s, "$1\u2060:")
 }
 
+var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)([\s:]*(?:(?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d))`)
+
+// NoClosing turns "Fixes #1" into "Refs #1", so that a commit message closes nothing.
+func NoClosing(s string) string {
+	return closing.ReplaceAllString(s, "Refs$1")
+}
+
 // Code shows a name, such as a path or a branch, as inline code that is also safe in a table.
 func Code(s string) string {
 	s = Head(Line(s), 200)

@@ -41,6 +41,8 @@ func TestWording(t *testing.T) {
 		{text.Visible("a <!-- hidden --> `<!--` b\n<!-- never closed"), "a  `<!--` b"},
 		{text.VisibleWithCode("```suggestion\n<!-- licence -->\n```\n<!-- x -->\n\nUse `<!-- y -->`"), "```suggestion\n<!-- licence -->\n```\n\n\nUse `<!-- y -->`"},
 		{text.VisibleWithCode("<!--\n```\nhidden\n```\n-->\n\n\\` <!-- too --> `"), "\\`  `"},
+		{text.NoClosing("Fix the parser\n\nFIXES #1, closes: a/b#2, resolved GH-3, fix https://h/a/b/issues/4, prefix #5"),
+			"Fix the parser\n\nRefs #1, Refs: a/b#2, Refs GH-3, Refs https://h/a/b/issues/4, prefix #5"},
 		{text.Code("a.go"), "`a.go`"},
 		{text.Code("a`|b"), "<code>a&#96;&#124;b</code>"},
 		{text.Plain("fixes #1 @ann GH-2"), "fixes #\u20601 @\u2060ann GH\u2060-2"},
