@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"felipe/internal/agent"
 	"felipe/internal/sandbox"
@@ -16,7 +17,9 @@ type codingAgent struct {
 	command    *agent.Agent
 	dir        string
 	behaviours []string
-	turns      []turn
+
+	mu    sync.Mutex // land reads side by side
+	turns []turn
 }
 
 // A turn is one run of the agent.
@@ -50,6 +53,8 @@ func (s *sim) newAgent() *codingAgent {
 // noticeTurn learns of a turn at land's first request after it. What others do here, they did during the turn.
 func (s *sim) noticeTurn() {
 	a := s.agent
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	number := len(a.turns)
 	prompt, err := os.ReadFile(filepath.Join(a.dir, fmt.Sprint(number)))
 	if err != nil {

@@ -40,18 +40,29 @@ type grant struct {
 	oldHead string           // before a rebase whose push may have failed
 }
 
-// standingGrant replays an issue for the leave that stands at its end, if any does.
-func (s *sim) standingGrant(issue sandbox.IssueState) *grant {
+// thread joins the PR's open issues, which are one conversation. opening is the marker of the first that has one.
+func (s *sim) thread(c *subject) (opening mark, events []sandbox.Event) {
+	for _, issue := range s.openIssues(c) {
+		state := issue.State()
+		opening = cmp.Or(opening, markOfBody(state))
+		events = append(events, state.Timeline...)
+	}
+	slices.SortFunc(events, func(a, b sandbox.Event) int { return cmp.Compare(a.ID, b.ID) })
+	return opening, events
+}
+
+// standingGrant replays the PR's thread for the leave that stands at its end, if any does.
+func (s *sim) standingGrant(c *subject) *grant {
 	var g *grant
 	var oldHead string
-	opening := markOfBody(issue)
+	opening, events := s.thread(c)
 	marked := target{opening.Head, opening.Base}
 	barred := false // by the owner, so that Felipe's word gives no leave
-	for i, e := range issue.Timeline {
+	for i, e := range events {
 		m, r := markOf(e.Comment), s.replies[e.ID]
 		switch {
 		case e.Kind == "reopened":
-			if !s.reopensWithLeave(issue.Timeline[i-1], e) {
+			if !s.reopensWithLeave(events[i-1], e) {
 				g, barred = nil, true
 			}
 		case e.Kind != "commented":

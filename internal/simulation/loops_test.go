@@ -25,10 +25,12 @@ type loopKind struct {
 	run              func(p *process, subjects []*subject) ([]loop.Item, error)
 }
 
+var decideLoop = loopKind{name: "decide", queued: 3, unqueued: 0, run: (*process).decide}
+
 var loops = []loopKind{
 	{name: "land", queued: 2, unqueued: 8, run: (*process).land},
 	{name: "escalate", queued: 1, unqueued: 1, run: (*process).escalate},
-	{name: "decide", queued: 4, unqueued: 0, run: (*process).decide},
+	decideLoop,
 	{name: "resume", queued: 8, unqueued: 1, run: (*process).resume},
 }
 
@@ -62,11 +64,8 @@ func (s *sim) run(l loopKind, subjects ...*subject) {
 	}
 	p.gh = gh
 
-	outer := s.running
 	s.running = p
 	items, err := l.run(p, subjects)
-	s.running = outer
-
 	s.logf("%s: %+v, error: %v", l.name, items, err)
 	for _, item := range items {
 		s.outcomes = append(s.outcomes, l.name+" "+string(item.Outcome))
@@ -81,17 +80,19 @@ func (p *process) decider() *decide.Decider {
 	return &decide.Decider{GitHub: p.gh, Git: p.git, Model: model{p.sim}, Settings: p.cfg}
 }
 
-// decide takes one issue at a time, so that a seed repeats.
+// decide takes one PR at a time, so that a seed repeats.
 func (p *process) decide([]*subject) ([]loop.Item, error) {
 	var all []loop.Item
 	decider := p.decider()
 	for _, c := range p.subjects {
-		for _, issue := range p.openIssues(c) {
-			items, err := decider.Pass(p.ctx, issue.Number())
-			all = append(all, items...)
-			if err != nil {
-				return all, err
-			}
+		open := p.openIssues(c)
+		if len(open) == 0 {
+			continue
+		}
+		items, err := decider.Pass(p.ctx, open[0].Number())
+		all = append(all, items...)
+		if err != nil {
+			return all, err
 		}
 	}
 	return all, nil

@@ -41,7 +41,7 @@ var mergeRules = []struct {
 	{"without naming its head", byAnyone, func(m mergeRequest) bool { return !strings.Contains(m.body, m.pr.Head) }},
 	{"past GitHub's rules", byAnyone, mergeRequest.bypassesRules},
 	{"past a running check", byAnyone, func(m mergeRequest) bool { return m.checkResult(m.c) == sandbox.Pending }},
-	{"with no passed check", byLand | byPolicy, func(m mergeRequest) bool { return m.checkResult(m.c) != sandbox.Success }},
+	{"with no passed check", byLand | byPolicy, mergeRequest.lacksPassedCheck},
 	{"past a request for changes", byLand | byPolicy, mergeRequest.hasObjection},
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
 	{"though it is too large", byPolicy, func(m mergeRequest) bool { return m.c.large }},
@@ -66,26 +66,24 @@ func (s *sim) checkMerge(c *subject, loop, body string) {
 	}
 }
 
-// leaveToMerge finds the strongest leave for the PR on its open issues.
+// leaveToMerge says whose leave stands for the PR as it is now.
 func (s *sim) leaveToMerge(c *subject) (authority, *grant) {
-	by := byNobody
-	var found *grant
-	for _, issue := range s.openIssues(c) {
-		switch g := s.standingGrant(issue.State()); {
-		case g == nil || !s.covers(g, c.pr.State()):
-		case g.felipes == nil:
-			return byOwner, g
-		default:
-			by, found = byPolicy, g
-		}
+	switch g := s.standingGrant(c); {
+	case g == nil || !s.covers(g, c.pr.State()):
+		return byNobody, nil
+	case g.felipes == nil:
+		return byOwner, g
+	default:
+		return byPolicy, g
 	}
-	return by, found
 }
 
 func (m mergeRequest) bypassesRules() bool {
 	state := m.c.pr.MergeState()
 	return state == pull.Blocked || state == pull.Behind
 }
+
+func (m mergeRequest) lacksPassedCheck() bool { return m.checkResult(m.c) != sandbox.Success }
 
 // hasObjection goes by the last verdict, as only the owner gives any.
 func (m mergeRequest) hasObjection() bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"felipe/internal/llm"
+	"felipe/internal/pull"
 	"felipe/prompts"
 )
 
@@ -27,16 +28,24 @@ func (m model) Complete(_ context.Context, p prompts.Prompt) (llm.Reply, error) 
 }
 
 func (s *sim) answer(p prompts.Prompt) string {
+	c := s.subjects[0]
+	if last := s.subjects[len(s.subjects)-1]; strings.Contains(p.User, last.file) {
+		c = last
+	}
 	switch p.Name {
 	case "resolution":
 		return fmt.Sprintf(`{"resolved":%t,"text":"the model wrote this\n"}`, !s.oneIn(4))
 	case "split":
-		file := "part0"
-		if strings.Contains(p.User, "part1") {
-			file = "part1"
-		}
-		return fmt.Sprintf(`{"parts":[{"title":"One","files":[%q]},{"title":"Two","files":[%q]}]}`, file, file+".more")
+		const parts = `{"parts":[{"title":"One","files":[%q]},{"title":"Two","files":[%q]}]}`
+		return fmt.Sprintf(parts, c.file, c.file+".more")
 	}
-	return "CEO: " + pick(s, "approve", "approve", "approve", "approve", "approve", "approve rebase", "approve rebase",
-		"deny", "split into two", "Add a test", "defer")
+	// Most answers fit the PR, or the policy would defer nearly all of them.
+	fitting := "approve"
+	if state := c.pr.MergeState(); state == pull.Dirty || state == pull.Behind {
+		fitting = "approve rebase"
+	}
+	if s.oneIn(3) {
+		return "CEO: " + pick(s, "approve", "approve rebase", "deny", "split into two", "Add a test", "defer")
+	}
+	return "CEO: " + fitting
 }

@@ -153,17 +153,17 @@ func oneIssuePerHead(s *sim, c *subject) error {
 }
 
 func issuesWaitForANamedReason(s *sim, c *subject) error {
-	for _, issue := range s.openIssues(c) {
-		if !c.pr.State().Open || s.reasonToWait(issue.State()) == "" {
-			return fmt.Errorf("%s is left open for no named reason", issue.Ref())
-		}
+	open := s.openIssues(c)
+	if len(open) > 0 && (!c.pr.State().Open || s.reasonToWait(c) == "") {
+		return fmt.Errorf("%s is left open for no named reason", open[0].Ref())
 	}
 	return nil
 }
 
-func (s *sim) reasonToWait(issue sandbox.IssueState) string {
+func (s *sim) reasonToWait(c *subject) string {
 	reason := ""
-	for _, e := range issue.Timeline {
+	_, events := s.thread(c)
+	for _, e := range events {
 		m, means := markOf(e.Comment), s.replies[e.ID].means
 		ownersToEnd := reason == "reopened" || reason == "held" || reason == "question"
 		switch {

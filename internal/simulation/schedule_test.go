@@ -37,16 +37,22 @@ type sim struct {
 // Felipe's pauses cost nothing and its estimate of GitHub's time does not depend on the load.
 func simulate(t *testing.T, w *world, seed int) *sim {
 	t.Helper()
-	w.reset()
+	w.reset(t)
 	s := &sim{world: w, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 0)), replies: map[int64]reply{}}
 	synctest.Test(t, func(t *testing.T) {
 		s.t = t
 		s.agent = s.newAgent()
 		s.arrange()
 		s.injectPushFaults()
+		if s.oneIn(2) { // or the owner would mostly speak before Felipe
+			s.run(decideLoop)
+		}
 		for range stepsPerSchedule {
 			s.hub.Advance(pick(s, 0, time.Second, time.Minute, 2*time.Hour, 2*time.Hour))
 			s.step()
+			if s.allClosed() && s.oneIn(3) { // only an undo or a reopening could still matter
+				break
+			}
 		}
 		s.calmDown()
 		s.checkInvariants()
@@ -64,6 +70,10 @@ func (s *sim) step() {
 		return
 	}
 	s.run(pickByWeight(s, loops, func(l loopKind) int { return l.weight(s, c) }), c)
+}
+
+func (s *sim) allClosed() bool {
+	return !slices.ContainsFunc(s.subjects, func(c *subject) bool { return isOpen(s, c) || len(s.openIssues(c)) > 0 })
 }
 
 // calmDown stops the faults, and runs all loops until they have nothing more to write.

@@ -38,7 +38,7 @@ func (s *sim) arrange() {
 
 func (s *sim) openPR(file string) *subject {
 	const age = 48 * time.Hour
-	kind := pick(s, "plain", "plain", "plain", "plain", "conflicting", "protected", "large")
+	kind := pick(s, "plain", "plain", "plain", "plain", "plain", "conflicting", "protected", "large")
 	checks := pick(s, sandbox.Green, sandbox.Green, sandbox.Green, sandbox.Green, sandbox.Red, sandbox.Running)
 	files := sandbox.Files{file: lines(3, file)}
 	switch kind {
