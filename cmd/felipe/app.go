@@ -50,7 +50,7 @@ func (a *app) load() (*session, error) {
 		return nil, usageError{err}
 	}
 	// go-gh and net/http read the token, the host and the proxies from the process's environment.
-	secrets := []string{cfg.LLMAPIKey, cfg.WebhookURL}
+	var keys []string
 	for _, pair := range cfg.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		if strings.HasPrefix(name, "FELIPE_") || name == "" {
@@ -60,14 +60,14 @@ func (a *app) load() (*session, error) {
 			return nil, usagef("%s cannot be set: %w", name, err)
 		}
 		if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_TOKEN") {
-			secrets = append(secrets, value)
+			keys = append(keys, strings.TrimSpace(value))
 		}
 	}
 	s := &session{app: a, cfg: cfg, used: func() llm.Usage { return llm.Usage{} }}
 	s.host, _ = auth.DefaultHost()
 	s.token, _ = auth.TokenForHost(s.host)
 	s.token = strings.TrimSpace(s.token)
-	s.secrets = text.NewSecrets(append(secrets, s.token)...)
+	s.secrets = text.NewSecrets(s.token, cfg.LLMAPIKey, cfg.WebhookURL).WithForeign(keys...)
 	a.stdout, a.stderr = s.secrets.Writer(a.stdout), s.secrets.Writer(a.stderr)
 
 	s.log = zerolog.New(zerolog.ConsoleWriter{Out: zerolog.SyncWriter(a.stderr), NoColor: true, TimeFormat: time.RFC3339}).

@@ -21,7 +21,8 @@ func Split(command string) ([]string, error) {
 	case err != nil:
 		return nil, errors.New("the command has an unclosed quote, a bare bracket or a backslash at its end")
 	case parser.Position >= 0:
-		return nil, errors.New("the command runs with no shell, so | ; & < and > do not work: quote them, or put the line in a script")
+		return nil, errors.New("the command runs with no shell, so | ; & < and > do not work: " +
+			"quote them, or put the line in a script")
 	case len(words) == 0 || words[0] == "":
 		return nil, errEmpty
 	}

@@ -11,7 +11,8 @@ import (
 
 var (
 	// privateName matches Felipe's settings, and whatever leads to a GitHub, git or SSH credential.
-	privateName = regexp.MustCompile(`(?i)^(FELIPE|GIT|GCM|SSH|ACTIONS)_|GITHUB|(^|_)GH[ESP]?(_|$|TOKEN|PAT)|^(CREDENTIALS_DIRECTORY|NETRC|NOTIFY_SOCKET|PWD|OLDPWD)$`)
+	privateName = regexp.MustCompile(`(?i)^(FELIPE|GIT|GCM|SSH|ACTIONS)_|GITHUB|(^|_)GH[ESP]?(_|$|TOKEN|PAT)|` +
+		`^(CREDENTIALS_DIRECTORY|NETRC|NOTIFY_SOCKET|PWD|OLDPWD)$`)
 	// harmlessGit matches the git variables that a command needs to make a commit.
 	harmlessGit = regexp.MustCompile(`^GIT_(AUTHOR_|COMMITTER_|CONFIG_NOSYSTEM$|SSL_CA)`)
 	// githubToken finds a token that Felipe does not use itself, under whatever name.
@@ -19,8 +20,8 @@ var (
 )
 
 // Env is environ without Felipe's settings, without the variables that hold or lead to a GitHub,
-// git or SSH credential, and without any whose value holds one of the secrets. That includes a
-// provider's variable that repeats Felipe's own key: see [Tool.Withheld].
+// git or SSH credential, and without any whose value holds one of Felipe's own secrets. That
+// includes a provider's variable that repeats Felipe's key: see [Tool.Withheld].
 func Env(environ []string, secrets text.Secrets) []string {
 	tokens := text.NewSecrets(Getenv(environ, "GH_TOKEN"), Getenv(environ, "GITHUB_TOKEN"),
 		Getenv(environ, "GH_ENTERPRISE_TOKEN"), Getenv(environ, "GITHUB_ENTERPRISE_TOKEN"))
@@ -29,10 +30,10 @@ func Env(environ []string, secrets text.Secrets) []string {
 		name, value, _ := strings.Cut(entry, "=")
 		if name == "PATH" {
 			// A placeholder key such as "lm-studio" can be a folder's name, and must not cost the whole PATH.
-			value = strings.Join(slices.DeleteFunc(filepath.SplitList(value), secrets.In), string(filepath.ListSeparator))
+			value = strings.Join(slices.DeleteFunc(filepath.SplitList(value), secrets.Own().In), ":")
 		}
 		private := privateName.MatchString(name) && !harmlessGit.MatchString(name)
-		if !private && !secrets.In(value) && !tokens.In(value) && !githubToken.MatchString(value) {
+		if !private && !secrets.Own().In(value) && !tokens.In(value) && !githubToken.MatchString(value) {
 			env = append(env, name+"="+value)
 		}
 	}

@@ -8,6 +8,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,11 +68,9 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 		timer := time.AfterFunc(c.Timeout, func() { stop(fmt.Errorf("%w after %s", ErrTimeout, c.Timeout)) })
 		defer timer.Stop()
 	}
-	if c.MaxOutput == 0 {
-		c.MaxOutput = defaultMaxOutput
-	}
-	stdout := &capped{limit: c.MaxOutput, full: func() { stop(fmt.Errorf("%w: over %d bytes", ErrTooMuchOutput, c.MaxOutput)) }}
-	stderr := &ending{full: func() { stop(fmt.Errorf("%w: over %d bytes on stderr", ErrTooMuchOutput, maxStderr)) }}
+	limit := cmp.Or(c.MaxOutput, defaultMaxOutput)
+	stdout := &headBuffer{limit: limit, full: func() { stop(fmt.Errorf("%w: over %d bytes", ErrTooMuchOutput, limit)) }}
+	stderr := &tailBuffer{full: func() { stop(fmt.Errorf("%w: over %d bytes on stderr", ErrTooMuchOutput, maxStderr)) }}
 
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...) // never nil, which would inherit
@@ -96,7 +95,8 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return result, nil
 	case len(bytes.TrimSpace(result.Stderr)) > 0:
-		return result, fmt.Errorf("%s: %w: %s", name, err, text.Tail(c.Secrets.Redact(text.Line(string(result.Stderr))), 600))
+		return result, fmt.Errorf("%s: %w: %s", name, err,
+			text.Tail(c.Secrets.Redact(text.Line(string(result.Stderr))), 600))
 	}
 	return result, fmt.Errorf("%s: %w", name, err)
 }
@@ -104,7 +104,8 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 // tether has a shell end a process group once Felipe's end of a pipe closes: a Felipe that is killed, or
 // loses its terminal, enforces no deadline. Where no shell starts, the group goes without.
 func tether(group int) (untie func()) {
-	guard := exec.CommandContext(context.Background(), "/bin/sh", "-c", `read line; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	guard := exec.CommandContext(context.Background(), "/bin/sh", "-c",
+		`read line; kill -s KILL -- "-$0"`, strconv.Itoa(group))
 	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
 	if _, err := guard.StdinPipe(); err != nil || guard.Start() != nil {
 		return func() {}
@@ -115,14 +116,14 @@ func tether(group int) (untie func()) {
 	}
 }
 
-// capped keeps the start of a stream, and calls full when there is more.
-type capped struct {
+// headBuffer keeps the start of a stream, and calls full when there is more.
+type headBuffer struct {
 	buf   bytes.Buffer
 	limit int
 	full  func()
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *headBuffer) Write(p []byte) (int, error) {
 	room := c.limit - c.buf.Len()
 	c.buf.Write(p[:min(len(p), room)])
 	if len(p) > room {
@@ -131,17 +132,18 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// ending keeps the end of a stream, where errors are, and calls full when the stream is a flood.
-type ending struct {
+// tailBuffer keeps the end of a stream, where errors are, and calls full when the stream is a flood.
+type tailBuffer struct {
 	kept []byte
 	seen int
 	full func()
 }
 
-func (e *ending) Write(p []byte) (int, error) {
+func (e *tailBuffer) Write(p []byte) (int, error) {
 	e.kept = append(e.kept, p...)
 	e.kept = e.kept[max(0, len(e.kept)-stderrKept):]
-	if e.seen += len(p); e.seen > maxStderr {
+	e.seen += len(p)
+	if e.seen > maxStderr {
 		e.full()
 	}
 	return len(p), nil

@@ -24,7 +24,8 @@ const (
 )
 
 // anyPreset matches the variables that both presets get: a home, a locale and a way to the network.
-var anyPreset = regexp.MustCompile(`^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|LC_\w+|XDG_\w+_HOME|(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$`)
+var anyPreset = regexp.MustCompile(`^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|LC_\w+|XDG_\w+_HOME|` +
+	`(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$`)
 
 var presets = map[Preset]struct {
 	flags []string       // turn off all that the working directory could configure
@@ -32,9 +33,10 @@ var presets = map[Preset]struct {
 	set   []string
 }{
 	Claude: {
-		flags: []string{"-p", "--restricted", "--safe-mode", "--strict-mcp-config", "--no-session-persistence", "--output-format", "json"},
-		vars:  regexp.MustCompile(`^(ANTHROPIC|CLAUDE)_`),
-		set:   []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"}, // or "@path" in a PR's text would inline that file
+		flags: []string{"-p", "--restricted", "--safe-mode", "--strict-mcp-config",
+			"--no-session-persistence", "--output-format", "json"},
+		vars: regexp.MustCompile(`^(ANTHROPIC|CLAUDE)_`),
+		set:  []string{"CLAUDE_CODE_DISABLE_ATTACHMENTS=1"}, // or "@path" in a PR's text would inline that file
 	},
 	Codex: {
 		flags: []string{"exec", "--ignore-user-config", "--ignore-rules", "--ephemeral",
@@ -73,7 +75,7 @@ func NewTool(command string, environ []string, secrets text.Secrets) (Tool, erro
 		return Tool{}, err
 	}
 	if secrets.In(command) {
-		return Tool{}, errors.New("the command holds Felipe's token or key, which any user could read in the process list")
+		return Tool{}, errors.New("the command holds a token or key, which any user could read in the process list")
 	}
 	t := Tool{Program: words[0], Args: words[1:], secrets: secrets}
 	if _, ok := presets[Preset(t.Name())]; ok {
@@ -89,7 +91,7 @@ func NewTool(command string, environ []string, secrets text.Secrets) (Tool, erro
 	t.Env = append(t.Env, presets[t.Preset].set...)
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if name != "PATH" && secrets.In(value) && t.wants(name, environ) && !privateName.MatchString(name) {
+		if name != "PATH" && secrets.Own().In(value) && t.wants(name, environ) && !privateName.MatchString(name) {
 			t.Withheld = append(t.Withheld, name)
 		}
 	}
@@ -130,7 +132,9 @@ func (t Tool) Answer(ctx context.Context, c Cmd, prompt string) (Answer, error) 
 	case t.Preset == Claude && strings.HasPrefix(strings.TrimSpace(prompt), "/"):
 		prompt = "Task:\n" + prompt // claude would run it as one of its own commands
 	}
-	c.Env, c.Secrets, c.Stdin = slices.Concat(t.Env, c.Env), t.secrets, strings.NewReader(t.secrets.Redact(prompt))
+	c.Env = slices.Concat(t.Env, c.Env)
+	c.Stdin = strings.NewReader(t.secrets.Redact(prompt))
+	c.Secrets = t.secrets
 	c.Tethered = true
 
 	result, err := Run(ctx, c)
@@ -159,8 +163,8 @@ func (t Tool) Explain(err error) error {
 	if len(t.Withheld) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w (%s was not given %s, which repeats Felipe's own token or key: give it a key of its own, or sign it in)",
-		err, t.Name(), strings.Join(t.Withheld, ", "))
+	return fmt.Errorf("%w (%s was not given %s, which repeats Felipe's own token or key: "+
+		"give it a key of its own, or sign it in)", err, t.Name(), strings.Join(t.Withheld, ", "))
 }
 
 // An Answer is a tool's final message, and the tokens it says it used, if it does.
@@ -185,7 +189,11 @@ func readClaude(stdout string) (answer Answer, failed bool) {
 	if json.Unmarshal([]byte(stdout), &out) != nil || out.Type != "result" {
 		return Answer{Text: stdout}, false
 	}
-	answer = Answer{Text: out.Result, Prompt: out.Usage.Input + out.Usage.CacheRead + out.Usage.CacheWritten, Completion: out.Usage.Output}
+	answer = Answer{
+		Text:       out.Result,
+		Prompt:     out.Usage.Input + out.Usage.CacheRead + out.Usage.CacheWritten,
+		Completion: out.Usage.Output,
+	}
 	switch {
 	case out.IsError:
 		answer.Text = cmp.Or(out.Result, out.Subtype)

@@ -11,13 +11,13 @@ import (
 )
 
 func TestEnv(t *testing.T) {
-	kept := []string{"HOME=/h", "https_proxy=http://proxy", "DEVIN_API_KEY=its-own", "GIT_AUTHOR_NAME=a", "GHC_OPTS=-O", "HIGH_SCORE=1"}
+	kept := []string{"HOME=/h", "https_proxy=http://proxy", "DEVIN_API_KEY=the-agents-own", "GIT_AUTHOR_NAME=a", "GHC_OPTS=-O", "HIGH_SCORE=1"}
 	dropped := []string{
 		"GH_TOKEN=first-token", "GITHUB_TOKEN=second-token", "GH_ENTERPRISE_TOKEN=x", "HOMEBREW_GITHUB_API_TOKEN=x", "MY_GH_PAT=x", "gh_token=x",
 		"COPY=second-token", "BOT=ghp_" + strings.Repeat("a", 36), "URL=https://u:" + key + "@host", "FELIPE_QUEUE_REPO=a/b",
 		"GH_CONFIG_DIR=/d", "CREDENTIALS_DIRECTORY=/d", "SSH_AUTH_SOCK=/s", "GIT_ASKPASS=/a", "GIT_CONFIG_VALUE_0=x", "GIT_DIR=/g", "ACTIONS_RUNTIME_TOKEN=x",
 	}
-	got := proc.Env(slices.Concat(dropped, kept, []string{"PATH=/bin:/" + key + "/bin"}), secrets)
+	got := proc.Env(slices.Concat(dropped, kept, []string{"PATH=/bin:/" + key + "/bin"}), secrets.WithForeign("the-agents-own"))
 	if !slices.Equal(got, append(kept, "PATH=/bin")) {
 		t.Errorf("got %q", got)
 	}

@@ -15,27 +15,42 @@ const (
 	minCertain = 16
 )
 
-// Secrets finds and removes the token and the keys. The zero value knows none.
+// Secrets finds and removes tokens and keys. The zero value knows none.
 type Secrets struct {
 	forms   []string
 	certain []string
+	own     []string
 }
 
-// NewSecrets knows each value as it is, in a URL, and as git sends it.
+// NewSecrets knows Felipe's own token and keys.
 func NewSecrets(values ...string) Secrets {
-	var k Secrets
+	forms := encodings(values, minSecret)
+	return Secrets{forms: forms, certain: encodings(values, minCertain), own: forms}
+}
+
+// WithForeign also knows keys that are not Felipe's, such as an agent's. They are no part of [Secrets.Own].
+func (k Secrets) WithForeign(values ...string) Secrets {
+	return Secrets{
+		forms:   slices.Concat(k.forms, encodings(values, minSecret)),
+		certain: slices.Concat(k.certain, encodings(values, minCertain)),
+		own:     k.own,
+	}
+}
+
+// encodings gives each value that is long enough as git sends it, in base64, in a URL, and as it is.
+func encodings(values []string, shortest int) (forms []string) {
 	for _, v := range values {
-		forms := slices.Compact([]string{
-			base64.StdEncoding.EncodeToString([]byte("x-access-token:" + v)), base64.RawStdEncoding.EncodeToString([]byte(v)), url.QueryEscape(v), v,
-		})
-		if len(v) >= minSecret {
-			k.forms = append(k.forms, forms...)
-		}
-		if len(v) >= minCertain {
-			k.certain = append(k.certain, forms...)
+		if len(v) >= shortest {
+			forms = append(forms, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+v)),
+				base64.RawStdEncoding.EncodeToString([]byte(v)), url.QueryEscape(v), v)
 		}
 	}
-	return k
+	return slices.Compact(forms)
+}
+
+// Own is those of the secrets that no agent, hook or model command may be given.
+func (k Secrets) Own() Secrets {
+	return Secrets{forms: k.own}
 }
 
 // Certain is those of the secrets that can also be removed from what Felipe reads. That has to happen
