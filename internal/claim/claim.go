@@ -12,6 +12,7 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -62,18 +63,18 @@ func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
 	if err != nil {
 		return err
 	}
-	previous := refs[last]
-	if last > 0 {
-		anyCommit = previous
-	}
-	commit, err := l.gh.Commit(ctx, repo, anyCommit)
+	commit, err := l.gh.Commit(ctx, repo, cmp.Or(refs[last], anyCommit))
 	if err != nil {
 		return err
 	}
-	if r, silent := parseRecord(commit.Message), l.gh.Now().Sub(commit.Committer.Date); last > 0 && !r.Released && silent.Abs() < Expiry {
-		return fmt.Errorf("%w: %s, last heard %s ago", ErrHeld, text.Head(text.Line(r.Holder), 200), text.Span(silent))
+	holder := parseRecord(commit.Message)
+	vacant := last == 0 || holder.Released
+	if silent := l.gh.Now().Sub(commit.Committer.Date); !vacant && silent.Abs() < Expiry {
+		return fmt.Errorf("%w: %s, last heard %s ago",
+			ErrHeld, text.Head(text.Line(holder.Holder), 200), text.Span(silent))
 	}
-	if l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), commit.Tree.SHA); err != nil {
+	l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), commit.Tree.SHA)
+	if err != nil {
 		return err
 	}
 
@@ -81,20 +82,21 @@ func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
 	ctx, done := Linger(ctx)
 	defer done()
 	l.generation = last + 1
-	if err = l.gh.CreateRef(ctx, repo, l.ref(l.tip)); errors.Is(err, github.ErrRefExists) {
-		return ErrHeld
-	} else if err != nil {
-		return err
-	}
-	if last == 0 {
+	createErr := l.gh.CreateRef(ctx, repo, l.ref(l.tip))
+	if createErr == nil && vacant {
 		return nil
 	}
-	if refs, _, err = l.generations(ctx); err != nil || refs[last] == previous {
-		return err
+	// The refs say who won, also when the reply to the write was lost.
+	after, _, err := l.generations(ctx)
+	switch winner := after[l.generation]; {
+	case winner == l.tip.SHA && (vacant || after[last] == refs[last]):
+		return nil
+	case winner != "", errors.Is(createErr, github.ErrRefExists):
+		// A rival won, or the holder woke up and may be about to act. The new generation is then left
+		// to expire, which keeps everybody else out meanwhile.
+		return ErrHeld
 	}
-	// The holder woke up and may be about to act. The new generation is left to expire, which keeps
-	// everybody else out meanwhile.
-	return ErrHeld
+	return cmp.Or(createErr, err, ErrHeld)
 }
 
 // generations lists the commit of each generation, and says which is the highest. That is zero with none.
@@ -104,7 +106,8 @@ func (l *Lease) generations(ctx context.Context) (commits map[int]string, last i
 	commits = map[int]string{}
 	for _, ref := range refs {
 		if n := number(ref.Name, prefix); n > 0 {
-			commits[n], last = ref.SHA, max(last, n)
+			commits[n] = ref.SHA
+			last = max(last, n)
 		}
 	}
 	return commits, last, err

@@ -3,7 +3,9 @@ package claim_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"felipe/internal/claim"
+	"felipe/internal/github"
 	"felipe/internal/sandbox"
 )
 
@@ -116,9 +119,38 @@ func TestHeartbeatsAreRareAndKeepTheClaim(t *testing.T) {
 		w.want(lease.Check(t.Context()), nil)
 		w.lose()
 	}
-	if n := len(w.hub.Writes()); n != 20 {
-		t.Errorf("%d writes in half an hour, want 20", n)
+	if n := len(w.hub.Writes()); n != 12 {
+		t.Errorf("%d writes in half an hour, want 12", n)
 	}
+}
+
+func TestASpentWriteBudgetLosesNoClaim(t *testing.T) {
+	w := newWorld(t)
+	options := w.hub.Options("bea")
+	options.Unpaced = false
+	options.Ledger = filepath.Join(t.TempDir(), "writes")
+	gh, err := github.New(options)
+	w.want(err, nil)
+	lease, err := claim.Acquire(t.Context(), gh, w.key, claim.Options{Commit: w.pr.Head()})
+	w.want(err, nil)
+
+	spent := strings.Repeat(fmt.Sprintln(time.Now().Unix()), 500)
+	w.want(os.WriteFile(options.Ledger, []byte(spent), 0o600), nil)
+	w.want(gh.AddLabel(t.Context(), w.pr.Ref(), "x"), github.ErrWriteBudget)
+	for range 3 {
+		w.hub.Advance(6 * time.Minute)
+		w.want(lease.Check(t.Context()), nil)
+		w.lose()
+	}
+	w.want(lease.Release(t.Context()), nil)
+	w.win(w.key)
+}
+
+func TestAClaimThatWasNeverConfirmedIsFound(t *testing.T) {
+	w := newWorld(t)
+	w.hub.Inject(sandbox.Fault{Op: "POST git/refs", Perform: true, Status: 502, Times: sandbox.Always})
+	w.want(w.win(w.key).Release(t.Context()), nil)
+	w.want(w.win(w.key).Check(t.Context()), nil)
 }
 
 func TestTheHeartbeatRunsByItselfAndNoticesALoss(t *testing.T) {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -25,12 +26,11 @@ var notInRef = regexp.MustCompile(`[^a-z0-9]+`)
 
 // prefix is what the refs of all the key's generations start with.
 func (k Key) prefix() string {
-	name, head := strings.ToLower(k.Name), notInRef.ReplaceAllString(k.Head, "_")
-	if head == "" {
-		head = "any"
-	}
+	name := strings.ToLower(k.Name)
+	head := cmp.Or(notInRef.ReplaceAllString(k.Head, "_"), "any")
 	// The hash tells names apart; the words are for whoever lists the refs.
-	return fmt.Sprintf("%s%d/%.40s-%.6x/%s/", namespace, k.PR.Number, notInRef.ReplaceAllString(name, "_"), sha256.Sum256([]byte(name)), head)
+	return fmt.Sprintf("%s%d/%.40s-%.6x/%s/",
+		namespace, k.PR.Number, notInRef.ReplaceAllString(name, "_"), sha256.Sum256([]byte(name)), head)
 }
 
 // number reads the whole number that follows prefix in a ref's name. It is zero if there is none.

@@ -13,8 +13,8 @@ import (
 	"felipe/internal/loop"
 )
 
-// renewAfter keeps heartbeats rare, as each is two writes, and still leaves time to miss a few.
-const renewAfter = 3 * time.Minute
+// renewAfter keeps heartbeats rare, as each is two writes. The rest of Expiry is for trying again.
+const renewAfter = Expiry / 2
 
 // A Lease is a claim that this runner won. It is safe for concurrent use.
 type Lease struct {
@@ -27,9 +27,9 @@ type Lease struct {
 	cancel  context.CancelCauseFunc
 	beating sync.WaitGroup
 
-	mu   sync.Mutex
-	tip  github.Commit // the last heartbeat
-	over bool
+	mu       sync.Mutex
+	tip      github.Commit // the last heartbeat
+	released bool
 }
 
 // Context ends when the lease does. If the lease was lost, its cause is ErrLost.
@@ -42,12 +42,9 @@ func (l *Lease) Check(ctx context.Context) error {
 	defer l.mu.Unlock()
 	err := l.verify(ctx)
 	if err == nil && l.silence() >= renewAfter {
-		if err = l.advance(ctx, l.record); err == nil {
-			err = l.verify(ctx)
-		}
+		err = l.renew(ctx)
 	}
 	if errors.Is(err, ErrLost) {
-		l.over = true
 		l.cancel(ErrLost)
 	}
 	if err != nil {
@@ -64,23 +61,29 @@ func (l *Lease) Release(ctx context.Context) error {
 	defer l.mu.Unlock()
 	ctx, done := Linger(ctx)
 	defer done()
-	released := l.record
-	released.Released = true
 	err := l.verify(ctx)
 	if err == nil {
-		err = l.advance(ctx, released)
+		err = l.advance(ctx, record{Holder: l.record.Holder, Lease: l.record.Lease, Released: true})
 	}
-	l.over = true
+	l.released = true
 	if err != nil && !errors.Is(err, ErrLost) {
 		return fmt.Errorf("release the claim on %s, which will expire by itself: %w", l.key.PR, err)
 	}
 	return nil
 }
 
+// renew beats, and then looks for a rival who took over meanwhile.
+func (l *Lease) renew(ctx context.Context) error {
+	if err := l.advance(ctx, l.record); err != nil {
+		return err
+	}
+	return l.verify(ctx)
+}
+
 func (l *Lease) silence() time.Duration { return l.gh.Now().Sub(l.tip.Committer.Date) }
 
 func (l *Lease) verify(ctx context.Context) error {
-	if l.over {
+	if l.released || errors.Is(context.Cause(l.ctx), ErrLost) {
 		return ErrLost
 	}
 	commits, last, err := l.generations(ctx)
@@ -104,14 +107,18 @@ func (l *Lease) verify(ctx context.Context) error {
 	return nil
 }
 
+// advance moves the ref to a new commit. A spent write budget must not cost a lease, or leave one behind.
 func (l *Lease) advance(ctx context.Context, r record) error {
+	ctx = github.Essential(ctx)
 	next, err := l.gh.CreateCommit(ctx, l.key.PR.Repo, r.message(), l.tip.Tree.SHA, l.tip.SHA)
 	if err != nil {
 		return err
 	}
-	if err = l.gh.AdvanceRef(ctx, l.key.PR.Repo, l.ref(next)); github.Status(err) == http.StatusUnprocessableEntity {
+	err = l.gh.AdvanceRef(ctx, l.key.PR.Repo, l.ref(next))
+	if github.Status(err) == http.StatusUnprocessableEntity {
 		return cmp.Or(l.verify(ctx), err) // the ref may have been swept a moment ago
-	} else if err == nil {
+	}
+	if err == nil {
 		l.tip = next
 	}
 	return err
@@ -123,7 +130,6 @@ func (l *Lease) heartbeat(o Options) {
 			o.Log.Warn().Err(err).Msg("the heartbeat failed")
 			l.mu.Lock()
 			if l.silence() >= Expiry {
-				l.over = true
 				l.cancel(ErrLost)
 			}
 			l.mu.Unlock()

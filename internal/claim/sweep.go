@@ -31,7 +31,9 @@ func List(ctx context.Context, gh *github.Client, repo string) (Listing, error) 
 
 // Has reports whether anybody has ever claimed the key.
 func (l Listing) Has(key Key) bool {
-	return slices.ContainsFunc(l.refs[key.PR.Number], func(ref string) bool { return strings.HasPrefix(ref, key.prefix()) })
+	return slices.ContainsFunc(l.refs[key.PR.Number], func(ref string) bool {
+		return strings.HasPrefix(ref, key.prefix())
+	})
 }
 
 // Sweep deletes the claims on a repository's closed and merged pull requests, whoever made them.

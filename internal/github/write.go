@@ -25,7 +25,16 @@ const (
 )
 
 // ErrWriteBudget means that this hour's writes are used up. The next pass carries on.
-var ErrWriteBudget = fmt.Errorf("%d writes in an hour is GitHub's limit; the rest waits for the next pass", writesPerHour)
+var ErrWriteBudget = fmt.Errorf("%d writes in an hour is GitHub's limit; the rest waits for the next pass",
+	writesPerHour)
+
+type essentialKey struct{}
+
+// Essential marks the few writes that cannot wait for the next hour. They count towards the budget, but
+// are sent when it is spent too.
+func Essential(ctx context.Context) context.Context {
+	return context.WithValue(ctx, essentialKey{}, true)
+}
 
 // pacer spaces writes out.
 type pacer struct {
@@ -108,7 +117,7 @@ func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error)
 	if ctx.Value(promptKey{}) != nil && c.wire.limitsWaited.Load() != waited {
 		return ErrPaused // it stood in line behind a write that sat out a limit
 	}
-	if err := c.pacer.count(time.Now()); err != nil {
+	if err := c.pacer.count(time.Now(), ctx.Value(essentialKey{}) != nil); err != nil {
 		return err
 	}
 	return send(withMode(ctx, writing))
@@ -121,12 +130,14 @@ func (c *Client) send(ctx context.Context, method, path string, in, out any) err
 
 // mutate makes a GraphQL write whose result is of no interest.
 func (c *Client) mutate(ctx context.Context, mutation string, variables vars, landed func() (bool, error)) error {
-	return c.write(ctx, func(ctx context.Context) error { return c.query(ctx, mutation, variables, &struct{}{}) }, landed)
+	return c.write(ctx, func(ctx context.Context) error {
+		return c.query(ctx, mutation, variables, &struct{}{})
+	}, landed)
 }
 
 // count charges a write to the hour. Timers start a new process for each pass, so the count is kept in
 // a file. If that cannot be used, this process's own count still holds.
-func (p *pacer) count(now time.Time) error {
+func (p *pacer) count(now time.Time, essential bool) error {
 	if p.limiter == nil {
 		return nil
 	}
@@ -138,7 +149,7 @@ func (p *pacer) count(now time.Time) error {
 		}
 	}
 	p.recent = slices.DeleteFunc(p.recent, func(at int64) bool { return now.Unix()-at > 3600 || at > now.Unix()+60 })
-	if len(p.recent) >= writesPerHour {
+	if len(p.recent) >= writesPerHour && !essential {
 		return ErrWriteBudget
 	}
 	p.recent = append(p.recent, now.Unix())
@@ -146,10 +157,7 @@ func (p *pacer) count(now time.Time) error {
 }
 
 func (p *pacer) load() {
-	stored, err := os.ReadFile(p.ledger)
-	if err != nil {
-		return
-	}
+	stored, _ := os.ReadFile(p.ledger) // see count
 	var times []int64
 	for field := range strings.FieldsSeq(string(stored)) {
 		if at, err := strconv.ParseInt(field, 10, 64); err == nil {
@@ -164,7 +172,7 @@ func (p *pacer) load() {
 func (p *pacer) save() {
 	var lines []byte
 	for _, at := range p.recent {
-		lines = append(strconv.AppendInt(lines, at, 10), '\n')
+		lines = fmt.Appendln(lines, at)
 	}
 	_ = os.WriteFile(p.ledger, lines, 0o600) // see count
 }
