@@ -9,16 +9,21 @@ import (
 // Felipe cannot check a condition, and to carry out a decision without its condition is to do what nobody
 // asked for. These patterns are for text in lower case. A false alarm costs one question.
 var (
-	condition = regexp.MustCompile(`^[^\pL\pN]*(?:if|but|unless|when|once|after|until|provided|providing|assuming|only|except|however|pending|` +
+	condition = regexp.MustCompile(`^[^\pL\pN]*(?:if|but|unless|when|once|after|until|provided|providing|` +
+		`assuming|only|except|however|pending|` +
 		`subject to|not|as long as|as soon as|on condition)\b`)
 	// restraint is a limit wherever it stands.
-	restraint = regexp.MustCompile(`\b(?:only (?:if|when|after|once)|as long as|provided that|on condition|not (?:before|until|yet)|` +
-		`(?:don't|dont|do not|never) (?:merge|land|ship|close)|(?:merge|land|ship|close)(?: it| this)? (?:once|after|when|if|tomorrow|later)|` +
+	restraint = regexp.MustCompile(`\b(?:only (?:if|when|after|once)|as long as|provided that|on condition|` +
+		`not (?:before|until|yet)|` +
+		`(?:don't|dont|do not|never) (?:merge|land|ship|close)|` +
+		`(?:merge|land|ship|close)(?: it| this)? (?:once|after|when|if|tomorrow|later)|` +
 		`wait (?:for|until|till)|hold off)\b`)
-	closeLater       = regexp.MustCompile(`^only (?:if|when|after|once)\b|\bclose(?: it| this)?(?: only)? (?:once|after|when|if|tomorrow|later)\b`)
+	closeLater = regexp.MustCompile(`^only (?:if|when|after|once)\b|` +
+		`\bclose(?: it| this)?(?: only)? (?:once|after|when|if|tomorrow|later)\b`)
 	conditionalSplit = regexp.MustCompile(`\s(?:if|unless)\s`)
 	clauseEnd        = regexp.MustCompile(`[.,;!(]`)
-	secondThoughts   = regexp.MustCompile(`^[^\pL\pN]*(?:(?:actually|sorry|oops|hmm*),? )?(?:wait|stop|hold|hang on|cancel|abort|no(?:\W*$|[,.!])|not this|don't\W*$)`)
+	secondThoughts   = regexp.MustCompile(`^[^\pL\pN]*(?:(?:actually|sorry|oops|hmm*),? )?` +
+		`(?:wait|stop|hold|hang on|cancel|abort|no(?:\W*$|[,.!])|not this|don't\W*$)`)
 )
 
 // conditional reports whether a remark takes back part of its decision. The reasons for a denial are full
@@ -30,7 +35,8 @@ func conditional(verb Verb, remark string) bool {
 	}
 	return limit.MatchString(remark) || slices.ContainsFunc(clauses, func(clause string) bool {
 		clause = strings.TrimSpace(clause)
-		return condition.MatchString(clause) && !strings.HasPrefix(clause, "not ") && !strings.HasPrefix(clause, "only ")
+		return condition.MatchString(clause) &&
+			!strings.HasPrefix(clause, "not ") && !strings.HasPrefix(clause, "only ")
 	})
 }
 
@@ -40,6 +46,8 @@ func hedged(verb Verb, before, paragraph, after string) bool {
 	before, after = plainWords(before), plainWords(after)
 	_, wrapped, _ := strings.Cut(paragraph, "\n")
 	leadsIn := strings.HasSuffix(before, ":") || strings.HasSuffix(before, ",")
-	return conditional(verb, plainWords(paragraph)) || conditional(verb, plainWords(wrapped)) || leadsIn && conditional(Approve, before) ||
-		verb.Approves() && (restraint.MatchString(before+" . "+after) || strings.HasPrefix(after, "but ") || strings.HasPrefix(after, "unless "))
+	return conditional(verb, plainWords(paragraph)) || conditional(verb, plainWords(wrapped)) ||
+		leadsIn && conditional(Approve, before) ||
+		verb.Approves() && (restraint.MatchString(before+" . "+after) ||
+			strings.HasPrefix(after, "but ") || strings.HasPrefix(after, "unless "))
 }

@@ -39,6 +39,7 @@ type Decision struct {
 // String is the decision as it is written after "CEO:".
 func (d Decision) String() string {
 	switch d.Verb {
+	case Approve, ApproveRebase, Deny, Defer, Hold, Retry, Undo: // the verb says it all
 	case Split:
 		return "split into " + d.Detail
 	case Custom:
@@ -66,11 +67,12 @@ var (
 )
 
 var (
-	emphasis   = strings.NewReplacer("*", "", "_", " ", "`", "", "’", "'", "\"", "", "“", "", "”", "")
-	verbFirst  = regexp.MustCompile(`^(approve(?:[ -]| and | & |, )rebase|approve|deny|hold|retry|undo|split)\b(.*)`)
-	splitInto  = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+(?:it |this |this pr )?into\\b[\\s*_:]*(.*)")
-	remarkGap  = regexp.MustCompile(`\s+-+\s*|-+\s+|--+|\s*[–—]\s*|[.!]+(?:\s+|$)`)
-	courtesy   = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?[\s,.!:;)\x{FE0F}\x{1F3FB}-\x{1F3FF}👍✅✔🚀🎉🙏🙂]*$`)
+	emphasis  = strings.NewReplacer("*", "", "_", " ", "`", "", "’", "'", "\"", "", "“", "", "”", "")
+	verbFirst = regexp.MustCompile(`^(approve(?:[ -]| and | & |, )rebase|approve|deny|hold|retry|undo|split)\b(.*)`)
+	splitInto = regexp.MustCompile("(?i)^[\\s*_`]*split[\\s*_`]+(?:it |this |this pr )?into\\b[\\s*_:]*(.*)")
+	remarkGap = regexp.MustCompile(`\s+-+\s*|-+\s+|--+|\s*[–—]\s*|[.!]+(?:\s+|$)`)
+	courtesy  = regexp.MustCompile(`^(?: (?:it|this|this one|this pr))?(?:,? (?:please|thanks|thank you))?` +
+		`[\s,.!:;)\x{FE0F}\x{1F3FB}-\x{1F3FF}👍✅✔🚀🎉🙏🙂]*$`)
 	takesThing = regexp.MustCompile(`^ (?:the|an?|all|any|each|every|failed) \S`)
 	aboutThePR = regexp.MustCompile(`^ \S+ (?:pr|pull request|merge|decision|approval|denial)\b`)
 	// An undo merges nothing, so what follows it need not be set off by a dash.
@@ -130,22 +132,23 @@ func IsInstruction(s string) bool {
 	d, _, err := ParseDecision(s)
 	start := strings.TrimLeftFunc(plainWords(s), func(r rune) bool { return !isLetter(r) })
 	return err == nil && d.Verb == Custom && !anyDecisionLine.MatchString(s) &&
-		!slices.ContainsFunc([]Verb{Approve, Deny, Split, Defer, Hold, Retry, Undo}, func(v Verb) bool { return strings.HasPrefix(start, string(v)) })
+		!slices.ContainsFunc([]Verb{Approve, Deny, Split, Defer, Hold, Retry, Undo}, func(v Verb) bool {
+			return strings.HasPrefix(start, string(v))
+		})
 }
 
 // otherVerb reports whether a remark is itself a different decision, as in "approve. No, deny".
 func otherVerb(verb Verb, remark string) bool {
 	remark = strings.Trim(strings.TrimPrefix(strings.TrimPrefix(remark, "no,"), "actually"), " ,.!")
-	return anyDecisionLine.MatchString(remark) ||
-		remark != string(verb) && slices.Contains([]string{"approve", "approve rebase", "rebase", "rebase first", "deny", "hold", "wait"}, remark)
+	return anyDecisionLine.MatchString(remark) || remark != string(verb) &&
+		slices.Contains([]string{"approve", "approve rebase", "rebase", "rebase first", "deny", "hold", "wait"}, remark)
 }
 
 func cutRemark(s string) (phrase, remark string) {
-	at := remarkGap.FindStringIndex(s)
-	if at == nil {
-		return s, ""
+	if at := remarkGap.FindStringIndex(s); at != nil {
+		return s[:at[0]], s[at[1]:]
 	}
-	return s[:at[0]], s[at[1]:]
+	return s, ""
 }
 
 // plainWords is s in lower case, without Markdown's emphasis.

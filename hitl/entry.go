@@ -44,8 +44,8 @@ func inOrder(entries []Entry) []Entry {
 		before := &entries[i-1]
 		e.ID = before.ID
 		// "Reopen with comment" records the comment first, though it is meant for the reopened issue.
-		if e.Event == Reopened && before.Event == Commented && before.Author == e.Author && e.At.Sub(before.At) <= 2*time.Second &&
-			before.Operator && !markerLine.MatchString(before.Body) {
+		if e.Event == Reopened && before.Event == Commented && before.Author == e.Author &&
+			e.At.Sub(before.At) <= 2*time.Second && before.Operator && !markerLine.MatchString(before.Body) {
 			e.At = before.At
 			*e, *before = *before, *e
 		}

@@ -106,7 +106,8 @@ func (f *folder) reopen(e Entry) {
 func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	f.Replies, f.SpokenID = f.Replies+1, max(f.SpokenID, e.ID)
 	if f.closed && f.Notice.Kind == KindDone && !tampered && (r.Unclear != nil || f.tooLate(r.Verb)) {
-		if f.Unheard = e.ID; !f.Undone && !edited {
+		f.Unheard = e.ID
+		if !f.Undone && !edited {
 			f.note(r) // it changes nothing, but it is still a correction
 		}
 		return
@@ -120,7 +121,10 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	}
 	f.note(r)
 	// The reason goes on the PR, which may be public, so a mail's signature is left out of it.
-	order := Order{Decision: r.Decision, Target: f.subject, oldHead: f.oldHead, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Reason: r.note}
+	order := Order{
+		Decision: r.Decision, Target: f.subject, oldHead: f.oldHead,
+		ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Reason: r.note,
+	}
 	if r.Verb == Custom && !e.ViaEmail {
 		order.Reason = r.Remark // an instruction may run over several paragraphs
 	}
@@ -128,7 +132,8 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	case "":
 		if f.Phase == Ordered && f.Order.Own {
 			f.hold(e)
-		} else if f.Phase == Ordered && f.Order.Verb.Approves() && (secondThoughts.MatchString(said) || restraint.MatchString(said)) {
+		} else if f.Phase == Ordered && f.Order.Verb.Approves() &&
+			(secondThoughts.MatchString(said) || restraint.MatchString(said)) {
 			f.doubt(e, errSecondThoughts)
 		}
 	case Hold:
@@ -137,10 +142,11 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		f.enter(Undecided)
 		f.RetriedID, f.Remarks, f.Undo = e.ID, nil, nil
 	case Undo:
-		if f.Undo, f.Unheard = &order, 0; f.Phase == Ordered {
+		f.Undo, f.Unheard = &order, 0
+		if f.Phase == Ordered {
 			f.hold(e)
 		}
-	default:
+	case Approve, ApproveRebase, Deny, Split, Custom, Defer:
 		f.order(order)
 		f.Undo = nil
 	}
@@ -152,10 +158,9 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 // tooLate reports whether a decision on a closed issue goes against what was done, so that its author
 // would wait in vain for an effect.
 func (f *folder) tooLate(v Verb) bool {
-	if v == "" || v == Undo {
-		return false
-	}
-	return f.Undone || f.Notice.Key == "merged" && !v.Approves() || f.Notice.Key == "closed" && (v.Approves() || v == Retry)
+	return v != "" && v != Undo && (f.Undone ||
+		f.Notice.Key == "merged" && !v.Approves() ||
+		f.Notice.Key == "closed" && (v.Approves() || v == Retry))
 }
 
 // order makes o the standing order.
@@ -189,7 +194,8 @@ func (f *folder) notice(e Entry, m Marker) {
 		f.Unheard = 0
 	}
 	// A notice can outlive the reply that it answers: deleted by its author, or on an issue that is closed.
-	answersUnseen := m.Re > max(f.Order.ID, f.SpokenID) && (f.Phase == Ordered || f.Phase == Undecided || f.Phase == Deferred)
+	answersUnseen := m.Re > max(f.Order.ID, f.SpokenID) &&
+		(f.Phase == Ordered || f.Phase == Undecided || f.Phase == Deferred)
 	switch m.Kind {
 	case KindDecision, KindAdvice, KindDefer:
 		f.rule(e, m)
@@ -215,10 +221,11 @@ func (f *folder) notice(e Entry, m Marker) {
 			f.enter(Done)
 			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
 		}
-	default:
+	case KindVoid, KindFailed, KindWaiting, KindQueued, KindRebase, KindPlan:
 		if f.carriesOut(m) {
 			f.progress(e, m)
 		}
+	case KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert: // never a step of a thread
 	}
 }
 
@@ -242,7 +249,7 @@ func (f *folder) rule(e Entry, m Marker) {
 		if _, phase := f.Order.follow(m.Target); !f.Order.Own && phase != Afresh {
 			return
 		}
-	default:
+	case Moved, Afresh, Held, Questioned, Reserved, Done:
 		return
 	}
 	if m.Kind != KindDecision {
@@ -261,7 +268,7 @@ func (f *folder) progress(e Entry, m Marker) {
 	if f.Order.Target == (Target{}) {
 		f.Order.Target = m.Target // resume has checked that the reply was about it
 	}
-	switch m.Kind {
+	switch m.Kind { //nolint:exhaustive // notice has picked the kinds that are steps
 	case KindVoid:
 		f.enter(Undecided)
 	case KindFailed:
@@ -278,8 +285,6 @@ func (f *folder) progress(e Entry, m Marker) {
 		if f.Order.Parts == nil { // of two machines' plans, both follow the first
 			f.Order.Parts = m.Parts
 		}
-	default:
-		return
 	}
 	f.Lapsed = nil
 }

@@ -8,11 +8,14 @@ import (
 
 var (
 	otherWords = regexp.MustCompile(`^(?:(?:please|i|yes|ok|okay),? )?(?:(?:do not|don't|dont|never) )?` +
-		`(?:approved?|deny|denied|disapprove|accept(?:ed)?|reject(?:ed)?|decline|merge|ship|land|close|rebase|revert|defer|hold|retry|undo|stop|wait|cancel|` +
+		`(?:approved?|deny|denied|disapprove|accept(?:ed)?|reject(?:ed)?|decline|merge|ship|land|close|rebase|` +
+		`revert|defer|hold|retry|undo|stop|wait|cancel|` +
 		`looks good|go ahead|yes|no|ok|okay)(?:,? (?:it|this|this one|this pr|the pr|now|yet|please|not this one))*$`)
 	// verdictFirst is a sentence that opens with a verdict on the PR itself, whatever follows.
-	verdictFirst = regexp.MustCompile(`^(?:(?:please|just|i|go ahead and) )?(?:(?:do not|don't|dont) )?(?:lgtm|rebase (?:and|then) merge|` +
-		`(?:approve|merge|ship|land|close|reject|accept) (?:it|(?:this|the) (?:pr|pull request|change|one)|(?:this )?(?:now|as is|anyway|without)))\b`)
+	verdictFirst = regexp.MustCompile(`^(?:(?:please|just|i|go ahead and) )?(?:(?:do not|don't|dont) )?` +
+		`(?:lgtm|rebase (?:and|then) merge|` +
+		`(?:approve|merge|ship|land|close|reject|accept) (?:it|(?:this|the) (?:pr|pull request|change|one)|` +
+		`(?:this )?(?:now|as is|anyway|without)))\b`)
 )
 
 func isLetter(r rune) bool {
@@ -36,7 +39,8 @@ func nearMiss(phrase string) bool {
 	}
 	words := strings.SplitN(phrase, " ", 3)
 	first := strings.TrimRight(words[0], ",")
-	return within(first, "approve", 1) || first == "denied" || len(words) > 1 && within(first+" "+words[1], "split into", 2)
+	return within(first, "approve", 1) || first == "denied" ||
+		len(words) > 1 && within(first+" "+words[1], "split into", 2)
 }
 
 // within reports whether at most n slips of a finger turn a into b: a letter added, dropped or changed,

@@ -22,11 +22,15 @@ var (
 	htmlQuote       = regexp.MustCompile(`(?is)<blockquote\b.*(?:</blockquote>)|<blockquote\b.*|<pre\b.*?(?:</pre>|$)`)
 	// emailHeader is the line with which a mail program introduces the message that is being answered. A
 	// person's own "Support wrote:" has no date or address in it.
-	emailHeader = regexp.MustCompile(`(?i)^\s*(?:-{2,}\s*(?:original|forwarded) message\s*-{2,}|_{20,}|\**(?:from|von|de):\**\s.*(?:@|\*\*\*).*|` +
-		`(?:(?:on|am|le|el|em|il) .*|.*(?:@|>|felipe).*)?\b(?:wrote|schrieb\b.*|a écrit|escribió|escreveu|ha scritto)\s?:|\S+ left a comment \(\S+\))\s*$`)
+	emailHeader = regexp.MustCompile(`(?i)^\s*(?:-{2,}\s*(?:original|forwarded) message\s*-{2,}|_{20,}|` +
+		`\**(?:from|von|de):\**\s.*(?:@|\*\*\*).*|` +
+		`(?:(?:on|am|le|el|em|il) .*|.*(?:@|>|felipe).*)?` +
+		`\b(?:wrote|schrieb\b.*|a écrit|escribió|escreveu|ha scritto)\s?:|\S+ left a comment \(\S+\))\s*$`)
 	// almostLine is a decision line with a slip in its start.
-	almostLine    = regexp.MustCompile("(?i)^[\\s*_`]*(?:@\\S+ +[*_`]*CEO[*_`]*:|CEO[\\s*_`;,.-]+(?:approve|deny|split|hold|retry|undo)\\b)")
-	signatureLine = regexp.MustCompile(`(?i)(?:^\s*[*_]*[-–—]+[\s*_]*felipe \(ai ceo\)|felipe \(ai ceo\)(?:[^\pL\pN?]|</\w+>)*$)`)
+	almostLine = regexp.MustCompile("(?i)^[\\s*_`]*(?:@\\S+ +[*_`]*CEO[*_`]*:|" +
+		"CEO[\\s*_`;,.-]+(?:approve|deny|split|hold|retry|undo)\\b)")
+	signatureLine = regexp.MustCompile(`(?i)(?:^\s*[*_]*[-–—]+[\s*_]*felipe \(ai ceo\)|` +
+		`felipe \(ai ceo\)(?:[^\pL\pN?]|</\w+>)*$)`)
 )
 
 // A Reply is what a comment says in its author's own words.
@@ -156,7 +160,8 @@ func (w words) reply() Reply {
 		}
 		before := strings.TrimSpace(strings.Join(lines[:i], "\n"))
 		rest, after, _ := strings.Cut(strings.Join(append([]string{remark}, lines[i+1:]...), "\n"), "\n\n")
-		if (d.Verb.Approves() || d.Verb == Deny) && hedged(d.Verb, before[strings.LastIndexByte(before, '\n')+1:], rest, after) {
+		if (d.Verb.Approves() || d.Verb == Deny) &&
+			hedged(d.Verb, before[strings.LastIndexByte(before, '\n')+1:], rest, after) {
 			return Reply{Unclear: errCondition}
 		}
 		r.Decision, r.note = d, strings.TrimSpace(rest)

@@ -99,14 +99,16 @@ var (
 	shortRef  = regexp.MustCompile(`(?:^|[^\w./-])_*` + repoPattern + `#` + numberPattern)
 	repoField = regexp.MustCompile(fieldStart + `repo(?:sitory)?` + fieldGap + `(?:https?://[^/\s]+/)?` + repoPattern)
 	// With no "#", a number has to be the whole value: "2 checks fail" names no PR.
-	numberField = regexp.MustCompile(prLabel + `(?:(?:` + fieldGap + `| )#` + numberPattern + `|(?: ?#)?` + fieldGap + "([1-9]\\d{0,8})[ \\t*_`]*(?:$|[|,;]))")
-	refField    = regexp.MustCompile(prLabel + fieldGap + `(\S+)`)
+	numberField = regexp.MustCompile(prLabel + `(?:(?:` + fieldGap + `| )#` + numberPattern +
+		`|(?: ?#)?` + fieldGap + "([1-9]\\d{0,8})[ \\t*_`]*(?:$|[|,;]))")
+	refField = regexp.MustCompile(prLabel + fieldGap + `(\S+)`)
 )
 
 // FindRef finds the pull request that an issue is about. URLs count only on host. The title beats
 // the body, and within each, a field such as "PR:" beats a passing mention.
 func FindRef(host, title, body string) (Ref, error) {
-	link := regexp.MustCompile(`(?i)(?:^|[^\w.-])_*(?:www\.)?` + regexp.QuoteMeta(host) + `/` + repoPattern + `/pull/` + numberPattern)
+	link := regexp.MustCompile(`(?i)(?:^|[^\w.-])_*(?:www\.)?` + regexp.QuoteMeta(host) +
+		`/` + repoPattern + `/pull/` + numberPattern)
 	for _, part := range []string{title, body} {
 		refs := candidates(link, text.Visible(text.Printable(strings.ReplaceAll(part, "\u00a0", " "))))
 		if len(refs) == 0 {

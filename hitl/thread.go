@@ -98,6 +98,7 @@ type Thread struct {
 // Overrules reports whether the thread ended on an operator's word against merging a target.
 func (t Thread) Overrules(now Target) bool {
 	switch o := t.Order; t.Phase {
+	case Undecided, Deferred, Afresh, Reserved: // nobody has said no
 	case Held, Questioned:
 		return true
 	case Ordered, Moved, Failed, Done:
@@ -109,6 +110,7 @@ func (t Thread) Overrules(now Target) bool {
 // About is the state of the thread for the pull request as it is now.
 func (t Thread) About(now Target) Thread {
 	switch t.Phase {
+	case Undecided, Moved, Afresh, Held, Questioned, Reserved, Done: // a push changes none of these
 	case Deferred:
 		if !t.Notice.Is(now) {
 			t.Phase = Undecided
@@ -119,17 +121,17 @@ func (t Thread) About(now Target) Thread {
 			t.Phase = Undecided
 		}
 	case Ordered:
-		if t.Order.Target == (Target{}) {
-			break
+		if t.Order.Target != (Target{}) {
+			t.Order, t.Phase = t.Order.follow(now)
 		}
-		t.Order, t.Phase = t.Order.follow(now)
 	}
 	return t
 }
 
 // follow traces the order's own rebases from its target to the present one.
 func (o Order) follow(now Target) (Order, Phase) {
-	if old := (Target{PR: o.Target.PR, RepoID: o.Target.RepoID, Base: o.Target.Base, Head: o.oldHead}); o.oldHead != "" && old.Is(now) {
+	old := Target{PR: o.Target.PR, RepoID: o.Target.RepoID, Base: o.Target.Base, Head: o.oldHead}
+	if o.oldHead != "" && old.Is(now) {
 		o.Target = now
 	}
 	if o.Target.Is(now) {

@@ -18,15 +18,16 @@ type Choice struct {
 	Advisory bool
 }
 
-func deferTo(reason string) Choice {
-	return Choice{Decision: hitl.Decision{Verb: hitl.Defer}, Reason: reason}
+func choose(verb hitl.Verb, detail, reason string, args ...any) Choice {
+	return Choice{Decision: hitl.Decision{Verb: verb, Detail: detail}, Reason: fmt.Sprintf(reason, args...)}
 }
 
 // Admit lets a choice through if the policy allows it, and otherwise turns it into a defer that says why.
 func (v Verdict) Admit(c Choice) Choice {
 	c.Detail = text.Line(c.Detail)
 	refuse := func(why string) Choice {
-		return deferTo(strings.TrimSpace(fmt.Sprintf("I would have chosen %s, but %s. %s", text.Head(string(c.Verb), 20), why, c.Reason)))
+		return choose(hitl.Defer, "", "I would have chosen %s, but %s",
+			text.Head(string(c.Verb), 20), strings.TrimSpace(why+". "+c.Reason))
 	}
 	switch {
 	case !v.Allows(c.Verb) && len(v.Against(c.Verb)) == 0:
@@ -42,7 +43,8 @@ func (v Verdict) Admit(c Choice) Choice {
 		return refuse("the instruction is empty or could be read as another decision")
 	}
 	// What counts is how the comment reads back.
-	if m, ok := hitl.ParseMarker(hitl.Marker{Kind: hitl.KindDecision, Decision: c.Decision}.Comment("")); !ok || m.Verb != c.Verb {
+	comment := hitl.Marker{Kind: hitl.KindDecision, Decision: c.Decision}.Comment("")
+	if m, ok := hitl.ParseMarker(comment); !ok || m.Verb != c.Verb {
 		return refuse("its text is missing or unclear")
 	}
 	return c
@@ -50,14 +52,15 @@ func (v Verdict) Admit(c Choice) Choice {
 
 // Evident returns the decision when the facts leave nothing for a model to weigh.
 func (v Verdict) Evident(f Facts) (Choice, bool) {
-	deny := hitl.Decision{Verb: hitl.Deny}
 	switch survivor, _ := f.Survivor(); {
 	case len(v.Allowed) == 0:
-		return deferTo("I cannot decide on this PR: " + strings.Join(v.Against(hitl.Custom), "; ") + "."), true
+		return choose(hitl.Defer, "", "I cannot decide on this PR: %s.",
+			strings.Join(v.Against(hitl.Custom), "; ")), true
 	case f.InBase:
-		return Choice{Decision: deny, Reason: "Its change is already in the base branch: merging it would change nothing."}, true
+		return choose(hitl.Deny, "",
+			"Its change is already in the base branch: merging it would change nothing."), true
 	case survivor.Identical:
-		return Choice{Decision: deny, Reason: fmt.Sprintf("PR %d has the same patch, and is the one to keep.", survivor.Number)}, true
+		return choose(hitl.Deny, "", "PR %d has the same patch, and is the one to keep.", survivor.Number), true
 	}
 	return Choice{}, false
 }
@@ -67,26 +70,33 @@ const wideConflict = 3
 
 // ByRules decides with no model. It approves only documentation, as it cannot read code.
 func (p Policy) ByRules(f Facts) Choice {
-	choose := func(verb hitl.Verb, detail, reason string, args ...any) Choice {
-		return Choice{Decision: hitl.Decision{Verb: verb, Detail: detail}, Reason: fmt.Sprintf(reason, args...)}
-	}
-	v, days, areas := p.Judge(f), text.Count(int(f.Waited.Hours()/24), "day"), areasOf(f.Paths)
-	docs := len(f.Paths) > 0 && !f.Unusual && !slices.ContainsFunc(f.Paths, func(name string) bool { return !isDocumentation(name) })
+	v := p.Judge(f)
+	days := text.Count(int(f.Waited.Hours()/24), "day")
+	areas := areasOf(f.Paths)
+	docs := len(f.Paths) > 0 && !f.Unusual &&
+		!slices.ContainsFunc(f.Paths, func(name string) bool { return !isDocumentation(name) })
 	switch survivor, duplicate := f.Survivor(); {
 	case duplicate:
-		return choose(hitl.Defer, "", "PR %d looks like the same change, and it takes a reader to tell.", survivor.Number)
+		return choose(hitl.Defer, "", "PR %d looks like the same change, and it takes a reader to tell.",
+			survivor.Number)
 	case docs && v.Allows(hitl.ApproveRebase):
-		return choose(hitl.ApproveRebase, "", "It changes only documentation (%s), and needs a rebase.", text.Count(f.Lines, "line"))
+		return choose(hitl.ApproveRebase, "", "It changes only documentation (%s), and needs a rebase.",
+			text.Count(f.Lines, "line"))
 	case docs && v.Allows(hitl.Approve):
-		return choose(hitl.Approve, "", "It changes only documentation (%s), and nothing stands against it.", text.Count(f.Lines, "line"))
+		return choose(hitl.Approve, "", "It changes only documentation (%s), and nothing stands against it.",
+			text.Count(f.Lines, "line"))
 	case p.Stale(f) && f.Conflicts >= wideConflict:
-		return choose(hitl.Deny, "", "It has waited %s and conflicts in %d files. Redoing it on today's base is safer than rescuing it.", days, f.Conflicts)
+		return choose(hitl.Deny, "",
+			"It has waited %s and conflicts in %d files. Redoing it on today's base is safer than rescuing it.",
+			days, f.Conflicts)
 	case p.Stale(f) && f.Checks == ChecksFailed && f.FailsAlone:
 		return choose(hitl.Deny, "", "It has waited %s and its checks still fail.", days)
 	case v.Allows(hitl.Split) && (len(areas) >= 3 || len(areas) == 2 && f.Lines >= p.SplitMinLines):
-		return choose(hitl.Split, text.List(areas, 5), "Its %d lines are spread over %d separate parts of the code.", f.Lines, len(areas))
+		return choose(hitl.Split, text.List(areas, 5), "Its %d lines are spread over %d separate parts of the code.",
+			f.Lines, len(areas))
 	case docs:
-		return choose(hitl.Defer, "", "It changes only documentation, but %s.", strings.Join(v.Against(hitl.Approve), "; "))
+		return choose(hitl.Defer, "", "It changes only documentation, but %s.",
+			strings.Join(v.Against(hitl.Approve), "; "))
 	}
 	return choose(hitl.Defer, "", "It changes more than documentation, and the rules cannot read code.")
 }
@@ -104,8 +114,8 @@ func isDocumentation(name string) bool {
 	case ".txt", "":
 		stem := strings.TrimSuffix(path.Base(name), ".txt")
 		inDocs := strings.HasPrefix(name, "docs/") || strings.HasPrefix(name, "doc/")
-		return stem == "readme" || stem == "changelog" ||
-			inDocs && path.Ext(name) == ".txt" && !strings.Contains(name, "requirements") && stem != "cmakelists" && stem != "constraints"
+		return stem == "readme" || stem == "changelog" || inDocs && path.Ext(name) == ".txt" &&
+			!strings.Contains(name, "requirements") && stem != "cmakelists" && stem != "constraints"
 	}
 	return false
 }
@@ -114,7 +124,8 @@ func isDocumentation(name string) bool {
 func areasOf(paths []string) []string {
 	var areas []string
 	for _, name := range paths {
-		if dir := path.Dir(name); dir != "." && !isDocumentation(name) && !strings.Contains(strings.ToLower(name), "test") {
+		if dir := path.Dir(name); dir != "." &&
+			!isDocumentation(name) && !strings.Contains(strings.ToLower(name), "test") {
 			areas = append(areas, dir)
 		}
 	}

@@ -73,7 +73,9 @@ func Precedents(rulings []hitl.Ruling, target hitl.Target, about string, n int) 
 		}
 		found = append(found, s)
 	}
-	slices.SortStableFunc(found, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), b.At.Compare(a.At)) })
+	slices.SortStableFunc(found, func(a, b scored) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), b.At.Compare(a.At))
+	})
 	var picked []hitl.Ruling
 	for _, s := range found[:min(n, len(found))] {
 		picked = append(picked, s.Ruling)
@@ -85,8 +87,8 @@ func keywords(s string) map[string]bool {
 	const shortest = 4 // drops most words that say nothing, with no list to keep
 	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if word = strings.TrimSuffix(word, "s"); len(word) >= shortest {
-			words[word] = true
+		if stem := strings.TrimSuffix(word, "s"); len(stem) >= shortest {
+			words[stem] = true
 		}
 	}
 	return words

@@ -31,9 +31,7 @@ func (l *loader) check(s *Settings) {
 	l.checkLabel("FELIPE_APPROVED_LABEL", s.ApprovedLabel)
 
 	s.Repos = l.list("FELIPE_REPOS", s.Repos, "comma-separated owner/name, with wildcards only in the name", repoGlob)
-	if len(s.Repos) == 0 {
-		s.Repos = ownersRepos(s.QueueRepo)
-	}
+	s.Repos = s.repoPatterns()
 	s.Authors = l.list("FELIPE_AUTHORS", s.Authors, "comma-separated logins", mention(login))
 	s.Operators = l.list("FELIPE_OPERATORS", s.Operators, "comma-separated logins", mention(login))
 	s.Notify = l.list("FELIPE_NOTIFY", s.Notify, "comma-separated logins or org/team", mention(loginOrTeam))
@@ -47,35 +45,44 @@ func (l *loader) check(s *Settings) {
 	l.checkSchedule("FELIPE_ESCALATE_SCHEDULE", &s.EscalateSchedule)
 
 	l.checkURL("FELIPE_WEBHOOK_URL", s.WebhookURL)
-	if s.WebhookFormat = strings.ToLower(s.WebhookFormat); s.WebhookFormat != "slack" && s.WebhookFormat != "ntfy" {
+	s.WebhookFormat = strings.ToLower(s.WebhookFormat)
+	if s.WebhookFormat != "slack" && s.WebhookFormat != "ntfy" {
 		l.refuse("FELIPE_WEBHOOK_FORMAT", "slack or ntfy")
 	}
 }
 
 func (l *loader) checkModel(s *Settings) {
-	const baseURL, model, key, command = "FELIPE_LLM_BASE_URL", "FELIPE_LLM_MODEL", "FELIPE_LLM_API_KEY", "FELIPE_LLM_COMMAND"
+	const (
+		baseURL = "FELIPE_LLM_BASE_URL"
+		model   = "FELIPE_LLM_MODEL"
+		key     = "FELIPE_LLM_API_KEY"
+		command = "FELIPE_LLM_COMMAND"
+	)
 	l.checkURL(baseURL, s.LLMBaseURL)
 	l.checkCommand(command, s.LLMCommand)
 	if strings.ContainsFunc(s.LLMAPIKey, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
 		l.refuse(key, "one line of ASCII: copy it again")
 	}
 	// With half a model, the rules would decide alone and the owner would never learn why.
-	given := func(name string) bool { _, ok := l.vars[name]; return ok }
+	_, hasURL := l.vars[baseURL]
+	_, hasModel := l.vars[model]
+	_, hasCommand := l.vars[command]
 	switch {
-	case given(baseURL) && given(command):
-		l.blame(command, "and %s are both set: keep one", baseURL)
-	case given(baseURL) && !given(model):
-		l.blame(model, "is not set, and %s needs it", baseURL)
-	case given(baseURL) || given(command):
+	case hasURL && hasCommand:
+		l.addProblem(command, "and %s are both set: keep one", baseURL)
+	case hasURL && !hasModel:
+		l.addProblem(model, "is not set, and %s needs it", baseURL)
+	case hasURL || hasCommand:
 	case s.LLMModel != "":
-		l.blame(baseURL, "is not set, and %s needs it (or %s)", model, command)
+		l.addProblem(baseURL, "is not set, and %s needs it (or %s)", model, command)
 	case s.LLMAPIKey != "":
-		l.blame(baseURL, "and %s are not set, and %s needs them", model, key)
+		l.addProblem(baseURL, "and %s are not set, and %s needs them", model, key)
 	}
 }
 
 func (l *loader) checkURL(name, value string) {
-	if u, err := url.Parse(value); value != "" && (err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if u, err := url.Parse(value); value != "" &&
+		(err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
 		l.refuse(name, "a URL that starts with https:// or http://")
 	}
 }
@@ -83,8 +90,10 @@ func (l *loader) checkURL(name, value string) {
 func (l *loader) checkCommand(name, value string) {
 	parser := shellwords.NewParser()
 	// The parser stops at a shell operator, and says where.
-	if words, err := parser.Parse(value); value != "" && (err != nil || parser.Position >= 0 || len(words) == 0) {
-		l.refuse(name, "claude, codex or one command with its quotes closed; no shell runs it, so put | ; & < > and ( ) in a script")
+	words, err := parser.Parse(value)
+	if value != "" && (err != nil || parser.Position >= 0 || len(words) == 0) {
+		l.refuse(name, "claude, codex or one command with its quotes closed; "+
+			"no shell runs it, so put | ; & < > and ( ) in a script")
 	}
 }
 
@@ -119,14 +128,17 @@ func (l *loader) checkSchedule(name string, spec *string) {
 	}
 }
 
-// list trims the items, drops the empty ones, and has tidy check and normalise the rest.
-func (l *loader) list(name string, items []string, want string, tidy func(string) (string, bool)) []string {
+// A normaliser gives an item of a list its usual form, and reports whether it is valid.
+type normaliser func(item string) (string, bool)
+
+// list trims the items, drops the empty ones, and checks and normalises the rest.
+func (l *loader) list(name string, items []string, want string, normalise normaliser) []string {
 	var kept []string
 	for _, item := range items {
-		if item = strings.TrimSpace(item); item == "" {
+		if strings.TrimSpace(item) == "" {
 			continue
 		}
-		item, ok := tidy(item)
+		item, ok := normalise(strings.TrimSpace(item))
 		if !ok {
 			l.refuse(name, want)
 		}
@@ -138,7 +150,7 @@ func (l *loader) list(name string, items []string, want string, tidy func(string
 	return kept
 }
 
-func mention(form *regexp.Regexp) func(string) (string, bool) {
+func mention(form *regexp.Regexp) normaliser {
 	return func(item string) (string, bool) {
 		item = strings.TrimPrefix(item, "@")
 		return item, form.MatchString(item)
@@ -157,7 +169,8 @@ func pathGlob(item string) (string, bool) {
 		item += "**"
 	}
 	item = strings.TrimPrefix(path.Clean(item), "/")
-	stray := strings.ContainsAny(item, `;\"'`) || strings.ContainsFunc(item, unicode.IsSpace) || strings.HasPrefix(item, "!")
+	stray := strings.ContainsAny(item, `;\"'`) || strings.ContainsFunc(item, unicode.IsSpace) ||
+		strings.HasPrefix(item, "!")
 	return item, !stray && doublestar.ValidatePattern(item)
 }
 
@@ -165,7 +178,8 @@ func pathGlob(item string) (string, bool) {
 func joinBraces(items []string) []string {
 	var joined []string
 	for _, item := range items {
-		if last := len(joined) - 1; last >= 0 && strings.Count(joined[last], "{") > strings.Count(joined[last], "}") {
+		last := len(joined) - 1
+		if last >= 0 && strings.Count(joined[last], "{") > strings.Count(joined[last], "}") {
 			joined[last] += "," + strings.TrimSpace(item)
 		} else {
 			joined = append(joined, item)

@@ -18,12 +18,12 @@ func (l *loader) decode(s *Settings) error {
 	values := map[string]string{}
 	for _, set := range settings {
 		v, given := l.vars[set.name]
-		if !given || l.blamed[set.name] {
+		if !given || l.reported[set.name] {
 			continue
 		}
 		value := strings.TrimSpace(v.value)
 		if strings.Trim(value, ", \t") == "" {
-			l.blame(set.name, "is empty: give it a value, or remove it")
+			l.addProblem(set.name, "is empty: give it a value, or remove it")
 		} else if value, want := set.canonical(value); want != "" {
 			l.refuse(set.name, want)
 		} else {

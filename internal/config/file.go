@@ -34,7 +34,7 @@ func (l *loader) parseFile(content string) {
 			if m := leadingName.FindStringSubmatch(line); m != nil && lookup(m[1]).known() {
 				subject = "the line for " + m[1]
 			}
-			l.blameLine(i+1, subject+" is not NAME=value or a # comment")
+			l.addProblemAt(i+1, subject+" is not NAME=value or a # comment")
 			continue
 		}
 		name := m[1]
@@ -43,8 +43,8 @@ func (l *loader) parseFile(content string) {
 			problem = fmt.Sprintf("has another value on line %d: keep one", first.line)
 		}
 		if problem != "" {
-			l.blameLine(i+1, shownName(name)+" "+problem)
-			l.blamed[name] = true
+			l.addProblemAt(i+1, shownName(name)+" "+problem)
+			l.reported[name] = true
 		}
 		l.vars[name] = variable{value: value, line: i + 1}
 	}
@@ -57,7 +57,8 @@ func parseValue(raw string) (value, problem string) {
 	case m != nil:
 		written = m[1]
 	case strings.IndexAny(written, `'"`) == 0:
-		return "", "has a quote that does not close at the end of its value: put the whole value, on one line, inside one pair of the other kind"
+		return "", "has a quote that does not close at the end of its value: " +
+			"put the whole value, on one line, inside one pair of the other kind"
 	case strings.IndexAny(written, "“”„‘’`") == 0:
 		return "", `starts with a curly quote or a backtick: use ' or "`
 	default:
@@ -65,7 +66,8 @@ func parseValue(raw string) (value, problem string) {
 		written = strings.TrimSpace(comment.ReplaceAllString(raw, ""))
 	}
 	if !strings.HasPrefix(written, "'") && expansion.MatchString(written) {
-		return "", "has a $, and nothing is expanded in this file: write the value out, in single quotes if the $ is part of it"
+		return "", "has a $, and nothing is expanded in this file: " +
+			"write the value out, in single quotes if the $ is part of it"
 	}
 	if strings.HasPrefix(written, `"`) && lostEscape.MatchString(written) {
 		return "", "has a backslash that double quotes would lose: use single quotes"

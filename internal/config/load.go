@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,16 +32,13 @@ type loader struct {
 	file     string
 	vars     map[string]variable
 	problems []string
-	blamed   map[string]bool
+	reported map[string]bool
 }
 
 // Load reads the settings from environ ("NAME=value") and from file, or from DefaultFile, which may
 // be absent, if file is "". Every error is the user's to fix, and has one line for each problem.
 func Load(file string, environ []string) (*Settings, error) {
-	l := &loader{file: file, vars: map[string]variable{}, blamed: map[string]bool{}}
-	if file == "" {
-		l.file = DefaultFile(environ)
-	}
+	l := &loader{file: cmp.Or(file, DefaultFile(environ)), vars: map[string]variable{}, reported: map[string]bool{}}
 	content, err := readText(l.file, maxFileBytes)
 	if err != nil && (file != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fmt.Errorf("read the settings: %w", err)
@@ -63,7 +61,8 @@ func Load(file string, environ []string) (*Settings, error) {
 	s.CacheDir = xdg(s.Environ, "XDG_CACHE_HOME", ".cache")
 	s.StateDir = xdg(s.Environ, "XDG_STATE_HOME", ".local/state")
 	if s.CacheDir == "" || s.StateDir == "" {
-		l.problems = append(l.problems, "HOME is not set: set it, or both XDG_CACHE_HOME and XDG_STATE_HOME, to an absolute path")
+		l.problems = append(l.problems,
+			"HOME is not set: set it, or both XDG_CACHE_HOME and XDG_STATE_HOME, to an absolute path")
 	}
 	if len(l.problems) > 0 {
 		return nil, l.report()
@@ -81,8 +80,7 @@ func DefaultFile(environ []string) string {
 
 // xdg finds Felipe's directory of one kind. The XDG specification has relative paths ignored.
 func xdg(environ []string, name, underHome string) string {
-	env := split(environ)
-	switch {
+	switch env := split(environ); {
 	case filepath.IsAbs(env[name]):
 		return filepath.Join(env[name], "felipe")
 	case filepath.IsAbs(env["HOME"]):
@@ -135,30 +133,29 @@ func (l *loader) readPersona(s *Settings) {
 	content, err := readText(s.PersonaFile, maxPersonaBytes)
 	s.Persona = strings.TrimSpace(content)
 	if err != nil {
-		l.blame(name, "cannot be read: %v", err)
+		l.addProblem(name, "cannot be read: %v", err)
 	} else if s.Persona == "" {
-		l.blame(name, "names an empty file, %s", s.PersonaFile)
+		l.addProblem(name, "names an empty file, %s", s.PersonaFile)
 	}
 }
 
-// blame records the first problem with a variable; later ones would only follow from it.
-func (l *loader) blame(name, format string, args ...any) {
-	if !l.blamed[name] {
-		l.blamed[name] = true
-		l.blameLine(l.vars[name].line, name+" "+fmt.Sprintf(format, args...))
+// addProblem records the first problem with a variable; later ones would only follow from it.
+func (l *loader) addProblem(name, format string, args ...any) {
+	if !l.reported[name] {
+		l.reported[name] = true
+		l.addProblemAt(l.vars[name].line, name+" "+fmt.Sprintf(format, args...))
 	}
 }
 
-// refuse blames a setting's value, which it shows unless the setting is private.
+// refuse reports a setting's value, which it shows unless the setting is private.
 func (l *loader) refuse(name, want string) {
-	if lookup(name).private {
-		l.blame(name, "must be %s", want)
-		return
+	if !lookup(name).private {
+		want += fmt.Sprintf(", not %q", text.Head(l.secrets().Redact(l.vars[name].value), 200))
 	}
-	l.blame(name, "must be %s, not %q", want, text.Head(l.secrets().Redact(l.vars[name].value), 200))
+	l.addProblem(name, "must be %s", want)
 }
 
-func (l *loader) blameLine(line int, problem string) {
+func (l *loader) addProblemAt(line int, problem string) {
 	if line > 0 {
 		problem = fmt.Sprintf("%s:%d: %s", l.file, line, problem)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"felipe/internal/text"
 )
 
 const prefix = "FELIPE_"
@@ -37,8 +39,10 @@ var settings = func() (all []setting) {
 func (s setting) known() bool { return s.name != "" }
 
 func lookup(name string) setting {
-	if i := slices.IndexFunc(settings, func(s setting) bool { return s.name == name }); i >= 0 {
-		return settings[i]
+	for _, s := range settings {
+		if s.name == name {
+			return s
+		}
 	}
 	return setting{}
 }
@@ -58,9 +62,10 @@ func shownName(name string) string {
 // FELIPE_ADVISE or FELIPE_MERGE would merge what the owner wanted to see first.
 func (l *loader) checkNames() {
 	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
-		upper, line := strings.ToUpper(name), l.vars[name].line
+		upper := strings.ToUpper(name)
+		line := l.vars[name].line
 		ours := strings.HasPrefix(upper, prefix)
-		if lookup(name).known() || l.blamed[name] || !ours && line == 0 {
+		if lookup(name).known() || l.reported[name] || !ours && line == 0 {
 			continue
 		}
 		near, edits := nearest(upper)
@@ -70,17 +75,16 @@ func (l *loader) checkNames() {
 		}
 		switch {
 		case edits <= 2 || ours && edits <= len(near)/3:
-			l.blameLine(line, shownName(name)+" is not a setting: did you mean "+near+"?")
+			l.addProblemAt(line, shownName(name)+" is not a setting: did you mean "+near+"?")
 		case ours:
-			l.blameLine(line, shownName(name)+" is not a setting: docs/settings.md lists them")
+			l.addProblemAt(line, shownName(name)+" is not a setting: docs/settings.md lists them")
 		}
 	}
 }
 
 func nearest(name string) (near string, edits int) {
-	name = name[:min(len(name), 64)]
 	for _, s := range settings {
-		if d := distance(name, s.name); near == "" || d < edits {
+		if d := distance(text.Head(name, 64), s.name); near == "" || d < edits {
 			near, edits = s.name, d
 		}
 	}

@@ -74,7 +74,8 @@ type Settings struct {
 // NeedQueue is for the commands that cannot work without a queue.
 func (s *Settings) NeedQueue() error {
 	if s.QueueRepo == "" {
-		return errors.New("FELIPE_QUEUE_REPO is not set: give the repository that holds the queue's issues, as owner/name, in the environment or in " + s.ConfigFile)
+		return errors.New("FELIPE_QUEUE_REPO is not set: give the repository that holds the queue's issues, " +
+			"as owner/name, in the environment or in " + s.ConfigFile)
 	}
 	return nil
 }
@@ -87,11 +88,7 @@ func (s *Settings) HasModel() bool {
 // InRepos reports whether Felipe may act on the repository "owner/name".
 // With neither FELIPE_REPOS nor a queue, it may act on none.
 func (s *Settings) InRepos(repo string) bool {
-	patterns := s.Repos
-	if len(patterns) == 0 {
-		patterns = ownersRepos(s.QueueRepo)
-	}
-	for _, pattern := range patterns {
+	for _, pattern := range s.repoPatterns() {
 		// Load has refused the patterns that do not parse.
 		if ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repo)); ok {
 			return repoName.MatchString(repo)
@@ -100,9 +97,10 @@ func (s *Settings) InRepos(repo string) bool {
 	return false
 }
 
-func ownersRepos(repo string) []string {
-	if owner, _, ok := strings.Cut(repo, "/"); ok {
+// repoPatterns is FELIPE_REPOS, or else all that the queue's owner has.
+func (s *Settings) repoPatterns() []string {
+	if owner, _, ok := strings.Cut(s.QueueRepo, "/"); ok && len(s.Repos) == 0 {
 		return []string{owner + "/*"}
 	}
-	return nil
+	return s.Repos
 }

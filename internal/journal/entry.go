@@ -66,7 +66,9 @@ func NewGrounds[Row ~struct{ Name, Value string }](rows []Row, v persona.Verdict
 		g.Facts = append(g.Facts, Fact(row))
 	}
 	if brake.On() { // no rule shows it, as an approval stays allowed
-		g.Facts = append(g.Facts, Fact{"Brake", fmt.Sprintf("on: %d of the last ten approvals were overridden or undone, so new ones are only recommended until operators agree with %s",
+		g.Facts = append(g.Facts, Fact{"Brake", fmt.Sprintf(
+			"on: %d of the last ten approvals were overridden or undone, "+
+				"so new ones are only recommended until operators agree with %s",
 			brake.Overridden, text.Count(brake.Agreements, "more recommendation"))})
 	}
 	for _, rule := range v.Rules {

@@ -12,8 +12,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -109,11 +109,10 @@ func (j Journal) makeRoom(line []byte) error {
 }
 
 func (j Journal) size(name string) int64 {
-	info, err := os.Stat(filepath.Join(j.Dir, name))
-	if err != nil {
-		return 0
+	if info, err := os.Stat(filepath.Join(j.Dir, name)); err == nil {
+		return info.Size()
 	}
-	return info.Size()
+	return 0
 }
 
 // Last returns the newest entry that is wanted, or nil. It passes over torn lines and other versions'.
@@ -136,15 +135,13 @@ func lastIn(path string, wanted func(Entry) bool) (found *Entry, err error) {
 		return nil, err
 	}
 	defer f.Close()
-	for lines := bufio.NewReader(f); err == nil; {
-		var line []byte
+	lines := bufio.NewScanner(f)
+	lines.Buffer(nil, math.MaxInt) // a line holds a whole prompt
+	for lines.Scan() {
 		var e Entry
-		if line, err = lines.ReadBytes('\n'); json.Unmarshal([]byte(text.Decode(line)), &e) == nil && e.Version == version && wanted(e) {
+		if json.Unmarshal([]byte(text.Decode(lines.Bytes())), &e) == nil && e.Version == version && wanted(e) {
 			found = &e
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return found, nil
-	}
-	return nil, err
+	return found, lines.Err()
 }

@@ -55,7 +55,8 @@ func Plain(s string) string {
 	return decisionLine.ReplaceAllString(s, "$1\u2060:")
 }
 
-var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)([\s:]*(?:(?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d))`)
+var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)` +
+	`([\s:]*(?:(?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d))`)
 
 // NoClosing turns "Fixes #1" into "Refs #1", so that a commit message closes nothing.
 func NoClosing(s string) string {
@@ -106,7 +107,8 @@ func maskCode(source []byte) []byte {
 	mask := func(s mdtext.Segment) {
 		copy(masked[s.Start:], bytes.ReplaceAll(source[s.Start:s.Stop], []byte("<"), []byte("_")))
 	}
-	_ = ast.Walk(goldmark.DefaultParser().Parse(mdtext.NewReader(source)), func(n ast.Node, _ bool) (ast.WalkStatus, error) {
+	document := goldmark.DefaultParser().Parse(mdtext.NewReader(source))
+	_ = ast.Walk(document, func(n ast.Node, _ bool) (ast.WalkStatus, error) {
 		if inline, ok := n.(*ast.Text); ok && n.Parent().Kind() == ast.KindCodeSpan {
 			mask(inline.Segment)
 		} else if n.Kind() == ast.KindFencedCodeBlock {
