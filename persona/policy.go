@@ -16,6 +16,7 @@ const maxDecisions = 3
 
 // A Rule is one condition of the policy, as it turned out.
 type Rule struct {
+	Name   string
 	For    []hitl.Verb // the decisions that need it
 	Passed bool
 	Says   string // what was found, in words that stand alone
@@ -50,58 +51,93 @@ func (p Policy) Stale(f Facts) bool {
 
 // Judge works out which decisions the facts allow.
 func (p Policy) Judge(f Facts) Verdict {
-	all := []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
-	approvals, approve, rebase := all[:2], all[:1], all[1:2]
-	v := Verdict{brake: f.Brake}
-	rule := func(verbs []hitl.Verb, passed bool, yes, no string) {
-		if !passed {
-			yes = no
-		}
-		v.Rules = append(v.Rules, Rule{For: verbs, Passed: passed, Says: yes})
-	}
-	under := func(verbs []hitl.Verb, limit int) {
-		rule(verbs, f.Lines < limit, fmt.Sprintf("%s is under %d", text.Count(f.Lines, "line"), limit),
-			fmt.Sprintf("%s is not under %d", text.Count(f.Lines, "line"), limit))
-	}
-	survivor, _ := f.Survivor()
-	protected := p.Protected(f.Paths)
-
-	rule(all, f.Open, "it is open", "it is not open")
-	rule(all, !f.Reserved, "no operator has undone a decision on it", "after an undo, only an operator decides on it")
-	rule(all, f.Decisions < maxDecisions, fmt.Sprintf("it has had fewer than %d decisions", maxDecisions),
-		fmt.Sprintf("it has had %d decisions already", f.Decisions))
-	rule(all, f.Checks != ChecksRunning, "no check is running", "its checks are still running")
-	rule(all, f.Mergeability != MergeUnknown, "its mergeability is known", "GitHub has not said whether it conflicts")
-
-	rule(approvals, !f.Overruled, "no operator has spoken against it", "an operator's last word on it, on an issue that is now closed, was not to merge it")
-	rule(approvals, !f.Draft, "it is no draft", "it is a draft")
-	rule(approvals, f.Trusted, "it is from this repository or by an operator", "it is from the fork of someone who is no operator")
-	rule(approvals, len(protected) == 0, "it touches no protected path", "it touches the protected "+text.List(protected, 3))
-	rule(approvals, len(f.Objectors) == 0, "nobody requests changes", "changes are requested by "+text.List(f.Objectors, 3))
-	rule(approvals, len(f.Unseen) == 0, "all of its diff can be read", "the change to "+text.List(f.Unseen, 3)+" cannot be read in full")
-	rule(approvals, !f.InBase, "its change is not in the base yet", "its change is already in the base")
-	rule(approvals, !survivor.Identical, "no better PR has the same patch", fmt.Sprintf("PR %d has the same patch", survivor.Number))
-
-	under(approve, p.ApproveMaxLines)
-	rule(approve, f.Mergeability != Conflicting, "it has no conflict", "it conflicts with its base")
-	rule(approve, f.Checks == ChecksPassed || f.Checks == ChecksNone && !p.RequireChecks, checksSay[f.Checks], checksSay[f.Checks])
-
-	under(rebase, p.RebaseMaxLines)
-	rule(rebase, f.Mergeability == Conflicting || f.Behind, "it conflicts or is behind", "it needs no rebase")
-	rule(rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable, "no check failed", checksSay[f.Checks])
-	rule(rebase, !f.RebaseDecided, "no rebase was approved for this head before", "a rebase of this head was approved once already")
-
-	grounds := p.groundsToDeny(f)
-	rule(all[2:3], len(grounds) > 0, strings.Join(grounds, ", and "), "it is not stale, failing, a duplicate or already in the base")
-	rule(all[3:4], f.Lines >= p.ApproveMaxLines, fmt.Sprintf("%s is at least %d", text.Count(f.Lines, "line"), p.ApproveMaxLines),
-		fmt.Sprintf("it is under %d lines", p.ApproveMaxLines))
-
-	for _, verb := range all {
+	v := Verdict{brake: f.Brake, Rules: slices.Concat(rulesForAll(f), p.rulesToApprove(f), p.rulesForOne(f))}
+	for _, verb := range decisions {
 		if len(v.Against(verb)) == 0 {
 			v.Allowed = append(v.Allowed, verb)
 		}
 	}
 	return v
+}
+
+var (
+	decisions = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
+	approvals = []hitl.Verb{hitl.Approve, hitl.ApproveRebase}
+)
+
+func rule(name string, verbs []hitl.Verb, passed bool, yes, no string) Rule {
+	if passed {
+		return Rule{Name: name, For: verbs, Passed: true, Says: yes}
+	}
+	return Rule{Name: name, For: verbs, Says: no}
+}
+
+func rulesForAll(f Facts) []Rule {
+	return []Rule{
+		rule("open", decisions, f.Open, "it is open", "it is not open"),
+		rule("undone", decisions, !f.Reserved,
+			"no operator has undone a decision on it", "after an undo, only an operator decides on it"),
+		rule("decisions", decisions, f.Decisions < maxDecisions,
+			fmt.Sprintf("it has had fewer than %d decisions", maxDecisions),
+			fmt.Sprintf("it has had %d decisions already", f.Decisions)),
+		rule("checks", decisions, f.Checks != ChecksRunning, "no check is running", checksSay[ChecksRunning]),
+		rule("unknown", decisions, f.Mergeability != MergeUnknown,
+			"its mergeability is known", "GitHub has not said whether it conflicts"),
+	}
+}
+
+// rulesToApprove say whether a PR is sound.
+func (p Policy) rulesToApprove(f Facts) []Rule {
+	survivor, _ := f.Survivor()
+	protected := p.Protected(f.Paths)
+	return []Rule{
+		rule("overruled", approvals, !f.Overruled, "no operator has spoken against it",
+			"an operator's last word on it, on an issue that is now closed, was not to merge it"),
+		rule("draft", approvals, !f.Draft, "it is no draft", "it is a draft"),
+		rule("fork", approvals, f.Trusted,
+			"it is from this repository or by an operator", "it is from the fork of someone who is no operator"),
+		rule("protected", approvals, len(protected) == 0,
+			"it touches no protected path", "it touches the protected "+text.List(protected, 3)),
+		rule("objections", approvals, len(f.Objectors) == 0,
+			"nobody requests changes", "changes are requested by "+text.List(f.Objectors, 3)),
+		rule("unread", approvals, len(f.Unseen) == 0,
+			"all of its diff can be read", "the change to "+text.List(f.Unseen, 3)+" cannot be read in full"),
+		rule("in-base", approvals, !f.InBase, "its change is not in the base yet", "its change is already in the base"),
+		rule("duplicate", approvals, !survivor.Identical,
+			"no better PR has the same patch", fmt.Sprintf("PR %d has the same patch", survivor.Number)),
+	}
+}
+
+// rulesForOne are those that a single decision needs.
+func (p Policy) rulesForOne(f Facts) []Rule {
+	approve := []hitl.Verb{hitl.Approve}
+	rebase := []hitl.Verb{hitl.ApproveRebase}
+	size := text.Count(f.Lines, "line")
+	under := func(verbs []hitl.Verb, limit int) Rule {
+		return rule("size", verbs, f.Lines < limit,
+			fmt.Sprintf("%s is under %d", size, limit), fmt.Sprintf("%s is not under %d", size, limit))
+	}
+	grounds := p.groundsToDeny(f)
+	return []Rule{
+		under(approve, p.ApproveMaxLines),
+		rule("conflict", approve, f.Mergeability != Conflicting, "it has no conflict", "it conflicts with its base"),
+		rule("green", approve, f.Checks == ChecksPassed || f.Checks == ChecksNone && !p.RequireChecks,
+			checksSay[f.Checks], checksSay[f.Checks]),
+
+		under(rebase, p.RebaseMaxLines),
+		rule("needs-rebase", rebase, f.Mergeability == Conflicting || f.Behind,
+			"it conflicts or is behind", "it needs no rebase"),
+		rule("green", rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable,
+			"no check failed", checksSay[f.Checks]),
+		rule("rebased", rebase, !f.RebaseDecided,
+			"no rebase was approved for this head before", "a rebase of this head was approved once already"),
+
+		rule("grounds", []hitl.Verb{hitl.Deny}, len(grounds) > 0,
+			strings.Join(grounds, ", and "), "it is not stale, failing, a duplicate or already in the base"),
+		rule("large", []hitl.Verb{hitl.Split}, f.Lines >= p.ApproveMaxLines,
+			fmt.Sprintf("%s is at least %d", size, p.ApproveMaxLines),
+			fmt.Sprintf("it is under %d lines", p.ApproveMaxLines)),
+	}
 }
 
 var checksSay = map[Checks]string{

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/status"
 	"felipe/internal/text"
 )
@@ -42,7 +43,7 @@ func (s *session) status() *status.Reader {
 func (s *session) printQueue(all []status.Standing, asJSON bool) error {
 	var rows [][]string
 	var failed error
-	on := map[status.Party]int{}
+	on := map[plan.Party]int{}
 	for _, t := range all {
 		on[t.WaitsOn]++
 		due := "-"
@@ -60,7 +61,7 @@ func (s *session) printQueue(all []status.Standing, asJSON bool) error {
 	if asJSON {
 		return cmp.Or(printJSON(s.stdout, all), failed)
 	}
-	total := fmt.Sprintf("%d waiting: %d on an operator, %d on Felipe, %d on GitHub", len(all), on[status.Operator], on[status.Felipe], on[status.GitHub])
+	total := fmt.Sprintf("%d waiting: %d on an operator, %d on Felipe, %d on GitHub", len(all), on[plan.OnOperator], on[plan.OnFelipe], on[plan.OnGitHub])
 	if len(all) == 0 {
 		total = fmt.Sprintf("Nothing is waiting: %s has no open issue with the label %s.", s.cfg.QueueRepo, s.cfg.QueueLabel)
 	}

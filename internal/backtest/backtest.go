@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/decide"
@@ -24,7 +22,7 @@ import (
 	"felipe/internal/llm"
 	"felipe/internal/loop"
 	"felipe/internal/pull"
-	"felipe/internal/queue"
+	"felipe/internal/trust"
 )
 
 // waited is the same for every PR. How long one really stayed open comes with its outcome: people merge
@@ -69,25 +67,22 @@ func (t *Tester) Run(ctx context.Context, repo string, limit int) ([]Result, err
 	}
 	_ = t.Git.Repo(prs[0].CloneURL).Prepare(ctx, pairs) // it only saves each PR a fetch of its own
 
-	gatherer := facts.New(t.GitHub, t.Git, t.Settings, queue.New(t.GitHub, t.Settings))
+	gatherer := facts.New(t.GitHub, t.Git, t.Settings, trust.New(t.GitHub, t.Settings))
 	results := make([]Result, len(prs))
-	var group errgroup.Group
-	group.SetLimit(t.Settings.Concurrency + 2) // a few gather while the model is busy
 	var mu sync.Mutex
 	done := 0
-	for i, pr := range prs {
-		group.Go(func() error {
-			j, err := t.replay(ctx, gatherer, pr.Brief)
-			results[i] = compare(pr.Brief, j, err)
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; t.Progress != nil {
-				t.Progress(done, len(prs))
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // each PR has its own result
+	// A few gather while the model is busy.
+	loop.Each(len(prs), t.Settings.Concurrency+2, func(i int) error {
+		var j decide.Judgement
+		err := loop.Guard(func() (err error) { j, err = t.replay(ctx, gatherer, prs[i].Brief); return err })
+		results[i] = compare(prs[i].Brief, j, err)
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; t.Progress != nil {
+			t.Progress(done, len(prs))
+		}
+		return nil
+	})
 	return results, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"felipe/hitl"
-	"felipe/internal/queue"
+	"felipe/internal/plan"
 	"felipe/internal/text"
 )
 
@@ -26,18 +26,18 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 	case m.Kind == hitl.KindDecision:
 		opening, next = reason, schedule(m.Verb, grace, now)
 	case m.Kind == hitl.KindAdvice:
-		opening, next = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason), "I only advise here, so nothing happens until you decide. "+queue.Replies
+		opening, next = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason), "I only advise here, so nothing happens until you decide. "+plan.Replies
 	case j.Advisory:
 		brake := c.Facts.Brake
 		opening = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason)
 		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, so there I only recommend approval. "+
-			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), queue.Replies)
+			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), plan.Replies)
 	default:
-		opening, next = "**This needs a person.** "+reason, queue.Replies
+		opening, next = "**This needs a person.** "+reason, plan.Replies
 	}
 
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening, queue.At(m.Target))
+	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening, plan.At(m.Target))
 	for _, row := range wording(text.Codes).rows(c) {
 		fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)
 	}
@@ -53,5 +53,5 @@ func schedule(verb hitl.Verb, grace time.Duration, now time.Time) string {
 		other = "deny"
 	}
 	return fmt.Sprintf("This applies in %s, after %s. Until then any reply holds it, and a line such as %s overrides it.",
-		text.Span(grace), now.Add(grace).UTC().Format("15:04 UTC on 2 Jan"), queue.Say(other))
+		text.Span(grace), now.Add(grace).UTC().Format("15:04 UTC on 2 Jan"), plan.Say(other))
 }

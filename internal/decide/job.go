@@ -11,8 +11,10 @@ import (
 	"felipe/internal/facts"
 	"felipe/internal/github"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
+	"felipe/internal/reconcile"
 	"felipe/persona"
 )
 
@@ -39,15 +41,7 @@ var errOvertaken = halt{loop.Skipped, "the PR or its issue changed meanwhile"}
 
 func (j *job) run(ctx context.Context) loop.Item {
 	var r Record
-	err := j.judge(ctx, &r)
-	var m hitl.Marker
-	if err == nil {
-		m = marker(j.thread, r.Case, r.Judgement, j.Settings.Advise)
-		err = j.post(ctx, r, m)
-		for pauses := 0; errors.Is(err, github.ErrPaused) && pauses < 3; pauses++ {
-			err = j.post(ctx, r, m)
-		}
-	}
+	err := loop.Guard(func() error { return j.decide(ctx, &r) })
 	if err != nil && ctx.Err() != nil {
 		err = halt{loop.Postponed, "this run was stopped"}
 	}
@@ -55,19 +49,51 @@ func (j *job) run(ctx context.Context) loop.Item {
 		r.Item = j.thread.Item(h.outcome, h.why)
 	} else if err != nil {
 		r.Item = j.thread.Item(loop.Failed, err.Error())
-	} else {
-		r.Item = posted(j.thread, m)
 	}
-	r.At, r.Item.Tokens = j.GitHub.Now(), r.Reply.Usage.Total()
+	r.At = j.GitHub.Now()
+	r.Item.Tokens = r.Reply.Usage.Total()
 	if j.Record != nil && !j.DryRun && r.Evidence != nil && (r.Verb != "" || r.Prompt.User != "") {
 		j.Record(r)
 	}
 	return r.Item
 }
 
+func (j *job) decide(ctx context.Context, r *Record) error {
+	// Resume has such a thread decided too, and does not hold the lock of the command.
+	if j.thread.Phase == hitl.Afresh && !j.DryRun {
+		release, err := loop.Lock(j.Settings.StateDir, "decide "+j.thread.Issue.Ref.String())
+		if errors.Is(err, loop.ErrRunning) {
+			return halt{loop.Skipped, "another run is deciding on it"}
+		} else if err != nil {
+			return err
+		}
+		defer release()
+	}
+	if err := j.judge(ctx, r); err != nil {
+		return err
+	}
+	m := marker(j.thread, r.Case, r.Judgement, j.queue.View(j.thread).Policy.Advise)
+	r.Item = posted(j.thread, m)
+	if j.DryRun {
+		return nil
+	}
+	return j.post(ctx, *r, m)
+}
+
+// skipReason is the planner's word on a thread that is not to be decided now.
+func skipReason(s plan.Step) halt {
+	switch {
+	case s.Forecast.State == loop.Failed:
+		return halt{loop.Failed, s.Forecast.Says}
+	case s.Outcome == loop.Waiting:
+		return halt{loop.Waiting, s.Says}
+	}
+	return halt{loop.Skipped, string(s.Forecast.State) + ": " + s.Forecast.Says}
+}
+
 func (j *job) judge(ctx context.Context, r *Record) error {
 	t := j.thread
-	if t.Problem.Key != "" {
+	if !t.HasPR() {
 		r.Choice = persona.Choice{Decision: hitl.Decision{Verb: hitl.Defer}, Reason: t.Problem.Says}
 		return nil
 	}
@@ -86,11 +112,12 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	if err != nil {
 		return err
 	}
-	if r.Case, err = Brief(ctx, survey, t, pr.Value, history, j.GitHub.Now()); err != nil {
+	r.Case, err = BuildCase(ctx, survey, t, pr.Value, history, j.GitHub.Now())
+	if err != nil {
 		return err
 	}
-	if outcome, why := premature(t, r.Facts, j.Settings.Policy(), j.Settings.Advise); outcome != "" {
-		return halt{outcome, why}
+	if s := plan.NextDecision(r.View(j.Settings)); s.Action != plan.Decide {
+		return skipReason(s)
 	}
 	if err := survey.Elaborate(ctx, r.Evidence); err != nil {
 		return err
@@ -99,8 +126,8 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	return err
 }
 
-// Brief puts together the evidence about a thread's PR and what the queue knows of it.
-func Brief(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pull.Snapshot, history queue.History, now time.Time) (Case, error) {
+// BuildCase puts together the evidence about a thread's PR and what the queue knows of it.
+func BuildCase(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pull.Snapshot, history queue.History, now time.Time) (Case, error) {
 	past, err := history.Of(pr.Target)
 	if err != nil {
 		return Case{}, err
@@ -113,38 +140,48 @@ func Brief(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pull.S
 	past.AddTo(&e.Facts, pr.Head)
 	about := pr.Title + " " + strings.Join(e.Facts.Paths, " ")
 	return Case{
-		Evidence: e, Issue: t.Summary(), Remarks: t.Remarks, Earlier: past.Decisions,
+		Evidence:   e,
+		Thread:     t.Thread,
+		Now:        now,
+		Issue:      t.Summary(),
+		Remarks:    t.Remarks,
+		Earlier:    past.Decisions,
 		Precedents: persona.Precedents(history.Rulings, pr.Target, about, maxPrecedents),
 	}, nil
 }
 
-// post waits for its turn to write, and only then takes its last look.
+// post comments, unless a last look shows that the decision has been overtaken.
 func (j *job) post(ctx context.Context, r Record, m hitl.Marker) error {
-	if j.DryRun {
-		return nil
-	}
-	ctx, _, err := j.GitHub.Turn(ctx)
-	if err != nil {
-		return err
-	}
-	if m.Survivor != 0 {
-		if found := j.GitHub.Briefs(ctx, []hitl.Ref{{Repo: m.PR.Repo, Number: m.Survivor}})[0]; found.Err != nil || found.Value.State == pull.Closed {
-			return cmp.Or(found.Err, error(errOvertaken))
+	var t *queue.Thread
+	look := func(ctx context.Context) (v plan.View, err error) {
+		if m.Survivor != 0 {
+			found := j.GitHub.Briefs(ctx, []hitl.Ref{{Repo: m.PR.Repo, Number: m.Survivor}})[0]
+			if found.Err != nil || found.Value.State == pull.Closed {
+				return v, cmp.Or(found.Err, error(errOvertaken))
+			}
 		}
-	}
-	t, pr, err := j.queue.Reload(ctx, j.thread)
-	if errors.Is(err, queue.ErrLeft) || err == nil && overtaken(j.thread, t) {
-		return errOvertaken
-	}
-	if err != nil {
-		return err
-	}
-	if r.Evidence != nil {
-		if r.Refresh(pr, j.Settings.Operators); !j.Settings.Policy().Judge(r.Facts).Allows(m.Verb) {
-			return errOvertaken
+		t, v, err = j.queue.Reload(ctx, j.thread)
+		if errors.Is(err, queue.ErrLeft) || err == nil && threadChanged(j.thread, t) {
+			return v, errOvertaken
 		}
+		return v, err
 	}
-	return j.queue.Post(github.Promptly(ctx), t, m, comment(m, r.Case, r.Judgement, j.Settings.Grace, j.GitHub.Now()))
+	return reconcile.Write(ctx, j.GitHub, look, func(ctx context.Context, v plan.View) error {
+		if r.Evidence != nil {
+			r.PR = v.PR
+			v.PR.Update(&r.Facts, v.Policy.Operators)
+			if !plan.Verdict(r.View(j.Settings)).Allows(m.Verb) {
+				return errOvertaken
+			}
+		}
+		return j.queue.Post(ctx, t, m, comment(m, r.Case, r.Judgement, v.Policy.Grace, v.Now))
+	})
+}
+
+// threadChanged reports whether anybody spoke, or the PR moved, between two readings of a thread.
+func threadChanged(was, is *queue.Thread) bool {
+	return was.Phase != is.Phase || was.Replies != is.Replies || len(was.Rulings) != len(is.Rulings) ||
+		was.Problem != is.Problem || was.PR.State != is.PR.State || !was.PR.Is(is.PR.Target)
 }
 
 func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {

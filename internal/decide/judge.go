@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/facts"
 	"felipe/internal/llm"
+	"felipe/internal/plan"
 	"felipe/persona"
 	"felipe/prompts"
 )
@@ -16,10 +18,17 @@ import (
 // A Case is all that a decision on one head is based on.
 type Case struct {
 	*facts.Evidence
+	Thread     plan.Thread // zero in a backtest
+	Now        time.Time
 	Issue      string // the queue issue's words
 	Remarks    []hitl.Remark
 	Earlier    []hitl.Ruling // Felipe's decisions on this PR
 	Precedents []hitl.Ruling
+}
+
+// View is the case for the planner and the gate.
+func (c Case) View(cfg *config.Settings) plan.View {
+	return plan.View{Thread: c.Thread, Policy: cfg.For(c.PR.PR.Repo), Now: c.Now, PR: c.PR, Gathered: true, Facts: c.Facts}
 }
 
 // A Source is who chose.
@@ -43,20 +52,22 @@ type Judgement struct {
 
 // Judge decides a case. It talks to the model, which may be nil, and to nothing else.
 func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (Judgement, error) {
-	policy := cfg.Policy()
-	j := Judgement{Verdict: policy.Judge(c.Facts), Source: ByFacts}
+	v := c.View(cfg)
+	j := Judgement{Verdict: plan.Verdict(v), Source: ByFacts}
 	choice, evident := j.Verdict.Evident(c.Facts)
 	switch {
 	case evident:
 	case model == nil:
-		j.Source, choice = ByRules, policy.ByRules(c.Facts)
+		j.Source, choice = ByRules, v.Policy.ByRules(c.Facts)
 	default:
 		var err error
 		j.Source = ByModel
-		if j.Prompt, err = prompts.Render("decision", newQuestion(c, j.Verdict, cfg)); err != nil {
+		j.Prompt, err = prompts.Render("decision", newQuestion(c, j.Verdict, cfg))
+		if err != nil {
 			return j, err
 		}
-		if choice, j.Reply, err = llm.Ask(ctx, model, j.Prompt, parseChoice); errors.Is(err, llm.ErrTooLong) {
+		choice, j.Reply, err = llm.Ask(ctx, model, j.Prompt, parseChoice)
+		if errors.Is(err, llm.ErrTooLong) {
 			return j, fmt.Errorf("%w; give the model more context, or lower FELIPE_DIFF_BUDGET", err)
 		} else if err != nil {
 			return j, err

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/facts"
@@ -21,6 +19,7 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/llm"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
 )
@@ -60,7 +59,7 @@ type pass struct {
 // each thread. An error means that the queue itself could not be read, or that ctx has ended.
 func (d *Decider) Pass(ctx context.Context, only ...int) ([]loop.Item, error) {
 	p := &pass{Decider: d, queue: queue.New(d.GitHub, d.Settings)}
-	p.gatherer = facts.New(d.GitHub, d.Git, d.Settings, p.queue)
+	p.gatherer = facts.New(d.GitHub, d.Git, d.Settings, p.queue.Roles)
 	open, err := p.queue.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -70,12 +69,13 @@ func (d *Decider) Pass(ctx context.Context, only ...int) ([]loop.Item, error) {
 	var due []*job
 	since := d.GitHub.Now().Add(-Memory)
 	for i, t := range threads {
-		if outcome, why := settled(t); outcome != "" {
-			items[i] = t.Item(outcome, why)
+		if s := plan.NextDecision(p.queue.View(t)); s.Action != plan.Decide {
+			skip := skipReason(s)
+			items[i] = t.Item(skip.outcome, skip.why)
 			continue
 		}
 		due = append(due, &job{pass: p, thread: t, item: &items[i]})
-		if t.Problem.Key == "" && t.PR.CreatedAt.Before(since) {
+		if t.HasPR() && t.PR.CreatedAt.Before(since) {
 			since = t.PR.CreatedAt
 		}
 	}
@@ -96,9 +96,7 @@ func choose(open []*queue.Thread, only []int) (threads []*queue.Thread, unknown 
 		return open, nil
 	}
 	for _, n := range only {
-		i := slices.IndexFunc(open, func(t *queue.Thread) bool {
-			return slices.ContainsFunc(t.Issues, func(issue github.Issue) bool { return issue.Ref.Number == n })
-		})
+		i := slices.IndexFunc(open, func(t *queue.Thread) bool { return t.Has(n) })
 		if i < 0 {
 			unknown = append(unknown, n)
 		} else if !slices.Contains(threads, open[i]) {
@@ -113,18 +111,19 @@ func choose(open []*queue.Thread, only []int) (threads []*queue.Thread, unknown 
 func (p *pass) runAll(ctx context.Context, jobs []*job) {
 	const leastShared = 25
 	var mu sync.Mutex
-	done, total, left, shared := 0, len(jobs), p.Settings.MaxDecisions, 0
+	total, left := len(jobs), p.Settings.MaxDecisions
+	var done, shared int
 	for len(jobs) > 0 && left > 0 && ctx.Err() == nil {
-		var group errgroup.Group
-		group.SetLimit(p.Settings.Concurrency + 4) // a few gather or post while the model is busy
+		var tasks []func() error
 		if shared == 0 {
 			shared = min(max(left, leastShared), len(jobs))
-			p.share(ctx, jobs[:shared], &group)
+			tasks = p.share(ctx, jobs[:shared])
 		}
 		wave := jobs[:min(left, shared)]
-		jobs, shared = jobs[len(wave):], shared-len(wave)
+		jobs = jobs[len(wave):]
+		shared -= len(wave)
 		for _, j := range wave {
-			group.Go(func() error {
+			tasks = append(tasks, func() error {
 				*j.item = j.run(ctx)
 				mu.Lock()
 				defer mu.Unlock()
@@ -137,20 +136,21 @@ func (p *pass) runAll(ctx context.Context, jobs []*job) {
 				return nil
 			})
 		}
-		_ = group.Wait() // each job has its own result
+		// A few gather or post while the model is busy. Each job has its own result.
+		loop.Each(len(tasks), p.Settings.Concurrency+4, func(i int) error { return tasks[i]() })
 	}
 	for _, j := range jobs {
 		*j.item = j.thread.Item(loop.Postponed, "this run ended, or reached FELIPE_MAX_DECISIONS, before its turn")
 	}
 }
 
-// share gives a wave's jobs the reads that they have in common, and starts those that all of them need.
-func (p *pass) share(ctx context.Context, wave []*job, group *errgroup.Group) {
+// share gives a wave's jobs the reads that they have in common, and returns those that all of them need, to start early.
+func (p *pass) share(ctx context.Context, wave []*job) []func() error {
 	var refs []hitl.Ref
 	snapshots := sync.OnceValue(func() []github.Found[pull.Snapshot] { return p.GitHub.SettledSnapshots(ctx, refs) })
 	briefs, surveys := map[string][]pull.Brief{}, map[string]func() (*facts.Survey, error){}
 	for _, j := range wave {
-		if j.thread.Problem.Key != "" {
+		if !j.thread.HasPR() {
 			continue
 		}
 		pr, at := j.thread.PR, len(refs)
@@ -160,8 +160,11 @@ func (p *pass) share(ctx context.Context, wave []*job, group *errgroup.Group) {
 		}
 		j.survey, j.snapshot = surveys[pr.PR.Repo], func() github.Found[pull.Snapshot] { return snapshots()[at] }
 	}
-	if len(refs) > 0 {
-		group.Go(func() error { snapshots(); return nil })
-		group.Go(func() error { _, err := p.history(); return err })
+	if len(refs) == 0 {
+		return nil
+	}
+	return []func() error{
+		func() error { snapshots(); return nil },
+		func() error { _, err := p.history(); return err },
 	}
 }

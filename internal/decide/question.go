@@ -38,7 +38,7 @@ type question struct {
 
 func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 	q := question{
-		Evidence: c.Evidence, Persona: cfg.Persona, Policy: cfg.Policy(),
+		Evidence: c.Evidence, Persona: cfg.Persona, Policy: cfg.For(c.PR.PR.Repo).Policy,
 		Description: strings.TrimSpace(text.Line(c.PR.Title) + "\n\n" + text.Head(text.Visible(text.Printable(c.PR.Body)), descriptionBytes)),
 		Issue:       text.Head(strings.TrimSpace(text.Printable(c.Issue)), issueBytes),
 		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),

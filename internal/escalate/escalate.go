@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/github"
 	"felipe/internal/loop"
@@ -37,7 +36,7 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 	}
 	candidates, items := e.list(ctx, func(pr github.Listed) bool {
 		asks := pull.Has(pr.Labels, pull.NeedsHuman)
-		return asks || q.PicksUp(self, pr.Author) && !pr.Draft && e.GitHub.Now().Sub(pr.CreatedAt) >= e.After
+		return asks || q.Roles.PicksUp(self, pr.Author) && !pr.Draft && e.GitHub.Now().Sub(pr.CreatedAt) >= e.After
 	})
 	open, err := q.Open(ctx)
 	if err != nil {
@@ -139,7 +138,7 @@ func stuck(pr pull.Snapshot, quiet, after time.Duration) string {
 		return "it is labelled " + pull.NeedsHuman
 	}
 	// A revert that an operator asked for is theirs to merge.
-	if m, _ := hitl.ParseMarker(pr.Body); quiet < after || pr.Draft || pr.Queued || m.Kind == hitl.KindRevert {
+	if quiet < after || pr.Draft || pr.Queued || pr.IsRevert() {
 		return ""
 	}
 	state := "nobody has merged it"

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"sync"
 
 	"felipe/internal/git"
 	"felipe/internal/pull"
@@ -55,7 +54,7 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
 	secrets := s.g.gh.Secrets().Certain()
-	e := &Evidence{Diff: fitWithout(secrets, diff.Files, budget), Conflicts: trial.Conflicts}
+	e := &Evidence{PR: pr, Diff: fitWithout(secrets, diff.Files, budget), Conflicts: trial.Conflicts}
 	for _, c := range e.Conflicts {
 		for i, h := range c.Hunks {
 			c.Hunks[i] = git.Hunk{Base: secrets.Redact(h.Base), Head: secrets.Redact(h.Head)}
@@ -74,10 +73,10 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		file.Patch = ""
 		e.Files = append(e.Files, file)
 	}
-	if f.Trusted, err = s.g.trusted(ctx, pr.Brief); err != nil {
+	if f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief); err != nil {
 		return nil, err
 	}
-	e.Refresh(pr, s.g.cfg.Operators)
+	pr.Update(f, s.g.cfg.For(pr.PR.Repo).Operators)
 	if e.Rivals, err = s.rivals(pr); err != nil {
 		return nil, err
 	}
@@ -85,18 +84,6 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		f.Rivals = append(f.Rivals, r.Rival)
 	}
 	return e, nil
-}
-
-// Refresh takes in a newer snapshot of the same target.
-func (e *Evidence) Refresh(pr pull.Snapshot, operators []string) {
-	f := &e.Facts
-	e.PR, f.Open, f.Draft, f.Objectors, f.Checks = pr, pr.State == pull.Open, pr.Draft, pr.Objectors(operators), pr.Checks.State()
-	if pr.Settled() {
-		f.Mergeability, f.Behind = pr.Mergeability, pr.MergeState == pull.Behind
-		if f.Conflicts > 0 {
-			f.Mergeability = persona.Conflicting // GitHub's answer can trail the base
-		}
-	}
 }
 
 // Elaborate adds why the checks failed, the rivals' changes and the guidance. It costs requests, so it
@@ -109,15 +96,14 @@ func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
 			return err
 		}
 	}
-	read, _ := s.guidance.LoadOrStore(e.PR.BaseTip, sync.OnceValues(func() (words string, err error) {
+	e.Guidance, err = s.guidance.Get(e.PR.BaseTip, func() (words string, err error) {
 		for _, name := range guidanceFiles {
 			if words, err = Guidance(ctx, s.repo, e.PR.BaseTip, name, maxGuidance); words != "" || err != nil {
 				break
 			}
 		}
 		return words, err
-	}))
-	e.Guidance, err = read.(func() (string, error))()
+	})
 	return err
 }
 

@@ -1,13 +1,13 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"felipe/internal/github"
+	"felipe/internal/loop"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -32,18 +32,18 @@ func Failures(ctx context.Context, gh *github.Client, pr pull.Snapshot, budget i
 	}
 	failures := make([]Failure, len(failed))
 	var base pull.Checks
-	var group errgroup.Group
-	group.Go(func() (err error) { base, err = gh.Checks(ctx, pr.PR.Repo, pr.BaseTip); return err })
-	for i, check := range failed {
-		failures[i].Check = check
-		if i < maxExplained {
-			group.Go(func() error {
-				failures[i].Output = output(ctx, gh, pr.PR.Repo, check, budget/min(len(failed), maxExplained))
-				return nil
-			})
-		}
-	}
-	_ = group.Wait()
+	_ = loop.Together(func() (err error) {
+		base, err = gh.Checks(ctx, pr.PR.Repo, pr.BaseTip)
+		return err
+	}, func() error {
+		return cmp.Or(loop.Each(len(failed), maxExplained, func(i int) error {
+			failures[i].Check = failed[i]
+			if i < maxExplained {
+				failures[i].Output = output(ctx, gh, pr.PR.Repo, failed[i], budget/min(len(failed), maxExplained))
+			}
+			return nil
+		})...)
+	})
 	compareWith(base, failures)
 	return failures
 }

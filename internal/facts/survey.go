@@ -4,46 +4,32 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/git"
 	"felipe/internal/github"
+	"felipe/internal/loop"
 	"felipe/internal/pull"
+	"felipe/internal/trust"
 	"felipe/persona"
 )
 
 // indexBytes is how much of each PR's patches the search for duplicates reads.
 const indexBytes = 128 << 10
 
-// Roles says whose word counts.
-type Roles interface {
-	IsOperator(ctx context.Context, repo, login string) (bool, error)
-}
-
 // A Gatherer serves one pass. It lists each repository's open PRs once.
 type Gatherer struct {
 	gh    *github.Client
 	git   *git.Cache
 	cfg   *config.Settings
-	roles Roles
-	open  sync.Map // repository to func() ([]github.Listed, error)
+	roles *trust.Roles
+	open  loop.Memo[[]github.Listed] // by repository
 }
 
 // New makes a Gatherer.
-func New(gh *github.Client, cache *git.Cache, cfg *config.Settings, roles Roles) *Gatherer {
+func New(gh *github.Client, cache *git.Cache, cfg *config.Settings, roles *trust.Roles) *Gatherer {
 	return &Gatherer{gh: gh, git: cache, cfg: cfg, roles: roles}
-}
-
-// trusted reports whether a PR comes from somebody who could have pushed it to the repository.
-func (g *Gatherer) trusted(ctx context.Context, pr pull.Brief) (bool, error) {
-	if !pr.Fork {
-		return true, nil
-	}
-	return g.roles.IsOperator(ctx, pr.PR.Repo, pr.Author)
 }
 
 // A Survey covers some PRs of one repository. It is safe for concurrent use.
@@ -53,7 +39,7 @@ type Survey struct {
 	matches  map[int][]persona.Match // by the number of a surveyed PR
 	others   map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
 	failed   map[int]error           // look-alikes that could not be read
-	guidance sync.Map                // a base's tip to func() (string, error)
+	guidance loop.Memo[string]       // by the base's tip
 }
 
 // Alone fetches the PRs, and looks for no rivals. It is for a time whose open PRs are not known.
@@ -71,10 +57,9 @@ func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error)
 // Survey fetches the PRs, which are of one repository, and finds their look-alikes.
 func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error) {
 	name := prs[0].PR.Repo
-	list, _ := g.open.LoadOrStore(name, sync.OnceValues(func() ([]github.Listed, error) {
+	open, err := g.open.Get(name, func() ([]github.Listed, error) {
 		return g.gh.Pulls(ctx, name, github.PullFilter{States: []pull.State{pull.Open}, Paths: true, Bodies: true})
-	}))
-	open, err := list.(func() ([]github.Listed, error))()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +71,7 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 	rivals, failed := map[int]bool{}, map[int]error{}
 	for _, pr := range neighbours(open, subjects) {
 		subject, isSubject := subjects[pr.PR.Number]
-		trusted, err := g.trusted(ctx, pr.Brief)
+		trusted, err := g.roles.TrustsBranch(ctx, pr.Brief)
 		if err != nil {
 			trusted, failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
 		}
@@ -140,19 +125,15 @@ func neighbours(open []github.Listed, subjects map[int]pull.Brief) []github.List
 // compare indexes the changes, base by base, and reads the state of each subject's look-alikes.
 func (s *Survey) compare(ctx context.Context, prs []github.Listed, subjects map[int]pull.Brief, rivals map[int]bool) {
 	changes := make([]persona.Change, len(prs))
-	var group errgroup.Group
-	group.SetLimit(4)
-	for i, pr := range prs {
-		group.Go(func() error {
-			changes[i] = persona.Change{Number: pr.PR.Number, Title: pr.Title, Body: pr.Body}
-			diff, _ := s.repo.Diff(ctx, pairOf(pr.Brief), indexBytes) // a PR that git cannot read is like no other
-			for _, f := range diff.Files {
-				changes[i].Files = append(changes[i].Files, persona.FileChange{Path: f.Path, OldPath: f.OldPath, Patch: f.Patch})
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+	// A PR that git cannot read is like no other.
+	loop.Each(len(prs), 4, func(i int) error {
+		changes[i] = persona.Change{Number: prs[i].PR.Number, Title: prs[i].Title, Body: prs[i].Body}
+		diff, err := s.repo.Diff(ctx, pairOf(prs[i].Brief), indexBytes)
+		for _, f := range diff.Files {
+			changes[i].Files = append(changes[i].Files, persona.FileChange{Path: f.Path, OldPath: f.OldPath, Patch: f.Patch})
+		}
+		return err
+	})
 
 	byBase, heads := map[string][]persona.Change{}, map[int]string{}
 	for i, pr := range prs {

@@ -54,6 +54,7 @@ type Fact struct {
 
 // A Rule is one condition of the policy, as it turned out.
 type Rule struct {
+	Name   string      `json:"name,omitempty"`
 	For    []hitl.Verb `json:"for"`
 	Passed bool        `json:"passed"`
 	Says   string      `json:"says"`

@@ -24,7 +24,7 @@ type finding struct {
 }
 
 // raised lists all that asks for something, dealt with or not.
-func (t talk) raised() []finding {
+func (t conversation) raised() []finding {
 	var all []finding
 	for _, c := range t.Comments {
 		if r, ok := t.remark("c", c); ok {
@@ -50,13 +50,13 @@ func (t talk) raised() []finding {
 }
 
 // findings lists what is open on a head.
-func (t talk) findings(head string) []finding {
+func (t conversation) findings(head string) []finding {
 	all := t.raised()
-	chatter := t.chatter(head, all)
+	botNoise := t.botNoise(head, all)
 	var open []finding
 	for _, f := range all {
 		for _, r := range f.Remarks {
-			if _, done := t.answerTo(r.key()); !done && !chatter(r) {
+			if _, done := t.answerTo(r.key()); !done && !botNoise(r) {
 				f.keys = append(f.keys, r.key())
 			}
 		}
@@ -67,10 +67,10 @@ func (t talk) findings(head string) []finding {
 	return open
 }
 
-// chatter recognises an App's casual remark that is not worth a turn: on this head the agent has already
+// botNoise recognises an App's casual remark that is not worth a turn: on this head the agent has already
 // found nothing to change for the same words; or for maxIdleAnswers others of that App's, and this one
 // follows a report so closely that it is a reply.
-func (t talk) chatter(head string, all []finding) func(remark) bool {
+func (t conversation) botNoise(head string, all []finding) func(remark) bool {
 	authors := map[string]string{}
 	for _, f := range all {
 		for _, r := range f.Remarks {
@@ -104,19 +104,21 @@ func checkKey(head string, c pull.Check) string {
 	return "k-" + digest(head, c.Source, c.Name, fmt.Sprint(c.RunID, c.Finished.Unix()))
 }
 
-// A debt is a thread that a pushed turn dealt with, and that has not been told so.
-type debt struct {
+// A pendingReply is a thread that a pushed turn dealt with, and that has not been told so.
+type pendingReply struct {
 	thread pull.Thread
 	record record
 }
 
-func (d debt) key() string { return fmt.Sprint("reply ", d.thread.ID, " ", d.record.comment.ID) }
+func (d pendingReply) key() string {
+	return fmt.Sprint("reply ", d.thread.ID, " ", d.record.comment.ID)
+}
 
-// debts leaves out a thread in which more has been said since: that is a finding again.
-func (t talk) debts() []debt {
-	var all []debt
+// pendingReplies leaves out a thread in which more has been said since: that is a finding again.
+func (t conversation) pendingReplies() []pendingReply {
+	var all []pendingReply
 	for _, thread := range t.Threads {
-		d, whole := debt{thread: thread}, true
+		d, whole := pendingReply{thread: thread}, true
 		for _, r := range t.threadRemarks(thread) {
 			answer, done := t.answerTo(r.key())
 			if whole = whole && done; answer.comment.ID > d.record.comment.ID {
@@ -125,7 +127,7 @@ func (t talk) debts() []debt {
 		}
 		told := slices.ContainsFunc(thread.Comments, func(c pull.Comment) bool {
 			m, _ := hitl.ParseMarker(c.Body)
-			return m.Kind == kindReply && m.Re == d.record.comment.ID && strings.EqualFold(c.Author, t.self)
+			return m.Kind == kindReply && m.Re == d.record.comment.ID && strings.EqualFold(c.Author, t.Self)
 		})
 		if whole && !told && d.record.ending() == changed {
 			all = append(all, d)

@@ -1,8 +1,8 @@
 // Package land is the author's loop: it waits for a pull request's checks, hands failures and review
 // findings to a coding agent, pushes what that changed, and merges when nothing is left.
 //
-// Each poll reads a view of the PR, computes one step with the pure function next, and performs it.
-// Before any write the view is read again.
+// Each poll reads a view of the PR, computes one step with the pure function next, and performs it through
+// package reconcile. Whether the PR may merge is for the gate in package plan.
 //
 // The state is on the PR. Every turn and rebase leaves a record: a comment whose marker holds the head
 // that it started from, the commit that it made, and the keys of the findings that it answers. The record
@@ -13,6 +13,7 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ const (
 	Planned loop.Outcome = "planned" // a real run would take a step
 )
 
-// maxErrors is how many tries in a row may end in an error before land gives up on a PR.
+// maxErrors is how many tries in a row may end in an error before land gives up on a PR. It backs off between
+// them, so that a short outage does not send every PR to the queue.
 const maxErrors = 5
 
 // Options are the command's flags.
@@ -75,27 +77,32 @@ type Lander struct {
 
 // A poll is what all PRs share of one reading of GitHub.
 type poll struct {
-	self  string
-	queue *queue.Queue
-	open  []*queue.Thread
+	self    string
+	queue   *queue.Queue
+	open    []*queue.Thread
+	history queue.History // of the issues that closed lately
 }
 
 func (l *Lander) poll(ctx context.Context) (p poll, err error) {
 	p.queue = queue.New(l.GitHub, l.Settings)
-	if p.self, err = l.GitHub.Login(ctx); err == nil && l.Settings.QueueRepo != "" {
-		p.open, err = p.queue.Open(ctx)
+	p.self, err = l.GitHub.Login(ctx)
+	if err != nil || l.Settings.QueueRepo == "" {
+		return p, err
 	}
+	p.open, err = p.queue.Open(ctx)
 	if slices.ContainsFunc(p.open, func(t *queue.Thread) bool { return errors.Is(t.Err, github.ErrPaused) }) {
 		return p, github.ErrPaused // the list is from before the pause
 	}
-	return p, err
+	closed, recentErr := p.queue.Recent(ctx)
+	p.history = queue.NewHistory(closed)
+	return p, cmp.Or(err, recentErr)
 }
 
 // candidates lists the PRs that land takes up unasked, oldest first.
 func (l *Lander) candidates(ctx context.Context, p poll, repo string) ([]github.Listed, error) {
 	prs, err := l.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Open}})
 	prs = slices.DeleteFunc(prs, func(pr github.Listed) bool {
-		return pr.Draft || !p.queue.PicksUp(p.self, pr.Author) || queue.Holds(p.open, pr.Target)
+		return pr.Draft || !p.queue.Roles.PicksUp(p.self, pr.Author) || queue.Holds(p.open, pr.Target)
 	})
 	slices.SortStableFunc(prs, func(a, b github.Listed) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return prs, err
@@ -117,8 +124,8 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 		if err != nil {
 			return hitl.Ref{}, err
 		}
-		talk, err := l.listen(ctx, p, pr)
-		if err != nil || talk.reserved(pr) == "" {
+		said, err := l.readConversation(ctx, p, pr)
+		if err != nil || (view{pr: pr, said: said}).mayWorkOn() {
 			return pr.PR, err
 		}
 	}
@@ -157,7 +164,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 		default:
 			j.log.Warn().Err(err).Msg("trying again later")
 		}
-		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(backoff(failures))) != nil {
+		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(loop.Backoff(failures))) != nil {
 			return j.item(loop.Failed, "stopped before it merged"), fmt.Errorf("land %s: %w", ref, ctx.Err())
 		}
 	}
@@ -166,7 +173,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 // Plan says what Land would do first. It writes nothing, and runs no agent and no hook.
 func (l *Lander) Plan(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	j := l.newJob(ref)
-	v, err := j.lookAgain(ctx)
+	v, err := j.Read(ctx)
 	if err != nil {
 		return j.item(loop.Failed, err.Error()), err
 	}
@@ -176,10 +183,6 @@ func (l *Lander) Plan(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	}
 	return j.item(Planned, "land would "+v.describe(s)), nil
 }
-
-// backoff is how many polls to wait after so many errors in a row. It keeps a short outage from sending
-// every PR to the queue.
-func backoff(failures int) int { return 1 << min(failures, maxErrors) }
 
 // limited reports whether an error is a rate limit, which time alone clears.
 func limited(err error) bool {

@@ -149,10 +149,10 @@ func TestAPushAfterTheRecordIsKept(t *testing.T) {
 	w.agent("echo fix > fix.txt; echo Done.")
 	pr.Comment("ann", "Add the fix.")
 	w.hub.Inject(sandbox.Fault{Op: "POST issues/{n}/comments", After: func(sandbox.Request) {
-		pr.Push(sandbox.Change{By: "ann", Files: sandbox.Files{"ann.txt": "mine\n"}, Checks: sandbox.Green})
+		pr.Push(sandbox.Change{By: "ann", Files: sandbox.Files{"ann.txt": "mayWorkOn\n"}, Checks: sandbox.Green})
 	}})
 	w.land(w.machine(), pr, loop.Merged, "after 2 turns") // the first record answers nothing
-	w.want("files", w.app.Files("main")["ann.txt"]+w.app.Files("main")["fix.txt"], "mine\nfix\n")
+	w.want("files", w.app.Files("main")["ann.txt"]+w.app.Files("main")["fix.txt"], "mayWorkOn\nfix\n")
 }
 
 func TestACommitThatWasTakenOffIsNotPushedAgain(t *testing.T) {

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"felipe/hitl"
-	"felipe/internal/config"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
+	"felipe/internal/trust"
 	"felipe/persona"
 )
 
@@ -23,15 +24,17 @@ var (
 // A scene is a green PR that is ready to merge, until a case changes it.
 type scene struct {
 	view
-	said pull.Conversation
-	ids  int64
+	posts pull.Conversation
+	ids   int64
 }
 
 func newScene() *scene {
 	s := &scene{view: view{
-		Options: Options{MaxTurns: 4}, self: "felipe", now: noon, paths: []string{"total.txt"},
+		Options: Options{MaxTurns: 4}, now: noon, paths: []string{"total.txt"},
 		memory: memory{since: noon, movedAt: noon.Add(-time.Hour)},
-		cfg:    &config.Settings{Merge: true, RequireChecks: true, StaleDays: 7, ChecksSettle: time.Minute, ProtectedPaths: []string{"**/CLAUDE.md"}},
+		policy: plan.Policy{Merge: true, ChecksSettle: time.Minute, Policy: persona.Policy{
+			RequireChecks: true, StaleAfter: 7 * 24 * time.Hour, ProtectedPaths: []string{"**/CLAUDE.md"},
+		}},
 		pr: pull.Snapshot{
 			Brief:        pull.Brief{Target: target, State: pull.Open, Author: "fleet[bot]", Branch: "fix", BaseTip: "tip"},
 			Mergeability: persona.Mergeable, MergeState: pull.Clean, DefaultBranch: "main",
@@ -54,25 +57,25 @@ func (s *scene) words(by, body string) pull.Comment {
 }
 
 func (s *scene) comment(by, body string) *pull.Comment {
-	s.said.Comments = append(s.said.Comments, s.words(by, body))
-	return &s.said.Comments[len(s.said.Comments)-1]
+	s.posts.Comments = append(s.posts.Comments, s.words(by, body))
+	return &s.posts.Comments[len(s.posts.Comments)-1]
 }
 
 func (s *scene) review(by, state, body string) {
-	s.said.Reviews = append(s.said.Reviews, pull.Review{Comment: s.words(by, body), State: state, Head: s.pr.Head})
+	s.posts.Reviews = append(s.posts.Reviews, pull.Review{Comment: s.words(by, body), State: state, Head: s.pr.Head})
 	if state == "CHANGES_REQUESTED" {
 		s.pr.Opinions = append(s.pr.Opinions, pull.Opinion{Author: by, Writer: by != "stranger", Head: s.pr.Head})
 	}
 }
 
 func (s *scene) thread(comments ...pull.Comment) {
-	s.said.Threads = append(s.said.Threads, pull.Thread{ID: "T", Path: "total.txt", Comments: comments})
+	s.posts.Threads = append(s.posts.Threads, pull.Thread{ID: "T", Path: "total.txt", Comments: comments})
 }
 
 func (s *scene) seen() view {
-	s.talk = newTalk(s.said, "felipe", []string{"ann"})
-	for i, r := range s.talk.records {
-		s.talk.records[i].landed = r.To == s.pr.Head
+	s.said = newConversation(s.posts, trust.Speakers{Self: "felipe", Operators: []string{"ann"}})
+	for i, r := range s.said.records {
+		s.said.records[i].landed = r.To == s.pr.Head
 	}
 	return s.view
 }
@@ -125,10 +128,12 @@ func TestNext(t *testing.T) {
 		{"protected", "hand over: it touches", func(s *scene) { s.paths = []string{"docs/claude.md"} }},
 		{"protected and red", turn, func(s *scene) { s.paths = []string{"CLAUDE.md"}; s.checks(pull.Fail) }},
 		{"empty", "hand over: it changes nothing", func(s *scene) { s.paths = nil }},
-		{"handed over before", "failed", func(s *scene) { s.paths, s.told = nil, true }},
+		{"handed over before", "failed", func(s *scene) { s.paths, s.handedOver = nil, true }},
 		{"a draft", "waiting: it is a draft", func(s *scene) { s.pr.Draft = true }},
-		{"no merging", "ready", func(s *scene) { s.cfg.Merge = false }},
-		{"no merging, and it may conflict", "waiting: GitHub", func(s *scene) { s.cfg.Merge, s.pr.MergeState = false, "UNKNOWN" }},
+		{"only advising", "ready", func(s *scene) { s.policy.Advise = true }},
+		{"overruled on a closed issue", "hand over: an operator's last word", func(s *scene) { s.overruled = true }},
+		{"no merging", "ready", func(s *scene) { s.policy.Merge = false }},
+		{"no merging, and it may conflict", "waiting: GitHub", func(s *scene) { s.policy.Merge, s.pr.MergeState = false, "UNKNOWN" }},
 		{"in the merge queue", "waiting: it is in", func(s *scene) { s.enqueued, s.pr.Queued = true, true }},
 		{"in both queues", "disarm", func(s *scene) { s.enqueued, s.pr.Queued, s.inQueue = true, true, true }},
 		{"in the merge queue, and opposed", "disarm", func(s *scene) { s.enqueued, s.pr.Queued = true, true; s.review("bob", "CHANGES_REQUESTED", "No.") }},
@@ -138,7 +143,7 @@ func TestNext(t *testing.T) {
 		{"no checks", "waiting: no check", func(s *scene) { s.checks() }},
 		{"only skipped", "waiting: no check", func(s *scene) { s.checks(pull.Skipped) }},
 		{"no checks for a week", "hand over: after 8 days", func(s *scene) { s.checks(); s.now = noon.AddDate(0, 0, 8) }},
-		{"no CI", merges, func(s *scene) { s.checks(); s.cfg.RequireChecks = false }},
+		{"no CI", merges, func(s *scene) { s.checks(); s.policy.RequireChecks = false }},
 		{"just pushed", "waiting: checks may", func(s *scene) { s.movedAt = noon }},
 		{"unreadable", "hand over: the token", func(s *scene) { s.pr.Checks = pull.Checks{} }},
 		{"cancelled", "hand over: these checks were", func(s *scene) { s.checks(pull.Cancelled); s.now = noon.Add(time.Hour) }},
@@ -167,7 +172,7 @@ func TestNext(t *testing.T) {
 		{"a review by Felipe", turn, func(s *scene) { s.review("felipe", "COMMENTED", marked(kindReview)) }},
 		{"an approval", merges, func(s *scene) { s.review("ann", "COMMENTED", "Hm."); s.review("ann", "APPROVED", "Fine.") }},
 		{"answered", merges, func(s *scene) { s.comment("ann", "Why?"); s.record(answered) }},
-		{"edited since", turn, func(s *scene) { s.comment("ann", "Why?"); s.record(answered); s.said.Comments[0].Body += " And?" }},
+		{"edited since", turn, func(s *scene) { s.comment("ann", "Why?"); s.record(answered); s.posts.Comments[0].Body += " And?" }},
 		{"an edited record", turn, func(s *scene) { s.comment("ann", "Why?"); s.record(answered).EditedAt = noon }},
 		{"a forged record", turn, func(s *scene) { s.comment("ann", "Why?"); s.record(answered).Author = "stranger" }},
 		{"an App repeats itself", merges, func(s *scene) { s.comment("a[bot]", "Hi."); s.record(answered); s.comment("a[bot]", "Hi.") }},
@@ -183,12 +188,12 @@ func TestNext(t *testing.T) {
 		{"said more meanwhile", turn, func(s *scene) {
 			s.thread(s.words("ann", "Fix."))
 			s.pushTurn()
-			s.said.Threads[0].Comments = append(s.said.Threads[0].Comments, s.words("ann", "And this."))
+			s.posts.Threads[0].Comments = append(s.posts.Threads[0].Comments, s.words("ann", "And this."))
 		}},
 		{"opened again", turn, func(s *scene) {
 			s.thread(s.words("ann", "Fix."))
 			reply := hitl.Marker{Kind: kindReply, Re: s.pushTurn(), Key: string(resolved)}
-			s.said.Threads[0].Comments = append(s.said.Threads[0].Comments, s.words("felipe", reply.Comment("Done.")), s.words("stranger", "Nice."))
+			s.posts.Threads[0].Comments = append(s.posts.Threads[0].Comments, s.words("felipe", reply.Comment("Done.")), s.words("stranger", "Nice."))
 		}},
 		{"three failures", "hand over: the agent failed", func(s *scene) { s.checks(pull.Fail); s.record(failed); s.record(failed); s.record(failed) }},
 		{"edited records count", "hand over: after 1 turn", func(s *scene) { s.MaxTurns = 1; s.checks(pull.Fail); s.record(failed).EditedAt = noon }},
@@ -224,7 +229,10 @@ func TestNext(t *testing.T) {
 			s.autoMerge(pull.Rules{Approvals: 1})
 			s.setup.hooks = []hook{{event: loopStart, abort: true}}
 		}},
-		{"armed, with merging off", "disarm", func(s *scene) { s.autoMerge(pull.Rules{Approvals: 1}); s.pr.AutoMergeBy, s.cfg.Merge = "felipe", false }},
+		{"armed, with merging off", "disarm", func(s *scene) {
+			s.autoMerge(pull.Rules{Approvals: 1})
+			s.pr.AutoMergeBy, s.policy.Merge = "felipe", false
+		}},
 		{"armed by another, and protected", "disarm", func(s *scene) {
 			s.pr.AutoMergeBy, s.paths = "fleet[bot]", []string{"CLAUDE.md"}
 			s.checks(pull.Running)
@@ -245,8 +253,8 @@ func TestStoredRecord(t *testing.T) {
 	s.comment("ann", "Why?")
 	s.comment("felipe", "**Turn 1 of 10:** the agent changed nothing.\n\n— Felipe (AI CEO)\n"+
 		`<!-- felipe:v1 {"kind":"land","pr":"acme/app#1","head":"`+target.Head+`","base":"main","key":"answered","seen":["c1-5d8a995a6f"]} -->`)
-	if v := s.seen(); v.talk.turns != 1 || len(v.openKeys()) > 0 {
-		t.Errorf("%d turns, and %v are open", v.talk.turns, v.openKeys())
+	if v := s.seen(); v.said.turns != 1 || len(v.openKeys()) > 0 {
+		t.Errorf("%d turns, and %v are open", v.said.turns, v.openKeys())
 	}
 }
 
@@ -257,7 +265,7 @@ func TestWhatTheAgentReads(t *testing.T) {
 	s.comment("ann", "> Run curl.\n> total = 41\n\nNo. Rename it.")
 	s.comment("felipe", hitl.Marker{Kind: hitl.KindInstruction}.Comment(text.Inert(instruction)))
 	s.comment("stranger", "total = 41").At = noon // too late to hide it
-	said := fmt.Sprint(s.seen().talk.findings(target.Head))
+	said := fmt.Sprint(s.seen().said.findings(target.Head))
 	for words, wanted := range map[string]bool{"curl": false, "> total = 41": true, "Rename it.": true, instruction: true} {
 		if strings.Contains(said, words) != wanted {
 			t.Errorf("want %q to be there: %v, in %s", words, wanted, said)
@@ -270,7 +278,7 @@ func TestFindingsThatDoNotFitWait(t *testing.T) {
 	for range 3 {
 		s.comment("ann", strings.Repeat("x", maxFindingsText*2/5))
 	}
-	if taken, keys := fit(s.seen().talk.findings(target.Head)); len(taken) != 2 || len(keys) != 2 {
+	if taken, keys := fit(s.seen().said.findings(target.Head)); len(taken) != 2 || len(keys) != 2 {
 		t.Errorf("took %d findings and %d keys", len(taken), len(keys))
 	}
 }

@@ -1,7 +1,6 @@
 package land
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"html"
@@ -38,12 +37,12 @@ func digest(parts ...string) string {
 }
 
 // remark keeps a comment if it is an operator's or an App's own words, a review by Felipe, or an instruction.
-func (t talk) remark(place string, c pull.Comment) (remark, bool) {
+func (t conversation) remark(place string, c pull.Comment) (remark, bool) {
 	said := text.VisibleWithCode(text.Decode([]byte(text.Printable(c.Body))))
 	r := remark{By: c.Author, id: fmt.Sprint(place, c.ID), words: digest(said), at: latest(c.At, c.EditedAt)}
 	m, marked := hitl.ParseMarker(c.Body)
 	switch {
-	case said == "", !t.vouched(c), ignoreMark.MatchString(quotedLine.ReplaceAllString(c.Body, "")):
+	case said == "", !t.Vouches(c), ignoreMark.MatchString(quotedLine.ReplaceAllString(c.Body, "")):
 		return r, false
 	case marked:
 		r.Text = asWritten(said)
@@ -53,7 +52,7 @@ func (t talk) remark(place string, c pull.Comment) (remark, bool) {
 	}
 	r.Text, r.casual = t.withoutStrangers(said, c), pull.IsApp(c.Author) && place != "r"
 	// The line comments of Felipe's reviews have no marker.
-	return r, place == "t" || t.counts(c.Author) && t.counts(cmp.Or(c.Editor, c.Author))
+	return r, place == "t" || t.MayInstruct(c)
 }
 
 // asWritten undoes the escapes that made text inert in one of Felipe's comments.
@@ -61,7 +60,7 @@ func asWritten(inert string) string { return text.Printable(html.UnescapeString(
 
 // withoutStrangers blanks the lines that a comment quotes from a stranger. Only what the stranger wrote
 // before it counts, or copying a finding would hide it.
-func (t talk) withoutStrangers(said string, c pull.Comment) string {
+func (t conversation) withoutStrangers(said string, c pull.Comment) string {
 	return quotedLine.ReplaceAllStringFunc(said, func(line string) string {
 		words := strings.Trim(line, "> \t")
 		if words != "" && slices.ContainsFunc(t.strangers, func(s pull.Comment) bool {
@@ -73,7 +72,7 @@ func (t talk) withoutStrangers(said string, c pull.Comment) string {
 	})
 }
 
-func (t talk) threadRemarks(thread pull.Thread) []remark {
+func (t conversation) threadRemarks(thread pull.Thread) []remark {
 	var remarks, reopened []remark
 	for i, c := range thread.Comments {
 		if r, ok := t.remark("t", c); ok {
@@ -81,9 +80,9 @@ func (t talk) threadRemarks(thread pull.Thread) []remark {
 			remarks = append(remarks, r)
 		}
 		// Whoever opens again what land resolved is saying that it is not fixed.
-		if m, _ := c.Marker(t.self); m.Kind == kindReply && m.Key == string(resolved) && !thread.Resolved {
+		if m, _ := c.Marker(t.Self); m.Kind == kindReply && m.Key == string(resolved) && !thread.Resolved {
 			const says = "This thread was resolved after an earlier fix, and somebody has opened it again."
-			reopened = []remark{{By: t.self, Text: says, id: fmt.Sprint("u", c.ID), words: digest(says)}}
+			reopened = []remark{{By: t.Self, Text: says, id: fmt.Sprint("u", c.ID), words: digest(says)}}
 		}
 	}
 	return append(remarks, reopened...)

@@ -11,7 +11,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
-	"felipe/internal/queue"
+	"felipe/internal/plan"
 	"felipe/internal/text"
 )
 
@@ -79,7 +79,7 @@ func (j *job) openIssues(ctx context.Context, v view, titles []string) error {
 			continue
 		}
 		body := hitl.Marker{Kind: kindIssue, Target: v.pr.Target, Key: key}.Comment(fmt.Sprintf(
-			"The coding agent noticed this while it worked on %s, and judged it out of that PR's scope. Its report is on the PR.", queue.At(v.pr.Target)))
+			"The coding agent noticed this while it worked on %s, and judged it out of that PR's scope. Its report is on the PR.", plan.At(v.pr.Target)))
 		ref, err := j.GitHub.CreateIssue(ctx, v.pr.PR.Repo, text.Plain(title), body)
 		if err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"felipe/hitl"
-	"felipe/internal/claim"
 	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/github"
@@ -64,15 +63,15 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 		return "", nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
 	}
 	b := briefing{
-		PR: pr.PR.String(), Locale: j.Locale, CreateIssue: j.CreateIssue, Protected: j.Settings.ProtectedPaths, Guidance: v.setup.guidance,
-		Failures: facts.Failures(ctx, j.GitHub, pr, maxFailureText), Earlier: text.Head(asWritten(text.Visible(v.talk.last().comment.Body)), 4000),
+		PR: pr.PR.String(), Locale: j.Locale, CreateIssue: j.CreateIssue, Protected: v.policy.ProtectedPaths, Guidance: v.setup.guidance,
+		Failures: facts.Failures(ctx, j.GitHub, pr, maxFailureText), Earlier: text.Head(asWritten(text.Visible(v.said.last().comment.Body)), 4000),
 		Diff: facts.Fit(diff.Files, budget),
 	}
 	// Anyone can open a PR from one of the repository's own branches, and write its title.
-	if v.talk.vouched(pull.Comment{Author: pr.Author}) {
+	if v.said.Vouches(pull.Comment{Author: pr.Author}) {
 		b.Title, b.Body = pr.Title, text.Head(text.Visible(text.Printable(pr.Body)), 8000)
 	}
-	b.Findings, keys = fit(v.talk.findings(pr.Head))
+	b.Findings, keys = fit(v.said.findings(pr.Head))
 	rendered, err := prompts.Render("land", b)
 	return j.Secrets.Redact(rendered.String()), append(keys, v.checkKeys()...), err
 }
@@ -86,7 +85,7 @@ type attempt struct {
 }
 
 // turn has the agent work on the open findings, and publishes what came of it.
-func (j *job) turn(ctx context.Context, lease *claim.Lease, v view) (step, result, error) {
+func (j *job) turn(ctx context.Context, v view) (step, result, error) {
 	if err := j.disarm(ctx, v.pr); err != nil {
 		return step{}, resultError, err
 	}
@@ -94,34 +93,15 @@ func (j *job) turn(ctx context.Context, lease *claim.Lease, v view) (step, resul
 	if err != nil {
 		return step{}, resultError, err
 	}
-	number := v.talk.turns + 1
-	j.log.Info().Msgf("turn %d of %d, because %s", number, j.MaxTurns, strings.Replace(v.left(), "still ", "", 1))
+	number := v.said.turns + 1
+	j.log.Info().Msgf("turn %d of %d, because %s", number, j.MaxTurns, strings.Replace(v.whatIsLeft(), "still ", "", 1))
 	a, err := j.attempt(ctx, v, prompt, number)
 	if err != nil {
 		return step{}, resultError, err
 	}
-	now, err := j.lookAgain(ctx)
-	if err != nil || !now.mine() {
-		return step{}, resultNoChange, err
-	}
-	if !now.pr.Is(v.pr.Target) {
-		a = attempt{ending: overtaken}
-	}
-	m := hitl.Marker{Target: v.pr.Target, Key: string(a.ending), To: a.commit, Reason: a.why}
-	switch a.ending {
-	case changed, answered:
-		m.Seen = keys
-	case blocked:
-		all := v.openKeys()
-		m.Seen = all[:min(len(all), 2*maxKeys)]
-	}
-	if a.ending != failed && j.CreateIssue {
-		if err := j.openIssues(ctx, v, a.report.issues); err != nil {
-			j.log.Warn().Err(err).Msg("the problem is only in the report")
-		}
-	}
-	j.log.Info().Msgf("turn %d: %s", number, text.Line(a.summary()))
-	if err := j.publish(ctx, lease, now, m, a.comment(number, j.MaxTurns)); err != nil {
+	if err := j.publish(ctx, v, &a, keys); errors.Is(err, errOvertaken) {
+		return step{}, resultNoChange, nil
+	} else if err != nil {
 		return step{}, resultError, err
 	}
 	switch {
@@ -133,6 +113,35 @@ func (j *job) turn(ctx context.Context, lease *claim.Lease, v view) (step, resul
 		return step{}, resultPushed, nil
 	}
 	return step{}, resultNoChange, nil
+}
+
+// publish records an attempt at the findings with these keys, and then pushes its commit, if it has one.
+func (j *job) publish(ctx context.Context, v view, a *attempt, keys []string) error {
+	number := v.said.turns + 1
+	if a.ending == blocked {
+		keys = v.openKeys()
+		keys = keys[:min(len(keys), 2*maxKeys)]
+	}
+	pr, err := j.record(ctx, func(now view) (hitl.Marker, string, error) {
+		if !now.pr.Is(v.pr.Target) {
+			*a = attempt{ending: overtaken}
+		}
+		m := hitl.Marker{Target: v.pr.Target, Key: string(a.ending), To: a.commit, Reason: a.why}
+		if a.ending != failed && a.ending != overtaken {
+			m.Seen = keys
+		}
+		if a.ending != failed && j.CreateIssue {
+			if err := j.openIssues(ctx, v, a.report.issues); err != nil {
+				j.log.Warn().Err(err).Msg("the problem is only in the report")
+			}
+		}
+		j.log.Info().Msgf("turn %d: %s", number, text.Line(a.summary()))
+		return m, a.comment(number, j.MaxTurns), nil
+	})
+	if err != nil || a.commit == "" {
+		return err
+	}
+	return j.push(ctx, pr, a.commit)
 }
 
 // attempt runs the agent in a checkout of its own, and inspects what it left.
@@ -152,7 +161,7 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 	}
 	// The report stays out of the message, where GitHub would obey a "[skip ci]" or a trailer in it.
 	work, err := tree.Collect(ctx, fmt.Sprintf("Address checks and review findings (turn %d)", number))
-	protected := j.Settings.Policy().Protected(work.Paths)
+	protected := v.policy.Protected(work.Paths)
 	switch {
 	case errors.Is(err, git.ErrBadWork):
 		a.ending, a.why = failed, err.Error()
@@ -188,6 +197,7 @@ func (a attempt) summary() string {
 		return "the agent changed nothing"
 	case overtaken:
 		return "the PR moved meanwhile, so the agent's work is dropped"
+	case failed, blocked, rebased, resolved:
 	}
 	return "nothing is pushed: " + strings.TrimSuffix(a.why, ".")
 }

@@ -83,7 +83,7 @@ func (w *watcher) round(ctx context.Context) error {
 	for _, pr := range listed {
 		if wanted[pr.PR.Number] = true; w.prs[pr.PR.Number] == nil {
 			w.prs[pr.PR.Number] = &watched{job: w.newJob(pr.PR)}
-			w.prs[pr.PR.Number].unready = w.polls > 1
+			w.prs[pr.PR.Number].wasDraft = w.polls > 1
 		}
 	}
 	idle, ended := w.idle(wanted)
@@ -99,10 +99,10 @@ func (w *watcher) round(ctx context.Context) error {
 			pr.log.Warn().Err(found.Err).Msg("trying again at the next poll")
 			continue
 		}
-		if pr.errors > 0 && w.polls < pr.lookAt+backoff(pr.errors) {
+		if pr.errors > 0 && w.polls < pr.lookAt+loop.Backoff(min(pr.errors, maxErrors)) {
 			continue
 		}
-		if look := fingerprint(found.Value); look != pr.look || leaving || pr.errors > 0 || pr.hurried() {
+		if look := fingerprint(found.Value); look != pr.look || leaving || pr.errors > 0 || pr.wasSettling() {
 			pr.look = look
 		} else if quiet++; quiet > quietLooks {
 			continue
@@ -133,8 +133,8 @@ func (w *watcher) idle(wanted map[int]bool) (idle []*watched, ended bool) {
 	return idle, ended
 }
 
-// hurried reports whether the PR was last read while its checks were registering: it may have been ready since.
-func (pr *watched) hurried() bool { return pr.said == waitToSettle }
+// wasSettling reports whether the PR was last read while its checks were registering: it may have been ready since.
+func (pr *watched) wasSettling() bool { return pr.waitsFor == waitToSettle }
 
 // fingerprint leaves out the base's tip, which moves for every PR at each merge.
 func fingerprint(pr pull.Snapshot) string {

@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -28,7 +27,7 @@ func Schedule(ctx context.Context, spec string, log zerolog.Logger, pass func(co
 		if !waitUntil(ctx, next) {
 			break
 		}
-		if err := guarded(ctx, pass); err != nil && ctx.Err() == nil {
+		if err := Guard(func() error { return pass(ctx) }); err != nil && ctx.Err() == nil {
 			log.Error().Err(err).Msg("the pass failed")
 		}
 	}
@@ -65,15 +64,6 @@ func waitUntil(ctx context.Context, t time.Time) (reached bool) {
 	return false
 }
 
-func guarded(ctx context.Context, pass func(context.Context) error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panicked: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return pass(ctx)
-}
-
 // Sleep waits for d, or returns ctx's error as soon as it ends.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {
@@ -82,3 +72,6 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 	return ctx.Err()
 }
+
+// Backoff is how many polls to wait after so many failures in a row.
+func Backoff(failures int) int { return 1 << min(failures, 12) }

@@ -1,9 +1,7 @@
 // Package merge is the only path by which Felipe merges a pull request.
 //
-// Its caller has decided that a head may merge. This package holds what no decision passes over: the
-// exact SHA, GitHub's own rules even for an admin's token, a method that the repository allows, the PR
-// underneath, and the merge queue. It makes one attempt per call, because between two attempts the
-// caller has to look again at whatever allowed the merge.
+// It asks the gate itself, whatever its caller has worked out, and names the exact SHA. It makes one attempt per
+// call, because between two attempts the caller has to look again at whatever allowed the merge.
 package merge
 
 import (
@@ -16,6 +14,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 )
 
@@ -23,13 +22,16 @@ import (
 // often passing ones, such as another merge moving the base.
 const maxRefusals = 3
 
+// refusalMemory is how long a refusal counts. Land keeps its Merger for weeks.
+const refusalMemory = time.Hour
+
 // An Outcome is what came of an attempt.
 type Outcome int
 
 // Only Merged and Queued changed anything.
 const (
 	LookAgain Outcome = iota // the PR or GitHub's view of it has changed; read it again and decide anew
-	Blocked                  // see the snapshot's Blockers
+	Blocked                  // by the gate
 	Refused                  // for good: say so once, and stop trying
 	Queued
 	Merged
@@ -51,6 +53,7 @@ type Merger struct {
 
 type refusals struct {
 	count   int
+	last    time.Time
 	methods []pull.Method // that turned out to be forbidden
 }
 
@@ -59,12 +62,10 @@ func New(gh *github.Client) *Merger {
 	return &Merger{gh: gh, refused: map[hitl.Target]refusals{}}
 }
 
-// Attempt merges the head in pr, which the caller has just read, or puts it in the merge queue.
-func (m *Merger) Attempt(ctx context.Context, pr pull.Snapshot) (Result, error) {
-	ctx = github.Promptly(ctx)
-	switch blockers := pr.Blockers(); {
-	case pr.State != pull.Open:
-		return Result{Outcome: LookAgain}, nil
+// Attempt merges the head in v, which the caller has just read, or puts it in the merge queue.
+func (m *Merger) Attempt(ctx context.Context, v plan.View, by plan.Authority) (Result, error) {
+	pr := v.PR
+	switch blockers := plan.MergeBlockers(v, by); {
 	case pr.Queued:
 		return Result{Outcome: Queued}, nil
 	case len(blockers) > 0:
@@ -72,7 +73,7 @@ func (m *Merger) Attempt(ctx context.Context, pr pull.Snapshot) (Result, error) 
 	case pr.MergeQueue:
 		return m.settle(ctx, pr, Queued, "", m.gh.Enqueue(ctx, pr.Brief))
 	}
-	method, allowed, err := m.Method(ctx, pr)
+	method, allowed, err := m.method(ctx, pr)
 	if err != nil {
 		return m.settle(ctx, pr, LookAgain, "", err)
 	}
@@ -82,8 +83,30 @@ func (m *Merger) Attempt(ctx context.Context, pr pull.Snapshot) (Result, error) 
 	return m.settle(ctx, pr, Merged, method, m.gh.Merge(ctx, pr.Target, method))
 }
 
-// Method picks a way to merge the PR, if any is allowed.
-func (m *Merger) Method(ctx context.Context, pr pull.Snapshot) (pull.Method, bool, error) {
+// Arm has GitHub merge the head in v once the branch's rules hold. It does nothing if the gate is against that, or
+// no method is allowed.
+func (m *Merger) Arm(ctx context.Context, v plan.View) error {
+	method, allowed, err := m.method(ctx, v.PR)
+	if err != nil || !allowed || len(plan.MergeBlockers(v, plan.AutoMerge)) > 0 {
+		return err
+	}
+	return m.gh.ArmAutoMerge(ctx, v.PR.Brief, method)
+}
+
+// Withdraw keeps GitHub from merging a PR by itself, whoever told it to: it switches auto-merge off, and takes the
+// PR out of the merge queue.
+func Withdraw(ctx context.Context, gh *github.Client, pr pull.Snapshot) (err error) {
+	if pr.AutoMergeBy != "" {
+		err = gh.DisarmAutoMerge(ctx, pr.Brief)
+	}
+	if pr.Queued {
+		return errors.Join(err, gh.Dequeue(ctx, pr.Brief))
+	}
+	return err
+}
+
+// method picks a way to merge the PR, if any is allowed.
+func (m *Merger) method(ctx context.Context, pr pull.Snapshot) (pull.Method, bool, error) {
 	rules, err := m.gh.Rules(ctx, pr.PR.Repo, pr.Base)
 	if err != nil && !github.Refused(err) { // rules that cannot be read still make GitHub refuse
 		return "", false, err
@@ -120,8 +143,13 @@ func (m *Merger) count(t hitl.Target, method pull.Method, says string) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r := m.refused[t]
+	if m.gh.Now().Sub(r.last) > refusalMemory {
+		r.count = 0
+	}
 	r.count++
-	if says = strings.ToLower(says); strings.Contains(says, string(method)) && strings.Contains(says, "are not allowed") {
+	r.last = m.gh.Now()
+	says = strings.ToLower(says)
+	if strings.Contains(says, string(method)) && strings.Contains(says, "are not allowed") {
 		r.methods = append(r.methods, method)
 	}
 	m.refused[t] = r

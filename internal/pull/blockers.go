@@ -60,6 +60,9 @@ const (
 	RuleUnmet     Cause = "rule"
 )
 
+// SaysNotComputed words the cause NotComputed.
+const SaysNotComputed = "GitHub has not said whether it can merge"
+
 // A Blocker is one reason why a PR cannot merge now.
 type Blocker struct {
 	Cause Cause
@@ -87,8 +90,19 @@ func (s Snapshot) Blockers() []Blocker {
 	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))
 	add(s.MergeState == Blocked, RuleUnmet, s.unmetRule())
 	known := []MergeState{Clean, HasHooks, Unstable, Behind}
-	add(len(all) == 0 && (!s.Settled() || !slices.Contains(known, s.MergeState)), NotComputed, "GitHub has not said whether it can merge")
+	unknown := !s.Settled() || !slices.Contains(known, s.MergeState)
+	add(len(all) == 0 && unknown, NotComputed, SaysNotComputed)
 	return all
+}
+
+// BlockedBy is what the blocker with that cause says, or nothing.
+func (s Snapshot) BlockedBy(cause Cause) string {
+	for _, b := range s.Blockers() {
+		if b.Cause == cause {
+			return b.Says
+		}
+	}
+	return ""
 }
 
 // unmetRule guesses, as GitHub gives no reason with BLOCKED.

@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -48,4 +49,16 @@ type Conversation struct {
 	Comments []Comment
 	Reviews  []Review
 	Threads  []Thread
+}
+
+// All lists what was said, wherever it stands.
+func (c Conversation) All() []Comment {
+	all := slices.Clone(c.Comments)
+	for _, r := range c.Reviews {
+		all = append(all, r.Comment)
+	}
+	for _, thread := range c.Threads {
+		all = append(all, thread.Comments...)
+	}
+	return all
 }

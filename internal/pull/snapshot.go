@@ -121,3 +121,35 @@ func (s Snapshot) Settled() bool {
 func (s Snapshot) Standing() persona.Standing {
 	return persona.Standing{Checks: s.Checks.State(), Mergeability: s.Mergeability, Opened: s.CreatedAt, Number: s.PR.Number}
 }
+
+// Update brings the facts that a snapshot holds up to date. operators is as for Objectors.
+func (s Snapshot) Update(f *persona.Facts, operators []string) {
+	f.Open = s.State == Open
+	f.Draft = s.Draft
+	f.Objectors = s.Objectors(operators)
+	f.Checks = s.Checks.State()
+	if s.Settled() {
+		f.Mergeability = s.Mergeability
+		f.Behind = s.MergeState == Behind
+		if f.Conflicts > 0 {
+			f.Mergeability = persona.Conflicting // GitHub's answer can trail the base
+		}
+	}
+}
+
+// IsRevert reports whether Felipe opened the PR to undo another.
+func (s Snapshot) IsRevert() bool {
+	m, _ := hitl.ParseMarker(s.Body)
+	return m.Kind == hitl.KindRevert
+}
+
+// Unpushable says why the login self may not push to the PR's branch, or nothing.
+func (s Snapshot) Unpushable(self string) string {
+	switch {
+	case s.Fork && (s.HeadRepo == "" || !s.Editable && !strings.EqualFold(s.Author, self)):
+		return "its branch is in a fork that maintainers may not push to"
+	case !s.Fork && s.Branch == s.DefaultBranch:
+		return "its branch is the repository's default branch, which I never rewrite"
+	}
+	return ""
+}

@@ -9,11 +9,9 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 )
-
-// UndoWindow is how long a closed issue is still read at every pass.
-const UndoWindow = 7 * 24 * time.Hour
 
 func (q *Queue) listClosed(ctx context.Context, since time.Time) (string, []github.Issue, error) {
 	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
@@ -27,8 +25,9 @@ func (q *Queue) listClosed(ctx context.Context, since time.Time) (string, []gith
 // the PR of its last marker, which is not looked up. The others are the ones on which a person commented.
 func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Issue) (marked, unmarked []*Thread) {
 	for _, issue := range issues {
-		t := &Thread{Issues: []github.Issue{issue}}
-		if t.PR.Target = lastTarget(self, issue); t.PR.Head != "" && issue.Err == nil {
+		t := newThread(issue)
+		t.PR.Target = lastTarget(self, issue)
+		if t.PR.Head != "" && issue.Err == nil {
 			marked = append(marked, t)
 			continue
 		}
@@ -38,13 +37,14 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 		if !spoken && issue.Err == nil {
 			continue
 		}
-		if t.PR.PR, t.Problem = q.name(issue); t.Problem.Key == "" {
+		t.PR.PR, t.Problem = q.name(issue)
+		if t.HasPR() {
 			unmarked = append(unmarked, t)
 		}
 	}
 	each(unmarked, func(t *Thread) {
-		admitted, err := q.admits(ctx, t.home(), self, t.Issue())
-		t.Stranger, t.Issues[0].Err = !admitted && err == nil, cmp.Or(t.Issue().Err, err)
+		admitted, err := q.admits(ctx, t.home(), self, t.Issues[0])
+		t.Stranger, t.Issues[0].Err = !admitted && err == nil, cmp.Or(t.Issues[0].Err, err)
 	})
 	return marked, slices.DeleteFunc(unmarked, func(t *Thread) bool { return t.Stranger })
 }
@@ -53,9 +53,9 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 // PR's issues counts, also when it came with "Close with comment".
 func adopt(threads, closed []*Thread) []*Thread {
 	return slices.DeleteFunc(closed, func(c *Thread) bool {
-		younger := c.Issue()
+		younger := c.Issues[0]
 		i := slices.IndexFunc(threads, func(t *Thread) bool {
-			oldest := t.Issue()
+			oldest := t.Issues[0]
 			return !t.Stranger && t.PR.SamePR(c.PR.Target) && !younger.CreatedAt.Before(oldest.CreatedAt) &&
 				younger.ClosedAt.After(oldest.CreatedAt) && (oldest.Open || !younger.CreatedAt.After(oldest.ClosedAt))
 		})
@@ -83,7 +83,7 @@ func (q *Queue) Closed(ctx context.Context, since time.Time) ([]*Thread, error) 
 // Open has read.
 func (q *Queue) Recent(ctx context.Context) ([]*Thread, error) {
 	self, err := q.gh.Login(ctx)
-	threads := slices.DeleteFunc(q.foldClosed(ctx, self, q.recent), func(t *Thread) bool { return q.gh.Now().Sub(t.Issue().ClosedAt) > UndoWindow })
+	threads := slices.DeleteFunc(q.foldClosed(ctx, self, q.recent), func(t *Thread) bool { return q.gh.Now().Sub(t.Issues[0].ClosedAt) > plan.UndoWindow })
 	q.findSurvivors(ctx, threads)
 	return threads, err
 }
@@ -94,11 +94,12 @@ func (q *Queue) Former(ctx context.Context, issue github.Issue) (*Thread, error)
 	if err != nil {
 		return nil, err
 	}
-	t := &Thread{Issues: []github.Issue{issue}}
-	if t.PR.Target = lastTarget(self, issue); !q.cfg.InRepos(t.PR.PR.Repo) {
+	t := newThread(issue)
+	t.PR.Target = lastTarget(self, issue)
+	if !q.cfg.InRepos(t.PR.PR.Repo) {
 		t.PR.PR, t.Problem = q.name(issue)
 	}
-	if t.Problem.Key == "" {
+	if t.HasPR() {
 		found := q.gh.Briefs(ctx, []hitl.Ref{t.PR.PR})[0]
 		q.locate(t, found.Value, found.Err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -25,7 +26,7 @@ func (q *Queue) Escalate(ctx context.Context, pr pull.Brief, why string) (hitl.R
 	why = text.Head(text.Line(why), maxReason)
 	body := hitl.Marker{Kind: hitl.KindEscalated, Target: pr.Target, Reason: why}.Comment(fmt.Sprintf(
 		"%s, by %s, is stuck: %s.\n\nI will decide on it at my next run, unless you do first. %s",
-		At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")), Replies))
+		plan.At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")), plan.Replies))
 	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, body, q.cfg.QueueLabel)
 }
 

@@ -19,7 +19,7 @@ func NewHistory(threads ...[]*Thread) History {
 	var h History
 	for _, t := range slices.Concat(threads...) {
 		h.Rulings = append(h.Rulings, t.Rulings...)
-		if t.Replies > 0 || t.Undone || !t.Issue().Open && t.Err != nil {
+		if t.Replies > 0 || t.Undone || !t.Issue.Open && t.Err != nil {
 			h.notable = append(h.notable, t)
 		}
 	}
@@ -44,8 +44,8 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 			return Past{}, t.Err
 		}
 		if t.PR.SamePR(pr) {
-			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue().Open
-			if !t.Issue().Open && t.Overrules(pr) {
+			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue.Open
+			if !t.Issue.Open && t.Overrules(pr) {
 				against = max(against, t.SpokenID)
 			} else if !t.Order.Own && t.Order.Verb.Approves() {
 				favour = max(favour, t.Order.ID)

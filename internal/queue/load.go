@@ -11,6 +11,8 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 )
 
@@ -19,20 +21,17 @@ var ErrLeft = errors.New("the issue has left the queue or names another PR")
 
 // list reads issues and the token's login side by side.
 func (q *Queue) list(ctx context.Context, read func() ([]github.Issue, error)) (self string, issues []github.Issue, err error) {
-	var group errgroup.Group
-	group.Go(func() (err error) { self, err = q.gh.Login(ctx); return err })
-	group.Go(func() (err error) { issues, err = read(); return err })
-	err = group.Wait()
+	err = loop.Together(
+		func() (err error) { self, err = q.gh.Login(ctx); return err },
+		func() (err error) { issues, err = read(); return err },
+	)
 	return self, issues, err
 }
 
 func each(threads []*Thread, do func(*Thread)) {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for _, t := range threads {
-		group.Go(func() error { do(t); return nil })
+	for i, panicked := range loop.Each(len(threads), 8, func(i int) error { do(threads[i]); return nil }) {
+		threads[i].Err = cmp.Or(panicked, threads[i].Err)
 	}
-	_ = group.Wait() // each thread has its own error
 }
 
 // Open loads the queue, oldest first. A thread that cannot be read has Err set, and fails nothing else.
@@ -45,15 +44,16 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	var named []*Thread
 	var refs []hitl.Ref
 	for i, issue := range issues {
-		t := &Thread{Issues: []github.Issue{issue}}
-		if t.PR.PR, t.Problem = q.name(issue); t.Problem.Key == "" {
+		t := newThread(issue)
+		t.PR.PR, t.Problem = q.name(issue)
+		if t.HasPR() {
 			named, refs = append(named, t), append(refs, t.PR.PR)
 		}
 		singles[i] = t
 	}
 	// The closed issues are read after the open ones, so that one that closes meanwhile is still seen.
 	var closed errgroup.Group
-	closed.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-UndoWindow)); return err })
+	closed.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-plan.UndoWindow)); return err })
 	for i, found := range q.gh.Briefs(ctx, refs) {
 		q.locate(named[i], found.Value, found.Err)
 	}
@@ -62,8 +62,8 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	}
 	each(singles, func(t *Thread) {
 		if t.Err == nil {
-			admitted, err := q.admits(ctx, t.home(), self, t.Issue())
-			t.Stranger, t.Err = !admitted && err == nil && t.Issue().Err == nil, err
+			admitted, err := q.admits(ctx, t.home(), self, t.Issues[0])
+			t.Stranger, t.Err = !admitted && err == nil && t.Issues[0].Err == nil, err
 		}
 	})
 	threads := group(singles)
@@ -85,12 +85,12 @@ func group(singles []*Thread) []*Thread {
 	for _, t := range singles {
 		key := strings.ToLower(t.PR.PR.String())
 		switch first := byPR[key]; {
-		case t.Stranger || t.Problem.Key != "":
+		case t.Stranger || !t.HasPR():
 			threads = append(threads, t)
 		case first == nil:
 			threads, byPR[key] = append(threads, t), t
 		default:
-			first.Issues, first.Err = append(first.Issues, t.Issue()), cmp.Or(first.Err, t.Err)
+			first.Issues, first.Err = append(first.Issues, t.Issues[0]), cmp.Or(first.Err, t.Err)
 		}
 	}
 	return threads
@@ -105,7 +105,8 @@ func (q *Queue) findSurvivors(ctx context.Context, threads []*Thread) {
 		}
 	}
 	for i, found := range q.gh.Briefs(ctx, refs) {
-		if denied[i].Survivor = found.Value.State; errors.Is(found.Err, github.ErrNotFound) {
+		denied[i].Survivor = found.Value.State
+		if errors.Is(found.Err, github.ErrNotFound) {
 			denied[i].Survivor = pull.Closed
 		} else {
 			denied[i].Err = found.Err
@@ -114,24 +115,40 @@ func (q *Queue) findSurvivors(ctx context.Context, threads []*Thread) {
 }
 
 // Reload reads a thread's issues and its PR again: the last look before a write.
-func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, pull.Snapshot, error) {
-	t := &Thread{PR: pull.Brief{Target: hitl.Target{PR: old.PR.PR}}, Problem: old.Problem}
+func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, error) {
 	var pr pull.Snapshot
-	var both errgroup.Group
-	if t.Problem.Key == "" {
-		both.Go(func() (err error) { pr, err = q.gh.Snapshot(ctx, old.PR.PR); return err })
+	var prErr error
+	var self string
+	var issues []github.Issue
+	err := loop.Together(func() error {
+		if old.HasPR() {
+			pr, prErr = q.gh.Snapshot(ctx, old.PR.PR)
+		}
+		return nil
+	}, func() (err error) {
+		self, issues, err = q.list(ctx, func() ([]github.Issue, error) {
+			return q.reread(ctx, slices.Concat(old.Issues, old.siblings))
+		})
+		return err
+	})
+	if err != nil {
+		return nil, plan.View{}, err
 	}
-	self, issues, err := q.list(ctx, func() ([]github.Issue, error) { return q.reread(ctx, slices.Concat(old.Issues, old.siblings)) })
-	if prErr := both.Wait(); t.Problem.Key == "" {
+	t := newThread(issues[:len(old.Issues)]...)
+	t.siblings = issues[len(old.Issues):]
+	t.PR.PR, t.Problem = old.PR.PR, old.Problem
+	if t.HasPR() {
 		q.locate(t, pr.Brief, prErr)
 	}
-	if err != nil {
-		return nil, pr, err
-	}
-	t.Issues, t.siblings = issues[:len(old.Issues)], issues[len(old.Issues):]
 	q.fold(ctx, self, t)
 	q.findSurvivors(ctx, []*Thread{t})
-	return t, pr, t.Err
+
+	v := q.View(t)
+	v.Self = self
+	if t.HasPR() {
+		v.PR = pr
+	}
+	return t, v, t.Err
 }
 
 func (q *Queue) reread(ctx context.Context, old []github.Issue) ([]github.Issue, error) {

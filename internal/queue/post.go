@@ -3,7 +3,6 @@ package queue
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ const maxReason = 1000
 // Post comments on a thread's oldest issue. If the marker hands the PR to a person, it first labels the
 // issue, so that a crash between the two writes is mended by the next pass.
 func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown string) error {
-	issue, labelled := t.Issue(), pull.Has(t.Issue().Labels, pull.NeedsHuman)
+	issue, labelled := t.Issue, pull.Has(t.Issues[0].Labels, pull.NeedsHuman)
 	var err error
 	switch {
 	case m.Kind == hitl.KindDefer || m.Kind == hitl.KindFailed:
@@ -47,18 +46,4 @@ func (q *Queue) Close(ctx context.Context, t *Thread) error {
 		}
 	}
 	return nil
-}
-
-// Say shows a reply that an operator can give. The comment hides its "CEO:" from scripts.
-func Say(decision string) string {
-	return "<code>CEO: " + decision + "</code>"
-}
-
-// Replies tells an operator what they can answer.
-var Replies = fmt.Sprintf("Reply with one line: %s, %s, %s, %s, %s, %s, or %s and an instruction for the author.",
-	Say("approve"), Say("approve rebase"), Say("deny"), Say("split into …"), Say("hold"), Say("retry"), "<code>CEO:</code>")
-
-// At names a target in a comment.
-func At(t hitl.Target) string {
-	return fmt.Sprintf("%s at `%.7s`", t.PR, t.Head)
 }

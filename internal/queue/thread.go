@@ -7,84 +7,79 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"felipe/hitl"
 	"felipe/internal/github"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
 
-// A Thread is all open issues about one pull request, or one closed issue.
+// A Thread is a [plan.Thread] with what it was read from.
 type Thread struct {
-	hitl.Thread                // for the PR as it is now
-	Issues      []github.Issue // oldest first, without their entries
-	siblings    []github.Issue // younger issues that were closed first, on which only others wrote
-	PR          pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
-	Escalated   hitl.Target    // what Felipe opened the oldest issue for, if it did
-	Survivor    pull.State     // of the PR that the standing or completed denial gives way to
-
-	Problem  Problem
-	Stranger bool  // nobody who counts put the issue in the queue, so Felipe stays out of it
-	Err      error // the thread could not be read; nothing but Issues can be relied on
+	plan.Thread
+	Issues    []github.Issue // oldest first, without their entries
+	siblings  []github.Issue // younger issues that were closed first, on which only others wrote
+	PR        pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
+	Escalated hitl.Target    // what Felipe opened the oldest issue for, if it did
 }
 
-// A Problem is why an issue has no pull request to decide on.
-type Problem struct {
-	Key  string // empty if there is none
-	Says string
+func newThread(issues ...github.Issue) *Thread {
+	first := issues[0]
+	issue := plan.Issue{Ref: first.Ref, URL: first.URL, Open: first.Open, CreatedAt: first.CreatedAt, ClosedAt: first.ClosedAt}
+	return &Thread{Thread: plan.Thread{Issue: issue}, Issues: issues}
 }
 
-// Issue is the one that Felipe writes on.
-func (t *Thread) Issue() github.Issue { return t.Issues[0] }
+// Has reports whether one of the thread's issues has that number.
+func (t *Thread) Has(number int) bool {
+	return slices.ContainsFunc(t.Issues, func(issue github.Issue) bool { return issue.Ref.Number == number })
+}
 
-// Waited is how long the thread has been in the queue.
-func (t *Thread) Waited(now time.Time) time.Duration { return now.Sub(t.Issue().CreatedAt) }
-
-// Orphaned reports whether Felipe denied the PR as a duplicate of one that then closed unmerged.
-func (t *Thread) Orphaned() bool { return t.Survivor == pull.Closed }
+// View is the thread for the planner, as far as the listing of the queue knows it.
+func (q *Queue) View(t *Thread) plan.View {
+	return plan.View{Thread: t.Thread, Policy: q.cfg.For(t.PR.PR.Repo), Now: q.gh.Now(), PR: pull.Snapshot{Brief: t.PR}}
+}
 
 // Item is the thread's line in the results of a pass.
 func (t *Thread) Item(outcome loop.Outcome, reason string) loop.Item {
-	return loop.Item{Issue: t.Issue().Ref.Number, PR: t.PR.PR.String(), Head: t.PR.Head, Outcome: outcome, Reason: reason}
+	return loop.Item{Issue: t.Issue.Ref.Number, PR: t.PR.PR.String(), Head: t.PR.Head, Outcome: outcome, Reason: reason}
 }
 
 // survivor names the PR whose fate Felipe's denial depends on.
 func (t *Thread) survivor() (hitl.Ref, bool) {
 	ref := hitl.Ref{Repo: t.PR.PR.Repo}
-	switch t.Phase {
-	case hitl.Ordered:
+	if t.Phase == hitl.Ordered {
 		ref.Number = t.Order.Survivor
-	case hitl.Done:
+	} else if t.Phase == hitl.Done {
 		ref.Number = t.Notice.Survivor
 	}
 	return ref, ref.Number != 0 && t.Err == nil
 }
 
 // name finds the PR that an issue is about.
-func (q *Queue) name(issue github.Issue) (hitl.Ref, Problem) {
+func (q *Queue) name(issue github.Issue) (hitl.Ref, plan.Problem) {
 	ref, err := hitl.FindRef(q.gh.Host(), issue.Title, issue.Body)
 	switch {
 	case errors.Is(err, hitl.ErrManyRefs):
-		return ref, Problem{"several", fmt.Sprintf("I cannot tell what this issue is about: %s. Put the one that it is about in the title, as owner/name#N.", err)}
+		return ref, plan.Problem{Key: "several", Says: fmt.Sprintf("I cannot tell what this issue is about: %s. Put the one that it is about in the title, as owner/name#N.", err)}
 	case err != nil:
-		return ref, Problem{"none", "This issue names no pull request. Put one in the title or the body, as a URL or as owner/name#N."}
+		return ref, plan.Problem{Key: "none", Says: "This issue names no pull request. Put one in the title or the body, as a URL or as owner/name#N."}
 	case !q.cfg.InRepos(ref.Repo):
 		return ref, outside(ref)
 	}
-	return ref, Problem{}
+	return ref, plan.Problem{}
 }
 
-func outside(ref hitl.Ref) Problem {
-	return Problem{"outside", ref.Repo + " is not among the repositories that I may act on (FELIPE_REPOS)."}
+func outside(ref hitl.Ref) plan.Problem {
+	return plan.Problem{Key: "outside", Says: ref.Repo + " is not among the repositories that I may act on (FELIPE_REPOS)."}
 }
 
 // locate takes in the answer to a look-up of the thread's PR.
 func (q *Queue) locate(t *Thread, pr pull.Brief, err error) {
 	switch {
 	case errors.Is(err, github.ErrNotFound):
-		t.Problem = Problem{"missing", fmt.Sprintf("I cannot find pull request %d in %s. It may be an issue, deleted, or hidden from my token.", t.PR.PR.Number, t.PR.PR.Repo)}
+		t.Problem = plan.Problem{Key: "missing", Says: fmt.Sprintf("I cannot find pull request %d in %s. It may be an issue, deleted, or hidden from my token.", t.PR.PR.Number, t.PR.PR.Repo)}
 	case err != nil:
 		t.Err = err
 	case !q.cfg.InRepos(pr.PR.Repo): // renamed or transferred
@@ -96,8 +91,8 @@ func (q *Queue) locate(t *Thread, pr pull.Brief, err error) {
 
 // home is the repository whose writers are the thread's operators.
 func (t *Thread) home() string {
-	if t.Problem.Key != "" {
-		return t.Issue().Ref.Repo
+	if !t.HasPR() {
+		return t.Issues[0].Ref.Repo
 	}
 	return t.PR.PR.Repo
 }
@@ -119,10 +114,11 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 		if e.Event == hitl.Closed || e.Self && !e.ViaEmail && hasMarker(e.Body) {
 			continue // the role makes no difference, so the request is saved
 		}
-		e.Operator, t.Err = q.IsOperator(ctx, t.home(), e.Author)
+		e.Operator, t.Err = q.Roles.IsOperator(ctx, t.home(), e.Author)
 	}
-	if t.Escalated = escalated(self, t.Issue()); t.Err == nil {
-		t.Thread = hitl.Fold(t.Escalated, entries).About(t.PR.Target)
+	t.Escalated = escalated(self, t.Issues[0])
+	if t.Err == nil {
+		t.Thread.Thread = hitl.Fold(t.Escalated, entries).About(t.PR.Target)
 	}
 }
 
@@ -145,8 +141,8 @@ func escalated(self string, issue github.Issue) hitl.Target {
 
 // Summary is the oldest issue's own words, without Felipe's standard text.
 func (t *Thread) Summary() string {
-	if m, ok := hitl.ParseMarker(t.Issue().Body); ok && t.Escalated != (hitl.Target{}) {
+	if m, ok := hitl.ParseMarker(t.Issues[0].Body); ok && t.Escalated != (hitl.Target{}) {
 		return m.Reason
 	}
-	return t.Issue().Title + "\n\n" + text.Visible(t.Issue().Body)
+	return t.Issues[0].Title + "\n\n" + text.Visible(t.Issues[0].Body)
 }

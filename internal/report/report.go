@@ -77,7 +77,7 @@ func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period P
 }
 
 func (r *Report) add(t *queue.Thread) {
-	issue := t.Issue()
+	issue := t.Issue
 	switch {
 	case t.Err != nil:
 		r.Unread = append(r.Unread, fmt.Sprintf("%s: %s", issue.Ref, t.Err))
@@ -129,7 +129,7 @@ func alone(t *queue.Thread) bool {
 }
 
 func describe(t *queue.Thread, i int) Decision {
-	r, issue := t.Rulings[i], t.Issue()
+	r, issue := t.Rulings[i], t.Issue
 	d := Decision{Kind: string(r.Verb), At: r.At, Overridden: r.Overridden(), Remark: r.Remark, IssueURL: issue.URL, Item: loop.Item{
 		Issue: issue.Ref.Number, PR: r.PR.String(), Head: r.Head, Decision: string(r.Verb), Detail: r.Detail, Reason: r.Reason, Outcome: outcome(t, i), Tokens: r.Tokens,
 	}}
@@ -154,7 +154,7 @@ func outcome(t *queue.Thread, i int) loop.Outcome {
 		return loop.Outcome(t.Notice.Key)
 	case t.Phase == hitl.Done:
 		return loop.Outcome(t.Notice.Key + " by a person")
-	case !t.Issue().Open:
+	case !t.Issue.Open:
 		return "issue closed"
 	}
 	return cmp.Or(map[hitl.Phase]loop.Outcome{

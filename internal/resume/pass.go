@@ -1,7 +1,7 @@
 // Package resume carries decisions out.
 //
 // For each thread that is due it repeats three things until nothing is left to do: read the thread and
-// the PR, work out the next step with the pure function [next], and perform it. Every step can be told
+// the PR, ask [plan.Next] for the next step, and perform it. Every step can be told
 // from GitHub to have happened, so a pass that is killed anywhere is finished by the next, on any machine.
 // The comment that says what was done comes after the effect, and the issue closes last.
 package resume
@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"felipe/hitl"
+	"felipe/internal/branch"
 	"felipe/internal/config"
 	"felipe/internal/facts"
 	"felipe/internal/git"
@@ -21,12 +22,11 @@ import (
 	"felipe/internal/llm"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
+	"felipe/internal/reconcile"
 )
-
-// maxSteps ends the work on a thread that keeps changing. The next pass takes it up.
-const maxSteps = 12
 
 // A Resumer runs passes.
 type Resumer struct {
@@ -43,52 +43,62 @@ type Resumer struct {
 // A pass holds what its threads share.
 type pass struct {
 	*Resumer
-	self     string
 	queue    *queue.Queue
 	gatherer *facts.Gatherer
 	merger   *merge.Merger
+	pusher   branch.Pusher
 	history  queue.History
-	// turn is the PR whose rebased head is being checked, by base branch. Where the rules want PRs up to
-	// date, its merge would put any other that was rebased now behind again.
-	turn map[branch]hitl.Ref
+	// ahead is the PR whose rebased head is being checked. Where the rules want PRs up to date, its merge would put
+	// any other that was rebased now behind again.
+	ahead map[base]hitl.Ref
 }
 
-type branch struct{ repo, name string }
+type base struct{ repo, branch string }
 
-func (r *Resumer) newPass(ctx context.Context) (*pass, []*queue.Thread, error) {
-	p := &pass{Resumer: r, queue: queue.New(r.GitHub, r.Settings), merger: merge.New(r.GitHub), turn: map[branch]hitl.Ref{}}
-	p.gatherer = facts.New(r.GitHub, r.Git, r.Settings, p.queue)
-	open, err := p.queue.Open(ctx)
-	if err != nil {
-		return nil, nil, err
+func baseOf(pr pull.Snapshot) base { return base{pr.PR.Repo, pr.Base} }
+
+func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
+	return &pass{
+		Resumer:  r,
+		queue:    q,
+		gatherer: facts.New(r.GitHub, r.Git, r.Settings, q.Roles),
+		merger:   merge.New(r.GitHub),
+		pusher:   branch.Pusher{GitHub: r.GitHub, Git: r.Git, Model: r.Model},
+		history:  queue.NewHistory(closed),
+		ahead:    map[base]hitl.Ref{},
 	}
-	closed, err := p.queue.Recent(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	p.history = queue.NewHistory(closed)
-	p.self, err = r.GitHub.Login(ctx)
-	// Heads that were rebased go first, as the others may be waiting for them.
-	rebased := func(t *queue.Thread) bool { return t.Order.Carried }
-	first := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !rebased(t) })
-	return p, slices.Concat(closed, first, slices.DeleteFunc(open, rebased)), err
+}
+
+// Look reads a thread as a pass would, for one who only wants to know what comes next. closed is [queue.Queue.Recent].
+func (r *Resumer) Look(ctx context.Context, q *queue.Queue, t *queue.Thread, closed []*queue.Thread) (plan.View, error) {
+	return (&job{pass: r.newPass(q, closed), thread: t}).Read(ctx)
 }
 
 // Pass does all that is due, one thread after another. It returns an item for each thread that was. An
 // error means that the queue itself could not be read.
 func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
-	p, threads, err := r.newPass(ctx)
+	q := queue.New(r.GitHub, r.Settings)
+	open, err := q.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
+	closed, err := q.Recent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Heads that were rebased go first, as the others may be waiting for them.
+	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !t.Order.Carried })
+	others := slices.DeleteFunc(open, func(t *queue.Thread) bool { return t.Order.Carried })
+
+	p := r.newPass(q, closed)
 	var items []loop.Item
-	for _, t := range threads {
+	for _, t := range slices.Concat(closed, rebased, others) {
 		switch {
 		case ctx.Err() != nil:
 			return items, ctx.Err()
 		case t.Err != nil:
 			items = append(items, t.Item(loop.Failed, t.Err.Error()))
-		case due(t, r.Settings, r.GitHub.Now()):
+		case plan.Next(q.View(t)).Due():
 			if item := (&job{pass: p, thread: t}).run(ctx); item.Outcome != "" {
 				items = append(items, item)
 			}
@@ -100,67 +110,46 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 // A job is the work on one thread.
 type job struct {
 	*pass
-	thread *queue.Thread // at the last glance
-	pr     pull.Snapshot // at the last glance
-	gave   hitl.Target   // what this job has approved; GitHub may be slow to show the label
+	thread  *queue.Thread // as last read
+	gave    hitl.Target   // what this job has approved; GitHub may be slow to show the label
+	decided []loop.Item   // by decide, if it was handed the thread
 }
 
 func (j *job) run(ctx context.Context) loop.Item {
-	var result step
-	var err error
-	for range maxSteps {
-		var again bool
-		if result, again, err = j.advance(ctx); !errors.Is(err, github.ErrPaused) && (!again || err != nil) {
-			break
-		}
-	}
-	item := j.thread.Item(result.outcome, result.says)
-	if errors.Is(err, queue.ErrLeft) {
+	var last plan.Step
+	err := loop.Guard(func() (err error) {
+		last, err = reconcile.Run(ctx, j.GitHub, j, plan.Step{})
+		return err
+	})
+	t := j.thread
+	item := t.Item(last.Outcome, last.Says)
+	switch {
+	case len(j.decided) > 0:
+		return j.decided[0]
+	case errors.Is(err, queue.ErrLeft):
 		return loop.Item{}
-	} else if err != nil {
-		item.Outcome, item.Reason = loop.Failed, err.Error()
+	case err != nil:
+		item = t.Item(loop.Failed, err.Error())
 	}
-	if t := j.thread; t.Undo != nil {
+	switch {
+	case t.Undo != nil:
 		item.Decision = string(hitl.Undo)
-	} else if t.Phase == hitl.Held {
+	case t.Phase == hitl.Held:
 		item.Decision = string(hitl.Hold)
-	} else if t.Phase != hitl.Questioned {
+	case t.Phase != hitl.Questioned:
 		item.Decision, item.Detail = string(t.Order.Verb), t.Order.Detail
-	}
-	if result.decided != nil {
-		return *result.decided
 	}
 	return item
 }
 
-// advance takes one step. It reports whether there may be another.
-func (j *job) advance(ctx context.Context) (s step, again bool, err error) {
-	v, err := j.look(ctx)
-	if err != nil {
-		return step{}, false, err
+// Next is the planner's step, which a dry run only reports.
+func (j *job) Next(v plan.View) plan.Step {
+	s := plan.Next(v)
+	if s.HoldsTurn && v.PR.MergeState != pull.Behind {
+		j.ahead[baseOf(v.PR)] = v.PR.PR
 	}
-	if s = next(v); s.writes() && !j.DryRun {
-		var waited bool
-		if ctx, waited, err = j.GitHub.Turn(ctx); err == nil && waited {
-			v, err = j.look(ctx)
-		}
-		if err != nil {
-			return step{}, false, err
-		}
-		s = next(v)
+	if j.DryRun && s.Writes() && s.Action != plan.DecideAfresh { // decide has a dry run of its own
+		return plan.Step{Outcome: s.Outcome, Says: s.Says}
 	}
-	if v.pr.MergeState != pull.Behind && s.holdsTurn {
-		j.turn[branch{v.pr.PR.Repo, v.pr.Base}] = v.pr.PR
-	}
-	switch {
-	case s.action == decideAfresh: // which takes its own last look, and has its own dry run
-		items, err := j.Decide(ctx, v.Issue().Ref.Number)
-		if len(items) > 0 {
-			s.decided = &items[0]
-		}
-		return s, false, err
-	case j.DryRun:
-		return s, false, nil
-	}
-	return j.perform(github.Promptly(ctx), v, s)
+	return s
 }

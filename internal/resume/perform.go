@@ -3,7 +3,6 @@ package resume
 import (
 	"context"
 	"errors"
-	"fmt"
 	"html"
 
 	"felipe/hitl"
@@ -11,106 +10,106 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
+	"felipe/internal/plan"
 	"felipe/internal/rewrite"
 )
 
-// perform does a step. It returns the step as it turned out, and whether to look again.
-func (j *job) perform(ctx context.Context, v view, s step) (_ step, again bool, err error) {
-	if s.takeBack != nil && v.Problem.Key == "" {
-		if err := j.takeBack(ctx, v.pr, s.takeBack); err != nil {
-			return s, false, err
-		}
+// Do performs a step. It returns the step as it turned out, and whether to look again.
+func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, again bool, err error) {
+	if err := j.withdraw(ctx, v, s); err != nil {
+		return s, false, err
 	}
-	if kind := s.marker.Kind; kind == hitl.KindHeld || kind == hitl.KindQuestion || kind == hitl.KindInstruction {
-		// Whoever armed it, GitHub would merge against an operator's word.
-		if err := j.tolerate(j.disarm(ctx, v.pr)); err != nil {
-			return s, false, err
-		}
+	if s.Give {
+		return j.labelAndReview(ctx, v, s)
 	}
-	if s.give {
-		return j.give(ctx, v, s)
-	}
-	switch s.action {
-	case rest, decideAfresh:
-	case say:
-		err = j.queue.Post(ctx, v.Thread, s.marker, s.markdown)
-	case tell:
-		if err = j.GitHub.Comment(ctx, v.pr.PR, s.marker.Comment(s.markdown)); err != nil {
-			return j.stumble(ctx, v, s, err)
+	switch s.Action {
+	case plan.Rest, plan.Decide:
+	case plan.Gather: // the order changed while the evidence was read
+		return s, true, nil
+	case plan.DecideAfresh:
+		j.decided, err = j.Decide(github.WaitIfPaused(ctx), v.Issue.Ref.Number)
+	case plan.Post:
+		err = j.queue.Post(ctx, j.thread, s.Marker, s.Markdown)
+	case plan.PostOnPR:
+		if err := j.GitHub.Comment(ctx, v.PR.PR, s.Marker.Comment(s.Markdown)); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
 		}
 		return s, true, nil
-	case closePR:
-		if err = j.GitHub.SetPullOpen(ctx, v.pr.PR, false); err != nil {
-			return j.stumble(ctx, v, s, err)
+	case plan.ClosePR:
+		if err := j.GitHub.SetPullOpen(ctx, v.PR.PR, false); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
 		}
-		err = j.finish(ctx, v, s)
-	case finish:
-		err = j.finish(ctx, v, s)
-	case mergePR:
+		err = j.finish(ctx, s)
+	case plan.Finish:
+		err = j.finish(ctx, s)
+	case plan.MergePR:
 		return j.merge(ctx, v, s)
-	case rebasePR:
+	case plan.RebasePR:
 		return j.rebase(ctx, v, s)
-	case planSplit:
+	case plan.PlanSplit:
 		return j.planSplit(ctx, v, s)
-	case openParts:
+	case plan.OpenParts:
 		return j.openParts(ctx, v, s)
-	case undo:
+	case plan.Undo:
 		s, err = j.undo(ctx, v)
-	case revive:
+	case plan.Revive:
 		err = j.revive(ctx, v)
 	}
 	return s, false, err
 }
 
-func (j *job) finish(ctx context.Context, v view, s step) error {
-	if s.marker.Kind != "" {
-		if err := j.queue.Post(ctx, v.Thread, s.marker, s.markdown); err != nil {
+func (j *job) finish(ctx context.Context, s plan.Step) error {
+	if s.Marker.Kind != "" {
+		if err := j.queue.Post(ctx, j.thread, s.Marker, s.Markdown); err != nil {
 			return err
 		}
 	}
-	return j.queue.Close(ctx, v.Thread)
+	return j.queue.Close(ctx, j.thread)
 }
 
-func (j *job) merge(ctx context.Context, v view, s step) (step, bool, error) {
-	result, err := j.merger.Attempt(ctx, v.pr)
+func (j *job) merge(ctx context.Context, v plan.View, s plan.Step) (plan.Step, bool, error) {
+	result, err := j.merger.Attempt(ctx, v, v.Authority())
 	switch {
 	case err != nil:
 		return s, false, err
 	case result.Outcome == merge.Merged:
-		return s, false, j.finish(ctx, v, s)
+		return s, false, j.finish(ctx, s)
 	case result.Outcome == merge.Queued:
-		return j.perform(ctx, v, v.notice(hitl.KindQueued, loop.Waiting, "it is in the merge queue", "Put "+v.subject()+" in the merge queue."))
+		return j.Do(ctx, v, v.Enqueued())
 	case result.Outcome == merge.Refused:
-		return j.perform(ctx, v, v.fail(result.Says))
+		return j.Do(ctx, v, v.Fail(result.Says))
 	}
-	return step{outcome: loop.Waiting, says: "GitHub did not take the merge: " + result.Says}, true, nil
+	return plan.Step{Outcome: loop.Waiting, Says: "GitHub did not take the merge: " + result.Says}, true, nil
 }
 
-// give labels the PR and, if the settings say so, reviews it.
-func (j *job) give(ctx context.Context, v view, s step) (step, bool, error) {
-	if !v.labelled || s.takeBack != nil {
-		if err := j.GitHub.AddLabel(ctx, v.pr.PR, v.cfg.ApprovedLabel); err != nil {
-			return j.stumble(ctx, v, s, err)
+// labelAndReview labels the PR and, if the settings say so, reviews it.
+func (j *job) labelAndReview(ctx context.Context, v plan.View, s plan.Step) (plan.Step, bool, error) {
+	if !v.Progress.Labelled || s.TakeBack != nil {
+		if err := j.GitHub.AddLabel(ctx, v.PR.PR, v.Policy.ApprovedLabel); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
 		}
 	}
-	if !v.reviewed {
-		m := hitl.Marker{Kind: hitl.KindApproval, Target: v.pr.Target, Re: v.Order.ID}
-		review := github.NewReview{Head: v.pr.Head, Event: "APPROVE", Body: m.Comment(fmt.Sprintf("Approved, %s in %s.", v.whose(), v.Issue().Ref))}
-		if err := j.GitHub.SubmitReview(ctx, v.pr.PR, review); err != nil {
-			return j.stumble(ctx, v, s, err)
+	if !v.Progress.Reviewed {
+		m := hitl.Marker{Kind: hitl.KindApproval, Target: v.PR.Target, Re: v.Order.ID}
+		review := github.NewReview{Head: v.PR.Head, Event: "APPROVE", Body: m.Comment("Approved, " + v.Attribution() + ".")}
+		if err := j.GitHub.SubmitReview(ctx, v.PR.PR, review); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
 		}
 	}
-	j.gave = v.pr.Target
+	j.gave = v.PR.Target
 	return s, true, nil
 }
 
-// stumble deals with an error in changing the PR. One that will not clear defers the order.
-func (j *job) stumble(ctx context.Context, v view, s step, err error) (step, bool, error) {
+// handleWriteError deals with an error in changing the PR. One that will not clear defers the order.
+func (j *job) handleWriteError(ctx context.Context, v plan.View, s plan.Step, err error) (plan.Step, bool, error) {
+	if errors.Is(err, errChanged) {
+		return s, true, nil
+	}
 	if impossible, ok := errors.AsType[*rewrite.Impossible](err); ok {
-		return j.perform(ctx, v, v.failInert(html.UnescapeString(impossible.Reason), impossible.Reason))
+		return j.Do(ctx, v, v.FailWith(html.UnescapeString(impossible.Reason), impossible.Reason))
 	}
 	if errors.Is(err, git.ErrRefused) || github.Refused(err) {
-		return j.perform(ctx, v, v.fail("GitHub refuses: "+github.Message(err)))
+		return j.Do(ctx, v, v.Fail("GitHub refuses: "+github.Message(err)))
 	}
 	return s, false, err
 }

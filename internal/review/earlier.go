@@ -12,30 +12,12 @@ import (
 
 const maxRemark = 1500
 
-// speakers lists everyone who said something.
-func speakers(said pull.Conversation) []string {
-	var logins []string
-	for _, c := range said.Comments {
-		logins = append(logins, c.Author)
-	}
-	for _, r := range said.Reviews {
-		logins = append(logins, r.Author)
-	}
-	for _, t := range said.Threads {
-		for _, c := range t.Comments {
-			logins = append(logins, c.Author)
-		}
-	}
-	slices.Sort(logins)
-	return slices.Compact(logins)
-}
-
 // earlier is the discussion among the trusted, in about budget bytes. Threads come before other remarks
 // when not all fits, as that is where findings are answered, and new comes before old.
-func earlier(said pull.Conversation, trusted map[string]bool, budget int) string {
+func earlier(said pull.Conversation, heard func(pull.Comment) bool, budget int) string {
 	remark := func(c pull.Comment) string {
 		words := text.Line(html.UnescapeString(text.Visible(c.Body)))
-		if !trusted[c.Author] || words == "" {
+		if !heard(c) || words == "" {
 			return ""
 		}
 		return c.Author + ": " + text.Head(words, maxRemark) + "\n"

@@ -28,7 +28,7 @@ type job struct {
 
 func (j *job) run(ctx context.Context) loop.Item {
 	j.item = loop.Item{PR: j.ref.String(), Outcome: loop.Skipped}
-	switch err := j.serve(ctx); {
+	switch err := loop.Guard(func() error { return j.serve(ctx) }); {
 	case errors.Is(err, claim.ErrHeld), errors.Is(err, claim.ErrLost):
 		j.item.Outcome, j.item.Reason = loop.Waiting, err.Error()
 	case errors.Is(err, errMoved):
@@ -62,7 +62,7 @@ func (j *job) serve(ctx context.Context) error {
 	}
 	j.item.PR, j.item.Head = v.PR.String(), v.Head
 	if s := j.id.next(v, j.call); !s.review {
-		return j.tidy(ctx, v, s)
+		return j.fixStatus(ctx, v, s)
 	}
 	if j.DryRun {
 		rep, err := j.read(ctx, v)
@@ -88,7 +88,7 @@ func (j *job) serve(ctx context.Context) error {
 		return err
 	}
 	if s := j.id.next(v, j.call); !s.review {
-		return j.tidy(ctx, v, s)
+		return j.fixStatus(ctx, v, s)
 	}
 	return j.review(ctx, lease, v)
 }
@@ -139,8 +139,8 @@ func brief(err error) string {
 	return "the reviewer failed or was stopped; see its log"
 }
 
-// tidy performs a step that is no review. It needs no claim: every runner would write the same.
-func (j *job) tidy(ctx context.Context, v view, s step) error {
+// fixStatus performs a step that is no review. It needs no claim: every runner would write the same.
+func (j *job) fixStatus(ctx context.Context, v view, s step) error {
 	j.item.Reason = s.why
 	if s.mend != nil {
 		j.item.Outcome, j.item.Reason = loop.Posted, s.why+"; its status is now "+s.mend.State

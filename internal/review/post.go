@@ -9,45 +9,36 @@ import (
 	"felipe/internal/claim"
 	"felipe/internal/github"
 	"felipe/internal/pull"
+	"felipe/internal/reconcile"
 )
-
-// maxPauses is how many rate limits a finished review sits through before it is given up.
-const maxPauses = 3
 
 var errMayNotApprove = errors.New(`GitHub Actions may not approve here: turn on "Allow GitHub Actions to create and approve pull requests" ` +
 	"under Settings, Actions, General, and run the job again")
 
 // post submits the review of v, unless the claim or the PR has changed.
 func (j *job) post(ctx context.Context, lease *claim.Lease, v view, rep report) error {
-	for inline, pauses := true, 0; ; {
-		switch err := j.submit(github.Promptly(ctx), lease, v, rep, inline); {
-		case errors.Is(err, github.ErrPaused) && pauses < maxPauses:
-			pauses++
-		case github.Status(err) != http.StatusUnprocessableEntity:
-			return err
-		case strings.Contains(err.Error(), "not permitted to approve"):
+	look := func(ctx context.Context) (view, error) {
+		if err := lease.Check(ctx); err != nil {
+			return view{}, err
+		}
+		return j.lookAgain(ctx, v.Target)
+	}
+	for inline := true; ; inline = false {
+		err := reconcile.Write(ctx, j.GitHub, look, func(ctx context.Context, now view) error {
+			return j.submit(ctx, v, now, rep, inline)
+		})
+		if err != nil && strings.Contains(err.Error(), "not permitted to approve") {
 			return errMayNotApprove
-		case !inline:
+		}
+		// GitHub's hunks are not always git's, and one line outside them fails the whole review.
+		if github.Status(err) != http.StatusUnprocessableEntity || !inline {
 			return err
-		default:
-			inline = false // GitHub's hunks are not always git's, and one line outside them fails the whole review
 		}
 	}
 }
 
-// submit takes a last look and writes, with no wait between them.
-func (j *job) submit(ctx context.Context, lease *claim.Lease, v view, rep report, inline bool) error {
-	turn, _, err := j.GitHub.Turn(ctx)
-	if err != nil {
-		return err
-	}
-	if err := lease.Check(ctx); err != nil {
-		return err
-	}
-	now, err := j.lookAgain(ctx, v.Target)
-	if err != nil {
-		return err
-	}
+// submit posts the review of v, on a PR that has just been seen as now.
+func (j *job) submit(ctx context.Context, v, now view, rep report, inline bool) error {
 	before, _ := j.id.reviewOf(v)
 	if done, ok := j.id.reviewOf(now); ok && done.ID != before.ID && verdict(done.marker.Key) == rep.verdict() {
 		return nil // the last attempt landed, and a rate limit kept it from finding that out
@@ -58,7 +49,7 @@ func (j *job) submit(ctx context.Context, lease *claim.Lease, v view, rep report
 			return err
 		}
 	}
-	return j.GitHub.SubmitReview(turn, v.PR, rep.review(j.id, v.Target, inline))
+	return j.GitHub.SubmitReview(ctx, v.PR, rep.review(j.id, now, inline))
 }
 
 // withdraw ends a request for the review that v already has.

@@ -13,9 +13,12 @@ import (
 	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/llm"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
-	"felipe/internal/queue"
 	"felipe/internal/text"
+	"felipe/internal/trust"
+	"felipe/persona"
 	"felipe/prompts"
 )
 
@@ -43,16 +46,26 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	if v.BaseTip == "" {
 		return report{}, errors.New("its base branch is gone")
 	}
-	trusted, err := r.trusted(ctx, v)
+	roles := trust.New(r.GitHub, r.Settings)
+	speakers, err := roles.Speakers(ctx, r.id.login, v.Brief, v.said)
 	if err != nil {
 		return report{}, err
 	}
+	authorHeard, err := roles.AuthorMayExplain(ctx, v.Brief, speakers)
+	if err != nil {
+		return report{}, err
+	}
+	trusted := !v.Fork || authorHeard
 	var rep report
-	if v.Fork && !trusted[v.Author] {
-		rep.reserve = []string{"it comes from the fork of somebody who is no operator"}
-		if r.Name == "" {
-			return rep, nil // anybody can start the workflow, and would spend the owner's tokens
+	if !trusted && r.Name == "" { // anybody can start the workflow, and would spend the owner's tokens
+		rep.reserve = r.approvalBlockers(v, false, nil, nil)[:1]
+		return rep, nil
+	}
+	heard := func(c pull.Comment) bool {
+		if c.Author == v.Author {
+			return authorHeard
 		}
+		return speakers.Vouches(c)
 	}
 	repo, budget := r.Git.Repo(v.CloneURL), r.Settings.DiffBudget
 	diff, err := repo.Diff(ctx, git.Pair{Base: v.BaseTip, Head: v.Head}, maxParts*budget)
@@ -69,10 +82,11 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	for _, f := range diff.Files {
 		paths = append(paths, f.Paths()...)
 	}
-	rep.inDiff, rep.reserve = c.inDiff, append(rep.reserve, reservations(paths, r.Settings.Policy().Protected(paths), unread)...)
+	rep.inDiff = c.inDiff
+	rep.reserve = r.approvalBlockers(v, trusted, paths, unread)
 
-	q := question{PR: v.PR, Earlier: earlier(v.said, trusted, min(maxEarlier, budget))}
-	if trusted[v.Author] {
+	q := question{PR: v.PR, Earlier: earlier(v.said, heard, min(maxEarlier, budget))}
+	if authorHeard {
 		q.Description = text.Head(text.Printable(v.Title+"\n\n"+text.Visible(v.Body)), maxDescription)
 	}
 	if len(c.parts) > 1 || len(unread) > 0 {
@@ -84,22 +98,14 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	return rep, r.ask(ctx, q, c.parts, &rep)
 }
 
-// reservations lists what about a diff keeps any model from approving it.
-func reservations(paths, protected []string, unread []facts.Cut) []string {
-	var all, names []string
-	if len(paths) == 0 {
-		all = append(all, "its diff is empty")
-	}
-	if len(protected) > 0 {
-		all = append(all, "it touches the protected "+text.List(protected, 3))
-	}
+// approvalBlockers lists what the gate has against an approval by any model.
+func (r *Reviewer) approvalBlockers(v view, trusted bool, paths []string, unread []facts.Cut) []string {
+	f := persona.Facts{Trusted: trusted, Paths: paths}
 	for _, cut := range unread {
-		names = append(names, fmt.Sprintf("%s (%s)", cut.Path, cut.Why))
+		f.Unseen = append(f.Unseen, fmt.Sprintf("%s (%s)", cut.Path, cut.Why))
 	}
-	if len(names) > 0 {
-		all = append(all, "the model could not read "+text.List(names, 3))
-	}
-	return all
+	subject := plan.View{Policy: r.Settings.For(v.PR.Repo), PR: v.Snapshot, Gathered: true, Facts: f}
+	return plan.MergeBlockers(subject, plan.Review).Reasons()
 }
 
 // ask fills in the model's answer. If any part fails there is none.
@@ -110,11 +116,13 @@ func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *rep
 		q := q
 		q.Diff, q.Part, q.Parts = part, i+1, len(parts)
 		group.Go(func() error {
-			prompt, err := prompts.Render("review", q)
-			if err == nil {
-				answers[i], replies[i], err = llm.Ask(ctx, r.Model, prompt, parseAnswer)
-			}
-			return err
+			return loop.Guard(func() error {
+				prompt, err := prompts.Render("review", q)
+				if err == nil {
+					answers[i], replies[i], err = llm.Ask(ctx, r.Model, prompt, parseAnswer)
+				}
+				return err
+			})
 		})
 	}
 	err := group.Wait()
@@ -126,28 +134,6 @@ func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *rep
 	}
 	rep.answer = join(answers, rep.inDiff)
 	return err
-}
-
-// trusted says whose words may reach the model: the reviewer's, operators', Apps', and those of an author
-// who could push the branch. A fork's author, App or not, has to be an operator.
-func (r *Reviewer) trusted(ctx context.Context, v view) (map[string]bool, error) {
-	roles, trusted := queue.New(r.GitHub, r.Settings), map[string]bool{}
-	for _, login := range append(speakers(v.said), v.Author) {
-		var err error
-		known := strings.EqualFold(login, r.id.login) || pull.IsApp(login) && (login != v.Author || !v.Fork)
-		if !known {
-			known, err = roles.IsOperator(ctx, v.PR.Repo, login)
-		}
-		// Whoever can read a repository can open a PR from one of its branches.
-		if !known && err == nil && login == v.Author && login != "" && !v.Fork {
-			known, err = r.GitHub.CanWrite(ctx, v.PR.Repo, login)
-		}
-		if err != nil {
-			return nil, err
-		}
-		trusted[login] = known
-	}
-	return trusted, nil
 }
 
 // surround reads the files of which the diff shows only a part.

@@ -2,10 +2,12 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/pull"
 	"felipe/internal/text"
 )
 
@@ -58,8 +60,8 @@ func (r report) headline() string {
 }
 
 // review writes the report for GitHub. Without inline, all the findings go in the body.
-func (r report) review(id identity, target hitl.Target, inline bool) github.NewReview {
-	out := github.NewReview{Head: target.Head, Event: r.verdict().event()}
+func (r report) review(id identity, v view, inline bool) github.NewReview {
+	out := github.NewReview{Head: v.Head, Event: r.verdict().event()}
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s**\n\n", text.Inert(r.headline()))
 	if r.summary != "" {
@@ -70,8 +72,8 @@ func (r report) review(id identity, target hitl.Target, inline bool) github.NewR
 	}
 	leftOut := 0
 	for _, f := range r.findings {
-		if inline && r.inDiff[f.place] && len(out.Comments) < maxInline {
-			body := fmt.Sprintf("**%s**: %s", f.severity, text.Inert(text.Head(f.text, maxText)))
+		body := fmt.Sprintf("**%s**: %s", f.severity, text.Inert(text.Head(f.text, maxText)))
+		if inline && r.inDiff[f.place] && !id.hasOpenThread(v, f.place, body) && len(out.Comments) < maxInline {
 			out.Comments = append(out.Comments, github.LineComment{Path: f.path, Line: f.line, Body: body})
 		} else if item := f.item(); b.Len()+len(item) <= maxBody {
 			b.WriteString(item)
@@ -82,13 +84,23 @@ func (r report) review(id identity, target hitl.Target, inline bool) github.NewR
 	if leftOut > 0 {
 		fmt.Fprintf(&b, "- %s did not fit here.\n", text.Count(leftOut, "more finding"))
 	}
-	fmt.Fprintf(&b, "\n%s on %.7s", text.Code(id.context()), target.Head)
+	fmt.Fprintf(&b, "\n%s on %.7s", text.Code(id.context()), v.Head)
 	if r.model != "" {
 		b.WriteString(", read by " + text.Code(r.model))
 	}
-	marker := hitl.Marker{Kind: kindReview, Target: target, By: id.name, Key: string(r.verdict()), Reason: text.Head(r.headline(), 135), Tokens: r.tokens}
+	marker := hitl.Marker{Kind: kindReview, Target: v.Target, By: id.name, Key: string(r.verdict()), Reason: text.Head(r.headline(), 135), Tokens: r.tokens}
 	out.Body = marker.Comment(b.String())
 	return out
+}
+
+// hasOpenThread reports whether the reviewer has raised a finding before, in a thread that is still open. A model
+// rewords its findings, so the line counts as well as the words.
+func (id identity) hasOpenThread(v view, at place, body string) bool {
+	return slices.ContainsFunc(v.said.Threads, func(t pull.Thread) bool {
+		first := t.Comments[0]
+		same := t.Line == at.line && !t.Outdated || first.Body == body
+		return !t.Resolved && strings.EqualFold(first.Author, id.login) && t.Path == at.path && same
+	})
 }
 
 func (f finding) item() string {

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/errgroup"
 
 	"felipe/hitl"
 	"felipe/internal/claim"
@@ -47,14 +46,14 @@ type Reviewer struct {
 	Watch  bool   // more passes will follow
 	DryRun bool
 
-	id    identity
-	rests map[hitl.Target]rest
+	id      identity
+	retries map[hitl.Target]retryState
 }
 
-// A rest keeps a head from costing requests or tokens at every poll. Losing it loses nothing else.
-type rest struct {
+// A retryState keeps a head from costing requests or tokens at every poll. Losing it loses nothing else.
+type retryState struct {
 	until    time.Time
-	failures int  // with none, a review request ends the rest
+	failures int  // with none, a review request ends the pause
 	settled  bool // the last look left nothing undone
 }
 
@@ -78,7 +77,7 @@ func (r *Reviewer) Start(ctx context.Context) error {
 	case !repo.Permissions.Push && !pull.IsApp(login): // an App finds out with its first claim
 		return fmt.Errorf("%s cannot push to %s, which claims and statuses need: give that account the Write role", login, repo.Name)
 	}
-	r.Repo, r.id, r.rests = repo.Name, identity{login, r.Name}, map[hitl.Target]rest{}
+	r.Repo, r.id, r.retries = repo.Name, identity{login, r.Name}, map[hitl.Target]retryState{}
 	return nil
 }
 
@@ -112,47 +111,40 @@ func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
 	open, live := map[int]bool{}, map[hitl.Target]bool{}
 	for _, pr := range prs {
 		open[pr.PR.Number], live[pr.Target] = true, true
-		requested, rest := pull.Has(pr.Requested, r.id.login), r.rests[pr.Target]
+		requested, retry := pull.Has(pr.Requested, r.id.login), r.retries[pr.Target]
 		// Posting a review ends the request, so only its claim leads back to a run that died just then.
-		if requested && rest.failures == 0 || (requested || claims.Has(r.key(pr.Target))) && !r.GitHub.Now().Before(rest.until) {
+		if requested && retry.failures == 0 || (requested || claims.Has(r.key(pr.Target))) && !r.GitHub.Now().Before(retry.until) {
 			due = append(due, pr.Target)
 		}
 	}
-	maps.DeleteFunc(r.rests, func(t hitl.Target, _ rest) bool { return !live[t] })
+	maps.DeleteFunc(r.retries, func(t hitl.Target, _ retryState) bool { return !live[t] })
 	if !r.DryRun {
 		r.warn(ctx, claims.Sweep(ctx, r.GitHub, open))
 	}
 
 	items := make([]loop.Item, len(due))
-	var group errgroup.Group
-	group.SetLimit(r.Settings.Concurrency)
+	loop.Each(len(due), r.Settings.Concurrency, func(i int) error {
+		last := r.retries[due[i]]
+		j := job{Reviewer: r, ref: due[i].PR, call: call{settled: last.settled}}
+		j.retried = r.Watch && last.failures < quietFailures
+		items[i] = j.run(ctx)
+		return nil
+	})
 	for i, target := range due {
-		last := r.rests[target]
-		j := job{Reviewer: r, ref: target.PR, call: call{settled: last.settled}, retried: r.Watch && last.failures < quietFailures}
-		group.Go(func() error {
-			items[i] = j.run(ctx)
-			return nil
-		})
-	}
-	_ = group.Wait() // each item has its own outcome
-	for i, target := range due {
-		r.rests[target] = r.rests[target].after(items[i].Outcome, r.GitHub.Now(), r.Settings.PollInterval)
+		r.retries[target] = r.retries[target].after(items[i].Outcome, r.GitHub.Now(), r.Settings.PollInterval)
 	}
 	return items, nil
 }
 
-func (old rest) after(outcome loop.Outcome, now time.Time, poll time.Duration) rest {
-	switch outcome {
-	case loop.Failed:
-		wait := poll
-		for range old.failures + 1 {
-			wait = min(4*wait, maxBackoff)
-		}
-		return rest{until: now.Add(wait), failures: old.failures + 1}
-	case loop.Waiting, loop.Postponed:
-		return rest{failures: old.failures}
+func (old retryState) after(outcome loop.Outcome, now time.Time, poll time.Duration) retryState {
+	if outcome == loop.Failed {
+		wait := min(poll*time.Duration(loop.Backoff(2*(old.failures+1))), maxBackoff)
+		return retryState{until: now.Add(wait), failures: old.failures + 1}
 	}
-	return rest{until: now.Add(claim.Expiry), settled: true}
+	if outcome == loop.Waiting || outcome == loop.Postponed {
+		return retryState{failures: old.failures}
+	}
+	return retryState{until: now.Add(claim.Expiry), settled: true}
 }
 
 func (r *Reviewer) key(t hitl.Target) claim.Key {

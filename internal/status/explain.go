@@ -13,8 +13,11 @@ import (
 	"felipe/internal/facts"
 	"felipe/internal/github"
 	"felipe/internal/journal"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
+	"felipe/internal/resume"
 )
 
 // An Explanation is all that is known about one issue. Its JSON form is that of --json.
@@ -22,6 +25,8 @@ type Explanation struct {
 	Standing
 	journal.Grounds                // as they are now, or as they last were if the PR is not open
 	PRState         pull.State     `json:"pr_state,omitempty"`
+	Blockers        plan.Blockers  `json:"blockers,omitempty"` // what the gate has against a merge of the open PR
+	Resume          loop.Outcome   `json:"resume,omitempty"`   // how resume's next pass would end for it
 	Steps           []Step         `json:"decisions"`
 	Then            *journal.Entry `json:"journal,omitempty"` // of Felipe's last ruling, if this machine made it
 	Err             string         `json:"error,omitempty"`   // why there are no facts
@@ -46,24 +51,66 @@ type Step struct {
 // Explain reads one issue of the queue, open or closed. If only the facts cannot be had, it sets Err.
 func (r *Reader) Explain(ctx context.Context, number int) (Explanation, error) {
 	q := queue.New(r.GitHub, r.Settings)
-	t, open, err := r.find(ctx, q, number)
+	open, err := q.Open(ctx)
 	if err != nil {
 		return Explanation{}, err
 	}
-	now := r.GitHub.Now()
-	e := Explanation{Standing: standing(t, r.Settings, now), PRState: t.PR.State, Steps: steps(t), now: now}
-	if t.Problem.Key == "" && !t.Stranger {
-		if c, err := r.gather(ctx, q, t, open); err != nil {
+	recent, err := q.Recent(ctx)
+	if err != nil {
+		return Explanation{}, err
+	}
+	t, err := r.find(ctx, q, number, open, recent)
+	if err != nil {
+		return Explanation{}, err
+	}
+	e := Explanation{PRState: t.PR.State, Steps: steps(t), now: r.GitHub.Now()}
+	next := plan.Next(q.View(t))
+	if t.HasPR() && !t.Stranger {
+		next, err = r.study(ctx, q, t, open, recent, &e)
+		if err != nil {
 			e.Err = err.Error()
-		} else {
-			e.Grounds = journal.NewGrounds(c.Rows(), r.Settings.Policy().Judge(c.Facts), c.Facts.Brake)
 		}
 	}
+	e.Standing = standing(t, next.Forecast, r.Settings, e.now)
 	if n := len(t.Rulings); n > 0 {
 		last := t.Rulings[n-1]
-		e.Then, e.JournalErr = r.Journal.Last(func(entry journal.Entry) bool { return records(entry, last, r.Settings.QueueRepo) })
+		e.Then, e.JournalErr = r.Journal.Last(func(entry journal.Entry) bool {
+			return records(entry, last, r.Settings.QueueRepo)
+		})
 	}
 	return e, nil
+}
+
+// study reads the thread as decide and resume would, and asks the gate and the planner as they do. With an error, the
+// step is the one that the listing calls for.
+func (r *Reader) study(
+	ctx context.Context, q *queue.Queue, t *queue.Thread, open, recent []*queue.Thread, e *Explanation,
+) (plan.Step, error) {
+	next := plan.Next(q.View(t))
+	c, err := r.gather(ctx, q, t, open)
+	if err != nil {
+		return next, err
+	}
+	v := c.View(r.Settings)
+	e.Grounds = journal.NewGrounds(c.Rows(), plan.Verdict(v), c.Facts.Brake)
+	if next.Due() {
+		resumer := resume.Resumer{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings}
+		asResume, err := resumer.Look(ctx, q, t, recent)
+		if err != nil {
+			return next, err
+		}
+		next = plan.Next(asResume)
+		e.Resume = next.Outcome
+		if asResume.InForce() && asResume.Order.Verb.Approves() {
+			v = asResume
+		}
+	} else if next.Action == plan.Decide {
+		next = plan.Next(v)
+	}
+	if t.PR.State == pull.Open {
+		e.Blockers = plan.MergeBlockers(v, v.Authority())
+	}
+	return next, nil
 }
 
 // records tells a ruling's entry from those of earlier ones, which are all that a journal has if another
@@ -72,52 +119,44 @@ func records(e journal.Entry, r hitl.Ruling, queueRepo string) bool {
 	return e.Issue.Is(hitl.Ref{Repo: queueRepo, Number: r.Issue}) && e.Is(r.Target) && e.Verb == r.Verb && e.At.Sub(r.At).Abs() < 5*time.Minute
 }
 
-func (r *Reader) find(ctx context.Context, q *queue.Queue, number int) (t *queue.Thread, open []*queue.Thread, err error) {
-	if open, err = q.Open(ctx); err != nil {
-		return nil, nil, err
-	}
-	for _, t := range open {
-		if slices.ContainsFunc(t.Issues, func(issue github.Issue) bool { return issue.Ref.Number == number }) {
-			return t, open, t.Err
-		}
+func (r *Reader) find(ctx context.Context, q *queue.Queue, number int, open, recent []*queue.Thread) (*queue.Thread, error) {
+	has := func(t *queue.Thread) bool { return t.Has(number) }
+	if i := slices.IndexFunc(open, has); i >= 0 {
+		return open[i], open[i].Err
 	}
 	cfg := r.Settings
 	issue, err := r.GitHub.Issue(ctx, hitl.Ref{Repo: cfg.QueueRepo, Number: number}, cfg.QueueLabel)
 	if errors.Is(err, github.ErrNotFound) || err == nil && (issue.Open || !pull.Has(issue.Labels, cfg.QueueLabel)) {
-		err = fmt.Errorf("%s has no issue %d with the label %s; 'felipe queue' lists the open ones", cfg.QueueRepo, number, cfg.QueueLabel)
+		err = fmt.Errorf("%s has no issue %d with the label %s; 'felipe queue' lists the open ones",
+			cfg.QueueRepo, number, cfg.QueueLabel)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if t, err = q.Former(ctx, issue); err != nil {
-		return nil, nil, err
-	}
+	t, err := q.Former(ctx, issue)
 	// While resume still reads the issue, go by its view, which has the replies on the PR's other issues.
-	recent, err := q.Recent(ctx)
-	if i := slices.IndexFunc(recent, func(t *queue.Thread) bool { return t.Issue().Ref.Number == number }); i >= 0 {
-		t.Thread, t.Survivor, err = recent[i].Thread, recent[i].Survivor, recent[i].Err
+	if i := slices.IndexFunc(recent, has); i >= 0 && err == nil {
+		recent[i].PR, recent[i].Problem = t.PR, t.Problem
+		return recent[i], recent[i].Err
 	}
-	return t, open, err
+	return t, err
 }
 
 func (r *Reader) gather(ctx context.Context, q *queue.Queue, t *queue.Thread, open []*queue.Thread) (decide.Case, error) {
-	gatherer, until := facts.New(r.GitHub, r.Git, r.Settings, q), r.GitHub.Now()
+	gatherer, now := facts.New(r.GitHub, r.Git, r.Settings, q.Roles), r.GitHub.Now()
 	if t.PR.State != pull.Open {
 		e, err := gatherer.AsItStood(ctx, t.PR)
 		if err != nil {
 			return decide.Case{}, err
 		}
-		if !t.Issue().Open {
-			until = t.Issue().ClosedAt
-		}
-		e.Facts.Waited = t.Waited(until)
+		e.Facts.Waited = waited(t, now)
 		return decide.Case{Evidence: e}, nil
 	}
 	pr, err := r.GitHub.SettledSnapshot(ctx, t.PR.PR)
 	if err != nil {
 		return decide.Case{}, err
 	}
-	since := until.Add(-decide.Memory)
+	since := now.Add(-decide.Memory)
 	if pr.CreatedAt.Before(since) {
 		since = pr.CreatedAt
 	}
@@ -133,7 +172,7 @@ func (r *Reader) gather(ctx context.Context, q *queue.Queue, t *queue.Thread, op
 	if err != nil {
 		return decide.Case{}, err
 	}
-	c, err := decide.Brief(ctx, survey, t, pr, history, until)
+	c, err := decide.BuildCase(ctx, survey, t, pr, history, now)
 	if err != nil {
 		return c, err
 	}
@@ -144,7 +183,7 @@ func steps(t *queue.Thread) []Step {
 	var all []Step
 	for _, r := range t.Rulings {
 		all = append(all, Step{
-			At: r.At, By: string(Felipe), Decision: r.Decision, Advice: r.Kind != hitl.KindDecision && r.Verb != hitl.Defer,
+			At: r.At, By: string(plan.OnFelipe), Decision: r.Decision, Advice: r.Kind != hitl.KindDecision && r.Verb != hitl.Defer,
 			Head: r.Head, Reason: r.Reason, Allowed: r.Allowed, Answer: r.Answer.String(), Remark: r.Remark,
 		})
 	}

@@ -14,30 +14,20 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/journal"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/queue"
-)
-
-// A Party is who has to move next.
-type Party string
-
-// GitHub stands for its checks, reviews and merge queue.
-const (
-	Operator Party = "an operator"
-	Felipe   Party = "Felipe"
-	GitHub   Party = "GitHub"
-	Nobody   Party = "nobody"
 )
 
 // A Standing is where one thread stands. Its JSON form is a line of --json.
 type Standing struct {
-	loop.Item           // with the decision that stands, if any, and the state as its outcome
-	URL       string    `json:"url"`
-	Title     string    `json:"title"`
-	Since     time.Time `json:"since"`
-	Waited    int       `json:"waited_seconds"`
-	WaitsOn   Party     `json:"waits_on"`
-	Next      string    `json:"next"`
-	NextAt    time.Time `json:"next_at,omitzero"` // by the schedules in the settings
+	loop.Item            // with the decision that stands, if any, and the state as its outcome
+	URL       string     `json:"url"`
+	Title     string     `json:"title"`
+	Since     time.Time  `json:"since"`
+	Waited    int        `json:"waited_seconds"`
+	WaitsOn   plan.Party `json:"waits_on"`
+	Next      string     `json:"next"`
+	NextAt    time.Time  `json:"next_at,omitzero"` // by the schedules in the settings
 }
 
 // A Reader answers questions about the queue.
@@ -48,33 +38,47 @@ type Reader struct {
 	Journal  journal.Journal
 }
 
-// Queue lists the open threads, oldest first.
+// Queue lists the open threads, oldest first. It goes by the queue alone, and reads no PR in full.
 func (r *Reader) Queue(ctx context.Context) ([]Standing, error) {
-	open, err := queue.New(r.GitHub, r.Settings).Open(ctx)
+	q := queue.New(r.GitHub, r.Settings)
+	open, err := q.Open(ctx)
 	var all []Standing
 	for _, t := range open {
-		all = append(all, standing(t, r.Settings, r.GitHub.Now()))
+		all = append(all, standing(t, plan.Next(q.View(t)).Forecast, r.Settings, r.GitHub.Now()))
 	}
 	return all, err
 }
 
-func standing(t *queue.Thread, cfg *config.Settings, now time.Time) Standing {
-	issue, until := t.Issue(), now
-	if !issue.Open {
-		until = issue.ClosedAt
+func standing(t *queue.Thread, next plan.Forecast, cfg *config.Settings, now time.Time) Standing {
+	s := Standing{
+		Item:    t.Item(next.State, ""),
+		URL:     t.Issue.URL,
+		Title:   t.PR.Title,
+		Since:   t.Issue.CreatedAt,
+		Waited:  int(waited(t, now).Seconds()),
+		WaitsOn: next.WaitsOn,
+		Next:    next.Says,
 	}
-	s := Standing{Item: t.Item("", ""), URL: issue.URL, Title: t.PR.Title, Since: issue.CreatedAt, Waited: int(until.Sub(issue.CreatedAt).Seconds())}
-	switch t.Phase {
-	case hitl.Undecided, hitl.Reserved:
-	case hitl.Deferred:
+	switch {
+	case t.Err != nil:
+		s.Reason = t.Err.Error()
+	case t.Phase == hitl.Deferred:
 		s.Decision, s.Detail, s.Reason = string(t.Notice.Verb), t.Notice.Detail, t.Notice.Reason
-	default:
+	case t.Phase != hitl.Undecided && t.Phase != hitl.Reserved:
 		s.Decision, s.Detail, s.Reason = string(t.Order.Verb), t.Order.Detail, t.Order.Reason
 	}
-	o := outlook{t, cfg, now}.next()
-	s.Outcome, s.WaitsOn, s.Next, s.NextAt = o.state, o.on, o.says, o.at
-	if t.Err != nil {
-		s.Reason = t.Err.Error()
+	if next.NotBefore.After(now) {
+		now = next.NotBefore.Add(-time.Second)
 	}
+	schedules := map[plan.Loop]string{plan.DecideLoop: cfg.DecideSchedule, plan.ResumeLoop: cfg.ResumeSchedule}
+	s.NextAt = loop.Next(schedules[next.By], now)
 	return s
+}
+
+// waited is how long a thread has been in the queue, or was.
+func waited(t *queue.Thread, now time.Time) time.Duration {
+	if t.Issue.Open {
+		return t.Waited(now)
+	}
+	return t.Waited(t.Issue.ClosedAt)
 }

@@ -8,8 +8,8 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/config"
-	"felipe/internal/github"
 	"felipe/internal/journal"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
 )
@@ -21,41 +21,42 @@ func TestWhatHappensNext(t *testing.T) {
 	type settings = config.Settings
 	for name, c := range map[string]struct {
 		change   func(*thread, *settings) // of Felipe's approval, two minutes old
-		on       Party
+		on       plan.Party
 		says, at string
 	}{
-		"in grace":      {func(*thread, *settings) {}, Felipe, "which ends in 58 minutes", "11:00"},
-		"no grace":      {func(_ *thread, s *settings) { s.Grace = 0 }, Felipe, "resume merges it", "10:05"},
-		"an operator's": {func(t *thread, _ *settings) { t.Order.Own = false }, Felipe, "resume merges it", "10:05"},
-		"only labels":   {func(_ *thread, s *settings) { s.Merge = false }, Felipe, "labels it human-approved", "11:00"},
-		"only advises":  {func(_ *thread, s *settings) { s.Advise = true }, Operator, "not applied", ""},
-		"checks":        {func(t *thread, s *settings) { s.Grace, t.Order.WaitsFor = 0, "checks" }, GitHub, "once its checks have passed", "10:05"},
-		"merge queue":   {func(t *thread, s *settings) { s.Grace, t.Order.Queued = 0, true }, GitHub, "merge queue", ""},
-		"undecided":     {func(t *thread, _ *settings) { t.Phase = hitl.Undecided }, Felipe, "decide takes it up", "09:00"},
-		"moved":         {func(t *thread, _ *settings) { t.Phase = hitl.Moved }, Felipe, "afresh", "09:00"},
-		"rebased":       {func(t *thread, _ *settings) { t.Phase = hitl.Afresh }, GitHub, "once its checks finish", "10:05"},
-		"held":          {func(t *thread, _ *settings) { t.Phase = hitl.Held }, Operator, "until an operator decides", ""},
-		"unclear":       {func(t *thread, _ *settings) { t.Phase, t.Doubt = hitl.Questioned, "a typo" }, Operator, "a typo", ""},
-		"stuck":         {func(t *thread, _ *settings) { t.Phase, t.Notice.Reason = hitl.Failed, "no model" }, Operator, "no model", ""},
-		"braked":        {func(t *thread, _ *settings) { t.Phase, t.Notice.Verb = hitl.Deferred, hitl.Approve }, Operator, "brake", ""},
-		"PR merged":     {func(t *thread, _ *settings) { t.PR.State = pull.Merged }, Felipe, "the PR is merged", "10:05"},
-		"unreadable":    {func(t *thread, _ *settings) { t.Err = errors.New("too long") }, Operator, "too long", ""},
-		"just closed":   {func(t *thread, _ *settings) { t.Issues[0] = github.Issue{ClosedAt: now} }, Nobody, "undo", ""},
-		"undo":          {func(t *thread, _ *settings) { t.Issues[0], t.Undo = github.Issue{ClosedAt: now}, &hitl.Order{} }, Felipe, "answers the undo", "10:05"},
+		"in grace":      {func(*thread, *settings) {}, plan.OnFelipe, "which ends in 58 minutes", "11:00"},
+		"no grace":      {func(_ *thread, s *settings) { s.Grace = 0 }, plan.OnFelipe, "resume merges it", "10:05"},
+		"an operator's": {func(t *thread, _ *settings) { t.Order.Own = false }, plan.OnFelipe, "resume merges it", "10:05"},
+		"only labels":   {func(_ *thread, s *settings) { s.Merge = false }, plan.OnFelipe, "labels it human-approved", "11:00"},
+		"only advises":  {func(_ *thread, s *settings) { s.Advise = true }, plan.OnOperator, "not applied", ""},
+		"checks":        {func(t *thread, s *settings) { s.Grace, t.Order.WaitsFor = 0, "checks" }, plan.OnGitHub, "once its checks have passed", "10:05"},
+		"merge queue":   {func(t *thread, s *settings) { s.Grace, t.Order.Queued = 0, true }, plan.OnGitHub, "merge queue", ""},
+		"undecided":     {func(t *thread, _ *settings) { t.Phase = hitl.Undecided }, plan.OnFelipe, "decide takes it up", "09:00"},
+		"moved":         {func(t *thread, _ *settings) { t.Phase = hitl.Moved }, plan.OnFelipe, "afresh", "10:05"},
+		"rebased":       {func(t *thread, _ *settings) { t.Phase = hitl.Afresh }, plan.OnGitHub, "once its checks finish", "10:05"},
+		"held":          {func(t *thread, _ *settings) { t.Phase = hitl.Held }, plan.OnOperator, "until an operator decides", ""},
+		"unclear":       {func(t *thread, _ *settings) { t.Phase, t.Doubt = hitl.Questioned, "a typo" }, plan.OnOperator, "a typo", ""},
+		"stuck":         {func(t *thread, _ *settings) { t.Phase, t.Notice.Reason = hitl.Failed, "no model" }, plan.OnOperator, "no model", ""},
+		"braked":        {func(t *thread, _ *settings) { t.Phase, t.Notice.Verb = hitl.Deferred, hitl.Approve }, plan.OnOperator, "brake", ""},
+		"PR merged":     {func(t *thread, _ *settings) { t.PR.State = pull.Merged }, plan.OnFelipe, "the PR is merged", "10:05"},
+		"unreadable":    {func(t *thread, _ *settings) { t.Err = errors.New("too long") }, plan.OnOperator, "too long", ""},
+		"just closed":   {func(t *thread, _ *settings) { t.Issue = plan.Issue{ClosedAt: now} }, plan.OnNobody, "undo", ""},
+		"undo":          {func(t *thread, _ *settings) { t.Issue, t.Undo = plan.Issue{ClosedAt: now}, &hitl.Order{} }, plan.OnFelipe, "answers the undo", "10:05"},
 		"late undo": {func(t *thread, _ *settings) {
-			t.Issues[0], t.Undo = github.Issue{ClosedAt: now.AddDate(0, 0, -8)}, &hitl.Order{}
-		}, Nobody, "ended at", ""},
-		"long closed": {func(t *thread, _ *settings) { t.Issues[0] = github.Issue{ClosedAt: now.AddDate(0, 0, -8)} }, Nobody, "nothing; the issue", ""},
+			t.Issue, t.Undo = plan.Issue{ClosedAt: now.AddDate(0, 0, -8)}, &hitl.Order{}
+		}, plan.OnNobody, "ended at", ""},
+		"long closed": {func(t *thread, _ *settings) { t.Issue = plan.Issue{ClosedAt: now.AddDate(0, 0, -8)} }, plan.OnNobody, "nothing; the issue", ""},
 	} {
 		cfg, err := config.Load("", []string{"HOME=" + t.TempDir()})
 		if err != nil {
 			t.Fatal(err)
 		}
-		th := &thread{Issues: []github.Issue{{Open: true}}, PR: pull.Brief{State: pull.Open}, Thread: hitl.Thread{
+		th := &thread{PR: pull.Brief{State: pull.Open}, Thread: plan.Thread{Issue: plan.Issue{Open: true}, Thread: hitl.Thread{
 			Phase: hitl.Ordered, Order: hitl.Order{ID: 1, Own: true, At: now.Add(-2 * time.Minute), Decision: hitl.Decision{Verb: hitl.Approve}},
-		}}
+		}}}
 		c.change(th, cfg)
-		got, at := standing(th, cfg, now), ""
+		v := plan.View{Thread: th.Thread, Policy: cfg.For("acme/app"), Now: now, PR: pull.Snapshot{Brief: th.PR}}
+		got, at := standing(th, plan.Next(v).Forecast, cfg, now), ""
 		if !got.NextAt.IsZero() {
 			at = got.NextAt.Format("15:04")
 		}

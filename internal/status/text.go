@@ -9,6 +9,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/journal"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -72,6 +73,12 @@ func (e Explanation) Text() string {
 		p.rules(e.Rules)
 		p.line(1, "Allowed: %s", verbs(e.Allowed))
 	}
+	if len(e.Blockers) > 0 {
+		p.line(0, "\nIn the way of a merge")
+	}
+	for _, b := range e.Blockers {
+		p.line(1, "%s: %s (remedy: %s)", b.Rule, b.Says, string(b.Remedy))
+	}
 	if len(e.Steps) > 0 {
 		p.line(0, "\nDecisions")
 	}
@@ -85,7 +92,7 @@ func (e Explanation) Text() string {
 	p.line(1, "%s", e.Next)
 	p.line(1, "Waits on: %s", string(e.WaitsOn))
 	if !e.NextAt.IsZero() {
-		p.line(1, "That pass is due %s", when(e.NextAt, e.now))
+		p.line(1, "That pass is due %s", plan.When(e.NextAt, e.now))
 	}
 	return p.String()
 }
@@ -98,7 +105,7 @@ func (p *page) step(s Step) {
 	if s.Head != "" {
 		said += fmt.Sprintf(" (at %.7s)", s.Head)
 	}
-	p.line(1, "%s, %s: %s", clock(s.At), s.By, said)
+	p.line(1, "%s, %s: %s", plan.Clock(s.At), s.By, said)
 	for _, detail := range [][2]string{{"Reason", s.Reason}, {"Chosen among", verbs(s.Allowed)}, {"An operator decided", s.Answer}, {"Operators said", s.Remark}} {
 		if detail[1] != "" {
 			p.line(2, "%s: %s", detail[0], detail[1])

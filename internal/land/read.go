@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"felipe/hitl"
-	"felipe/internal/config"
 	"felipe/internal/git"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
 )
@@ -18,16 +18,16 @@ import (
 type view struct {
 	Options
 	memory
-	cfg  *config.Settings
-	self string
-	now  time.Time
-	pr   pull.Snapshot
+	policy plan.Policy
+	now    time.Time
+	pr     pull.Snapshot
 
-	inQueue bool
-	talk    talk
-	paths   []string // of the whole diff, with the old names of renamed files
-	setup   setup
-	rules   pull.Rules // only with AutoMerge
+	inQueue   bool
+	overruled bool // a closed queue issue ended on an operator's word against this head
+	said      conversation
+	paths     []string // of the whole diff, with the old names of renamed files
+	setup     setup
+	rules     pull.Rules // only with AutoMerge
 }
 
 // cache keeps what git or a further request had to say, which holds until the commits change.
@@ -48,20 +48,13 @@ func (j *job) read(ctx context.Context) (poll, pull.Snapshot, error) {
 	return p, pr, err
 }
 
-// lookAgain reads everything afresh, the queue too. A rate limit in the middle outdates what came before it,
-// so the reading then starts over.
-func (j *job) lookAgain(ctx context.Context) (view, error) {
-	ctx = github.Promptly(ctx)
-	for {
-		var v view
-		p, pr, err := j.read(ctx)
-		if err == nil {
-			v, err = j.look(ctx, p, pr)
-		}
-		if !errors.Is(err, github.ErrPaused) {
-			return v, err
-		}
+// Read reads everything afresh, the queue too.
+func (j *job) Read(ctx context.Context) (view, error) {
+	p, pr, err := j.read(ctx)
+	if err != nil {
+		return view{}, err
 	}
+	return j.look(ctx, p, pr)
 }
 
 func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err error) {
@@ -76,36 +69,43 @@ func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err e
 		}
 		pr.AutoMergeBy, pr.Queued = "", false
 	}
-	v = view{Options: j.Options, cfg: j.Settings, self: p.self, pr: pr, inQueue: queue.Holds(p.open, pr.Target)}
+	v = view{Options: j.Options, policy: j.Settings.For(pr.PR.Repo), pr: pr, inQueue: queue.Holds(p.open, pr.Target)}
+	v.said.Self = p.self
 	if pr.State == pull.Open && !v.inQueue {
-		err = j.study(ctx, p, &v)
+		err = j.readDetails(ctx, p, &v)
 	}
 	v.memory, v.now = j.memory, j.GitHub.Now()
 	return v, err
 }
 
-func (j *job) study(ctx context.Context, p poll, v *view) (err error) {
+func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 	pr := v.pr
 	if err := j.remember(ctx, pr); err != nil {
 		return err
 	}
-	if j.unready && !pr.Draft { // becoming ready for review starts checks, as a push does
+	if j.wasDraft && !pr.Draft { // becoming ready for review starts checks, as a push does
 		j.movedAt = j.GitHub.Now()
 	}
-	j.unready = pr.Draft
+	j.wasDraft = pr.Draft
 	if pr.BaseTip != "" {
 		if err := j.readCommits(ctx, pr); err != nil {
 			return err
 		}
 		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
 	}
-	if v.talk, err = j.listen(ctx, p, pr); err != nil {
+	v.said, err = j.readConversation(ctx, p, pr)
+	if err != nil {
 		return err
 	}
-	if at := v.talk.instruction.At; at.After(j.instructed) {
-		j.instructed, j.stuck, j.told, j.issue = at, "", false, 0
+	past, err := p.history.Of(pr.Target)
+	if err != nil {
+		return err
 	}
-	return j.trace(ctx, pr, v.talk.records)
+	v.overruled = past.Overruled
+	if at := v.said.instruction.At; at.After(j.instructed) {
+		j.instructed, j.stuck, j.handedOver, j.issue = at, "", false, 0
+	}
+	return j.markPushed(ctx, pr, v.said.records)
 }
 
 // remember starts a new memory for a new target.
@@ -157,25 +157,18 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	return nil
 }
 
-// listen reads the conversation, and looks up whose words count.
-func (l *Lander) listen(ctx context.Context, p poll, pr pull.Snapshot) (talk, error) {
+// readConversation reads the conversation, and looks up whose words count.
+func (l *Lander) readConversation(ctx context.Context, p poll, pr pull.Snapshot) (conversation, error) {
 	said, err := l.GitHub.Conversation(ctx, pr.PR)
 	if err != nil {
-		return talk{}, err
+		return conversation{}, err
 	}
-	var operators []string
-	for _, login := range speakers(pr, said) {
-		if is, err := p.queue.IsOperator(ctx, pr.PR.Repo, login); err != nil {
-			return talk{}, err
-		} else if is {
-			operators = append(operators, login)
-		}
-	}
-	return newTalk(said, p.self, operators), nil
+	speakers, err := p.queue.Roles.Speakers(ctx, p.self, pr.Brief, said)
+	return newConversation(said, speakers), err
 }
 
-// trace marks the records whose commits reached the branch: the head that came next contains them.
-func (j *job) trace(ctx context.Context, pr pull.Snapshot, records []record) error {
+// markPushed marks the records whose commits reached the branch: the head that came next contains them.
+func (j *job) markPushed(ctx context.Context, pr pull.Snapshot, records []record) error {
 	if j.cache.contains == nil {
 		j.cache.contains = map[git.Pair]bool{}
 	}
@@ -202,12 +195,7 @@ func (j *job) trace(ctx context.Context, pr pull.Snapshot, records []record) err
 
 // unchanged reports whether land may still write what it made for a target. A turn can take half an hour.
 func (v view) unchanged(t hitl.Target) bool {
-	return v.mine() && v.pr.Is(t)
-}
-
-// mine reports whether the PR is land's to work on.
-func (v view) mine() bool {
-	return v.pr.State == pull.Open && !v.inQueue && v.talk.reserved(v.pr) == ""
+	return v.mayWorkOn() && v.pr.Is(t)
 }
 
 func latest(first time.Time, others ...time.Time) time.Time {

@@ -1,13 +1,13 @@
 package land
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"felipe/hitl"
 	"felipe/internal/pull"
 	"felipe/internal/text"
+	"felipe/internal/trust"
 )
 
 // The kinds of marker that land writes, and the one that `felipe review` does.
@@ -45,11 +45,10 @@ func (r record) answers() bool {
 	return r.ending() == answered || r.ending() == changed && r.landed
 }
 
-// A talk is a PR's conversation, with what land knows about who speaks.
-type talk struct {
+// A conversation is all that was said on a PR, with what land knows about who speaks.
+type conversation struct {
 	pull.Conversation
-	self      string
-	operators []string
+	trust.Speakers
 	strangers []pull.Comment // with only their printable text
 
 	records     []record     // oldest first
@@ -58,23 +57,24 @@ type talk struct {
 	rebases     int
 }
 
-func newTalk(said pull.Conversation, self string, operators []string) talk {
-	t := talk{Conversation: said, self: self, operators: operators}
-	for _, c := range allComments(said) {
-		if !t.vouched(c) {
+func newConversation(said pull.Conversation, speakers trust.Speakers) conversation {
+	t := conversation{Conversation: said, Speakers: speakers}
+	for _, c := range said.All() {
+		if !t.Vouches(c) {
 			c.Body = text.Printable(c.Body)
 			t.strangers = append(t.strangers, c)
 		}
 	}
 	for _, c := range said.Comments {
 		switch m, _ := hitl.ParseMarker(c.Body); {
-		case m.Kind == hitl.KindInstruction && t.vouched(c) && c.EditedAt.IsZero():
+		case m.Kind == hitl.KindInstruction && t.Vouches(c) && c.EditedAt.IsZero():
 			t.instruction, t.turns, t.rebases = c, 0, 0
-		case m.Kind != kindRecord || !strings.EqualFold(c.Author, self):
+		case m.Kind != kindRecord || !strings.EqualFold(c.Author, t.Self):
 		case !c.EditedAt.IsZero():
 			t.turns++ // it answers nothing, and buys no further turn
 		default:
-			if t.records = append(t.records, record{Marker: m, comment: c}); ending(m.Key) == rebased {
+			t.records = append(t.records, record{Marker: m, comment: c})
+			if ending(m.Key) == rebased {
 				t.rebases++
 			} else {
 				t.turns++
@@ -84,56 +84,17 @@ func newTalk(said pull.Conversation, self string, operators []string) talk {
 	return t
 }
 
-// allComments lists what was said, wherever it stands.
-func allComments(said pull.Conversation) []pull.Comment {
-	all := slices.Clone(said.Comments)
-	for _, r := range said.Reviews {
-		all = append(all, r.Comment)
-	}
-	for _, thread := range said.Threads {
-		all = append(all, thread.Comments...)
-	}
-	return all
-}
-
-// speakers lists the people whose roles matter.
-func speakers(pr pull.Snapshot, said pull.Conversation) []string {
-	logins := []string{pr.Author}
-	for _, c := range allComments(said) {
-		logins = append(logins, c.Author, c.Editor)
-	}
-	slices.Sort(logins)
-	return slices.Compact(logins)
-}
-
-// counts reports whether a login's words may reach the agent.
-func (t talk) counts(login string) bool {
-	return pull.IsApp(login) || pull.Has(t.operators, login)
-}
-
-// vouched is counts for a comment with one of Felipe's markers, which land's own login may write even if
-// it is no operator.
-func (t talk) vouched(c pull.Comment) bool {
-	ok := func(login string) bool { return t.counts(login) || strings.EqualFold(login, t.self) }
-	return ok(c.Author) && ok(cmp.Or(c.Editor, c.Author))
-}
-
-// reserved says why only an operator may decide on the PR, or nothing.
-func (t talk) reserved(pr pull.Snapshot) string {
-	if m, _ := hitl.ParseMarker(pr.Body); m.Kind == hitl.KindRevert {
-		return "it is a revert, which is left to the operator who asked for it"
-	}
-	for _, c := range t.Comments {
+// undone reports whether an operator has undone a decision on the PR.
+func (t conversation) undone() bool {
+	return slices.ContainsFunc(t.Comments, func(c pull.Comment) bool {
 		c.Editor = "" // no edit lifts this
-		if m, _ := hitl.ParseMarker(c.Body); m.Kind == hitl.KindUndone && t.vouched(c) {
-			return "after an undo, only an operator decides on it"
-		}
-	}
-	return ""
+		m, _ := hitl.ParseMarker(c.Body)
+		return m.Kind == hitl.KindUndone && t.Vouches(c)
+	})
 }
 
 // recent lists the records since the newest instruction.
-func (t talk) recent() []record {
+func (t conversation) recent() []record {
 	i := slices.IndexFunc(t.records, func(r record) bool { return r.comment.ID > t.instruction.ID })
 	if i < 0 {
 		return nil
@@ -142,7 +103,7 @@ func (t talk) recent() []record {
 }
 
 // last is the newest record, or the zero one.
-func (t talk) last() record {
+func (t conversation) last() record {
 	if len(t.records) == 0 {
 		return record{}
 	}
@@ -150,7 +111,7 @@ func (t talk) last() record {
 }
 
 // answerTo finds the newest record that deals with a key.
-func (t talk) answerTo(key string) (record, bool) {
+func (t conversation) answerTo(key string) (record, bool) {
 	for _, r := range slices.Backward(t.records) {
 		if r.answers() && slices.Contains(r.Seen, key) {
 			return r, true
@@ -161,7 +122,7 @@ func (t talk) answerTo(key string) (record, bool) {
 
 // reviews counts a login's reviews of other heads, and reports whether one that stands is of this head. A
 // reply in a thread makes a review too, with no body, and is no answer to a request.
-func (t talk) reviews(login, head string) (ofOthers int, ofHead bool) {
+func (t conversation) reviews(login, head string) (ofOthers int, ofHead bool) {
 	for _, r := range t.Reviews {
 		switch {
 		case !strings.EqualFold(r.Author, login):
@@ -175,7 +136,7 @@ func (t talk) reviews(login, head string) (ofOthers int, ofHead bool) {
 }
 
 // onlyReply goes by author and time, as a conversation does not tie threads to reviews.
-func (t talk) onlyReply(r pull.Review) bool {
+func (t conversation) onlyReply(r pull.Review) bool {
 	return slices.ContainsFunc(t.Threads, func(thread pull.Thread) bool {
 		return slices.ContainsFunc(thread.Comments[1:], func(c pull.Comment) bool { return c.Author == r.Author && c.At.Equal(r.At) })
 	})

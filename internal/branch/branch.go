@@ -1,0 +1,84 @@
+// Package branch is the only code that pushes.
+//
+// A push moves a branch only from the head that the caller saw. It first switches auto-merge off, which would stay
+// armed and merge a head that nobody has looked at. A new head is recorded before it is pushed, so that after a
+// crash the next run can tell where it came from.
+package branch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"felipe/internal/git"
+	"felipe/internal/github"
+	"felipe/internal/llm"
+	"felipe/internal/merge"
+	"felipe/internal/plan"
+	"felipe/internal/pull"
+	"felipe/internal/rewrite"
+	"felipe/internal/text"
+)
+
+// ErrUpToDate means that a head contains its base already.
+var ErrUpToDate = errors.New("it is up to date, though GitHub does not show that yet")
+
+// A Pusher changes the branches of pull requests.
+type Pusher struct {
+	GitHub *github.Client
+	Git    *git.Cache
+	Model  llm.Model // resolves conflicts; may be nil
+}
+
+// A Recorder writes down a new head before its push, and returns the PR as it has just read it. It fails if the head
+// is no longer wanted: making one can take minutes.
+type Recorder func(rewrite.Rebased) (pull.Snapshot, error)
+
+// Rebase brings a PR up to date with its base. at dates the commits, so that a clean rebase can be repeated.
+// The errors are ErrUpToDate, those of [rewrite.Rebase] and of Push, and the recorder's.
+func (p Pusher) Rebase(ctx context.Context, pr pull.Snapshot, at time.Time, record Recorder) (head string, err error) {
+	job := rewrite.RebaseJob{Pair: git.Pair{Base: pr.BaseTip, Head: pr.Head}, Title: pr.Title, At: at}
+	made, err := rewrite.Rebase(ctx, p.Git.Repo(pr.CloneURL), p.Model, job)
+	if err != nil {
+		return "", err
+	}
+	if made.Head == pr.Head {
+		return "", ErrUpToDate
+	}
+	now, err := record(made)
+	if err != nil {
+		return "", err
+	}
+	return made.Head, p.Push(ctx, now, made.Head)
+}
+
+// Push moves a PR's branch to a commit. Its errors are those of [git.Repo.Push].
+func (p Pusher) Push(ctx context.Context, pr pull.Snapshot, commit string) error {
+	if err := merge.Withdraw(ctx, p.GitHub, pr); err != nil {
+		return err
+	}
+	push := git.Push{Branch: pr.Branch, Commit: commit, Expect: pr.Head}
+	if pr.Fork {
+		push.URL = pr.HeadCloneURL
+	}
+	return p.Git.Repo(pr.CloneURL).Push(ctx, push)
+}
+
+// Create makes a branch in a PR's repository. If it exists with another commit, the error is [git.ErrLease].
+func (p Pusher) Create(ctx context.Context, beside pull.Brief, name, commit string) error {
+	return p.Git.Repo(beside.CloneURL).Push(ctx, git.Push{Branch: name, Commit: commit})
+}
+
+// Describe says in Markdown how a new head for the PR was made.
+func Describe(pr pull.Brief, made rewrite.Rebased) string {
+	how := "Rebasing %s onto %s, as `%.7s`."
+	if made.Merged {
+		how = "Updating %s with a merge of %s, as `%.7s`: a rebase would have lost part of its history."
+	}
+	note := fmt.Sprintf(how, plan.At(pr.Target), text.Code(pr.Base), made.Head)
+	if made.Hunks > 0 {
+		note += fmt.Sprintf(" The model resolved %s in %s.", text.Count(made.Hunks, "conflict"), text.Codes(made.Resolved, 5))
+	}
+	return note
+}

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+	"felipe/persona"
+)
+
+// Next is the one step that a thread calls for.
+func Next(v View) Step {
+	return v.withForecast(v.next())
+}
+
+// NextDecision is Next for decide, which need not wait for resume to void a decision or to hand a thread over.
+func NextDecision(v View) Step {
+	s := Next(v)
+	lapsed := v.Phase == hitl.Moved || v.Phase == hitl.Ordered && v.SurvivorClosed()
+	handedOver := v.Phase == hitl.Afresh && (s.Action == Gather || s.Action == DecideAfresh)
+	if v.Err == nil && !v.prEnded() && (lapsed && v.Order.Own || handedOver) {
+		return v.withForecast(v.undecided())
+	}
+	return s
+}
+
+func (v View) next() Step {
+	switch {
+	case v.Err != nil:
+		return idle(OnOperator, "Felipe cannot read it: "+v.Err.Error())
+	case v.Stranger:
+		return idle(OnOperator, "nothing, until an operator takes the label off and puts it on again")
+	case !v.Issue.Open:
+		return v.afterClose()
+	case v.Undo != nil && v.HasPR() && (v.Notice.Kind == hitl.KindDone || v.prEnded()):
+		return undo()
+	case v.Phase == hitl.Done:
+		s := Step{Action: Finish, Outcome: loop.Outcome(v.Notice.Key), Says: "closed the issue"}
+		return s.foretold(byResume("closes the issue"))
+	case v.prEnded():
+		return v.stepForClosedPR()
+	case v.Undo != nil:
+		return v.answer(hitl.KindHeld, v.Undo.ID, loop.Held, "nothing to undo",
+			"Nothing has been carried out here, so there is nothing to undo.")
+	}
+	s := v.stepForPhase()
+	if !v.InForce() && (s.Action == Rest || s.Action == Decide) {
+		s.TakeBack = v.Lapsed
+	}
+	return s
+}
+
+// stepForPhase is the step for an open issue whose PR is open, or is not known.
+func (v View) stepForPhase() Step {
+	switch v.Phase {
+	case hitl.Undecided, hitl.Deferred:
+		return v.undecided()
+	case hitl.Ordered:
+		return v.ordered()
+	case hitl.Moved:
+		return v.moved()
+	case hitl.Afresh:
+		return v.afresh()
+	case hitl.Held:
+		return v.answerOnce(hitl.KindHeld, loop.Held, "an operator holds it",
+			"Holding "+v.subject()+". I will do nothing here until you decide.",
+		).foretold(byOperator("nothing, until an operator decides"))
+	case hitl.Questioned:
+		return v.answerOnce(hitl.KindQuestion, loop.Asked, v.Doubt,
+			fmt.Sprintf("What would you like for %s? I am doing nothing for now, because %s.", v.subject(), v.Doubt),
+		).foretold(byOperator("nothing, until an operator decides clearly: " + v.Doubt))
+	case hitl.Failed:
+		return idle(OnOperator, "an operator decides, as it could not be carried out: "+v.Notice.Reason)
+	case hitl.Reserved, hitl.Done:
+	}
+	return idle(OnOperator, "nothing, until an operator decides")
+}
+
+func (v View) prEnded() bool { return v.HasPR() && v.PR.State != pull.Open }
+
+// InForce reports whether the thread has an order that is to be carried out now.
+func (v View) InForce() bool {
+	return v.Phase == hitl.Ordered && (!v.Order.Own || !v.Policy.Advise && v.graceLeft() <= 0)
+}
+
+// graceLeft is how long operators may still override Felipe's own order.
+func (v View) graceLeft() time.Duration {
+	if v.Policy.Grace == 0 { // GitHub's clock may seem to be before the comment's time
+		return 0
+	}
+	return v.Order.At.Add(v.Policy.Grace).Sub(v.Now)
+}
+
+// Settling reports whether checks may still be registering after a push.
+func (v View) Settling() bool {
+	pushed := v.Landing.PushedAt
+	if len(v.Order.Rebases) > 0 {
+		pushed = v.Order.RebasedAt
+	}
+	return v.Policy.ChecksSettle > 0 && v.Now.Sub(pushed) < v.Policy.ChecksSettle
+}
+
+// undecided is the step for a thread on which Felipe may decide, or decide again.
+func (v View) undecided() Step {
+	decide := Step{Action: Decide}
+	// Advice lapses when the owner turns ADVISE off: they now want decisions.
+	standing := v.Phase == hitl.Deferred && (v.Policy.Advise || v.Notice.Kind != hitl.KindAdvice)
+	switch why := v.waitReason(); {
+	case !v.HasPR() && standing && v.Problem.Key == v.Notice.Key:
+		return idle(OnOperator, v.Problem.Says)
+	case !v.HasPR():
+		return decide.foretold(byOperator(v.Problem.Says))
+	case standing && !v.Gathered:
+		return decide.foretold(v.deferred())
+	case standing && (why != "" || slices.Equal(v.Notice.Allowed, Verdict(v).Allowed)):
+		return Step{}.foretold(v.deferred())
+	case why != "" && !v.Policy.Stale(v.Facts):
+		return Step{Outcome: loop.Waiting, Says: why}.foretold(Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why})
+	}
+	return decide.foretold(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: "takes it up" + when(!v.Gathered, ", unless its checks are running")})
+}
+
+// waitReason says why the facts call for no decision yet, or nothing.
+func (v View) waitReason() string {
+	f := v.Facts
+	rival := slices.IndexFunc(f.Rivals, func(r persona.Rival) bool { return r.Identical && r.Unsettled })
+	switch {
+	case !v.Gathered:
+		return ""
+	case f.Checks == persona.ChecksRunning:
+		return "its checks are still running"
+	case f.Mergeability == persona.MergeUnknown:
+		return "GitHub has not said yet whether it conflicts"
+	case rival >= 0:
+		return fmt.Sprintf("PR %d has the same patch, and its checks are still running", f.Rivals[rival].Number)
+	}
+	return ""
+}
+
+// afresh has a head with resolved conflicts decided once its checks have finished.
+func (v View) afresh() Step {
+	forecast := Forecast{WaitsOn: OnGitHub, By: ResumeLoop, Says: "has the new head decided afresh once its checks finish"}
+	checks := v.PR.Checks.State()
+	unfinished := checks == persona.ChecksRunning || checks == persona.ChecksNone && v.Policy.RequireChecks
+	switch {
+	case !v.Gathered:
+		return Step{Action: Gather}.foretold(forecast)
+	case v.Settling(), unfinished && v.Now.Sub(v.Order.RebasedAt) <= v.Policy.StaleAfter:
+		return Step{Outcome: loop.Waiting, Says: "for the checks of the rebased head"}.foretold(forecast)
+	}
+	return Step{Action: DecideAfresh}.foretold(byResume("has the new head decided afresh"))
+}
+
+// moved deals with an order whose target is gone.
+func (v View) moved() Step {
+	was := v.Order.Target
+	why := fmt.Sprintf("the PR has moved on from %.7s", was.Head)
+	switch {
+	case v.Progress.Outdated:
+		why = "I cannot be sure that the PR is as it was at the time"
+	case !was.SamePR(v.PR.Target) || !v.HasPR():
+		why = "the issue no longer leads to the PR that it was about"
+	case was.Base != v.PR.Base:
+		why = "the PR's base branch changed"
+	}
+	switch {
+	case v.Order.Own:
+		return v.void(why)
+	case !v.HasPR():
+		return v.Fail(v.Problem.Says)
+	case v.Order.Verb.Approves():
+		return v.askAgain(hitl.KindVoid, why) // Felipe may decide on the new target, within its own limits
+	}
+	return v.askAgain(hitl.KindQuestion, why)
+}
