@@ -18,7 +18,7 @@ import (
 
 // A package may import only from the rows above its own. Test files may import any.
 var rows = []string{
-	"internal/text",
+	"internal/text internal/filekind",
 	"prompts systemd",
 	"hitl",
 	"persona",
