@@ -39,24 +39,22 @@ const maxProcesses = 32
 
 // Options configure a Cache.
 type Options struct {
-	Dir         string // made when it is first needed
-	Token       string
-	Name, Email string   // who commits; Felipe by default
-	Environ     []string // only PATH and the proxy and CA variables are taken; nil means this process's
-	Log         zerolog.Logger
+	Dir     string // made when it is first needed
+	Token   string
+	Environ []string // only PATH and the proxy and CA variables are taken; nil means this process's
+	Log     zerolog.Logger
 }
 
 // A Cache is a directory of clones and worktrees. It is safe for concurrent use, by processes too.
 type Cache struct {
-	root        string
-	token       string
-	secrets     text.Secrets
-	name, email string
-	env         []string
-	log         zerolog.Logger
-	pauses      []time.Duration // between attempts at a transfer
-	processes   gate
-	guard       gate // keeps goroutines from polling for the guard file
+	root      string
+	token     string
+	secrets   text.Secrets
+	env       []string
+	log       zerolog.Logger
+	pauses    []time.Duration // between attempts at a transfer
+	processes gate
+	guard     gate // keeps goroutines from polling for the guard file
 
 	mu    sync.Mutex
 	repos map[string]*Repo
@@ -74,7 +72,6 @@ func NewCache(o Options) *Cache {
 	}
 	return &Cache{
 		root: root, token: o.Token, secrets: text.NewSecrets(o.Token), log: o.Log,
-		name: identity(o.Name, "Felipe"), email: identity(o.Email, "felipe@noreply.invalid"),
 		env:       baseEnv(o.Environ),
 		pauses:    []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second},
 		processes: make(gate, maxProcesses), guard: make(gate, 1),
@@ -82,16 +79,14 @@ func NewCache(o Options) *Cache {
 	}
 }
 
-// identity drops what would end a name or an address early in a commit's header.
-func identity(s, fallback string) string {
-	if s = text.Line(strings.NewReplacer("<", "", ">", "").Replace(s)); s != "" {
-		return s
-	}
-	return fallback
-}
-
 // A Repo is one remote repository and its clone. It is safe for concurrent use.
 type Repo struct {
+	*origin
+	who Identity
+}
+
+// An origin is what all the Repos for one URL share.
+type origin struct {
 	cache    *Cache
 	url      string
 	dir      string
@@ -112,7 +107,7 @@ func (c *Cache) Repo(cloneURL string) *Repo {
 	if r := c.repos[cloneURL]; r != nil {
 		return r
 	}
-	r := &Repo{cache: c, url: cloneURL, fetching: make(gate, 1)}
+	r := &Repo{origin: &origin{cache: c, url: cloneURL, fetching: make(gate, 1)}, who: anonymous}
 	c.repos[cloneURL] = r
 	u, err := parseURL(cloneURL)
 	if err != nil {

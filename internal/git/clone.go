@@ -36,7 +36,7 @@ const cloneConfig = `[core]
 [fetch]
 	unpackLimit = 1
 [merge]
-	conflictStyle = zdiff3
+	conflictStyle = diff3
 [pack]
 	writeReverseIndex = false
 [http]
@@ -161,9 +161,11 @@ func (c *clone) retire(ctx context.Context) {
 
 // A memo is what this process has learnt about one clone. Objects never change, so neither does it.
 type memo struct {
-	dir     string
-	spans   table[Pair, span]
-	entries table[fileAt, Entry]
+	dir            string
+	spans          table[Pair, span]
+	entries        table[fileAt, Entry]
+	attributeFiles table[string, []File] // by commit
+	mergePaths     table[Pair, []string]
 }
 
 // A table is a map for concurrent use that forgets everything when it is full.

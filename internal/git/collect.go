@@ -134,10 +134,10 @@ func copyFile(from, to string) error {
 // commitRest commits the files as they are on top of the agent's last commit, if they differ from it.
 func (w *Worktree) commitRest(ctx context.Context, own, message string) (string, error) {
 	git := func(stdin string, args ...string) (string, error) {
-		cache, date := w.clone.repo.cache, fmt.Sprintf("@%d +0000", time.Now().Unix())
+		who, date := w.clone.repo.who, fmt.Sprintf("@%d +0000", time.Now().Unix())
 		env := w.in(own)
 		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-			env = append(env, role+"NAME="+cache.name, role+"EMAIL="+cache.email, role+"DATE="+date)
+			env = append(env, role+"NAME="+who.Name, role+"EMAIL="+who.Email, role+"DATE="+date)
 		}
 		out, err := w.clone.run(ctx, command{args: args, stdin: strings.NewReader(stdin), env: env, dir: w.Dir})
 		return strings.TrimSuffix(out, "\n"), err

@@ -53,7 +53,8 @@ func (c *clone) listCommits(ctx context.Context, args ...string) ([]Commit, erro
 	}
 	commits := make([]Commit, len(ids))
 	for i, id := range ids {
-		if commits[i] = parseCommit(id, raw[id]); commits[i].Tree == "" {
+		commits[i] = parseCommit(id, raw[id])
+		if commits[i].Tree == "" {
 			return nil, fmt.Errorf("commit %s is too large to read", id)
 		}
 	}
@@ -92,7 +93,7 @@ func (c *clone) writeCommit(ctx context.Context, commit Commit, at time.Time) (s
 	if strings.ContainsAny(commit.Author+commit.Encoding, "\n\x00") {
 		return "", errors.New("its author or encoding is more than one line")
 	}
-	felipe := fmt.Sprintf("%s <%s> %d +0000", c.repo.cache.name, c.repo.cache.email, max(at.Unix(), 0))
+	felipe := fmt.Sprintf("%s %d +0000", c.repo.who, max(at.Unix(), 0))
 	raw := "tree " + commit.Tree + "\n"
 	for _, parent := range commit.Parents {
 		raw += "parent " + parent + "\n"
@@ -148,31 +149,38 @@ func (c *clone) markWritten() error {
 
 // EditTree returns the tree of a commit, or a tree, with entries put in or taken out.
 func (r *Repo) EditTree(ctx context.Context, from string, entries []Entry) (string, error) {
-	return use(ctx, r, "write a tree", func(c *clone) (string, error) {
-		if err := errors.Join(checkSHAs(from), c.markWritten()); err != nil {
-			return "", err
-		}
-		scratch, err := r.cache.scratch(ctx)
-		if err != nil {
-			return "", err
-		}
-		defer func() { _ = scratch.remove() }() // or the next sweep does
-		var edits strings.Builder
-		for _, e := range entries {
-			fmt.Fprintf(&edits, "%s %s\t%s\x00", cmp.Or(e.Mode, "0"), cmp.Or(e.ID, strings.Repeat("0", 40)), e.Path)
-		}
-		return c.runAll(ctx, []string{"GIT_INDEX_FILE=" + filepath.Join(scratch.dir, "index")},
-			command{args: []string{"read-tree", from}},
-			command{args: []string{"update-index", "-z", "--index-info"}, stdin: strings.NewReader(edits.String())},
-			command{args: []string{"write-tree", "--missing-ok"}})
-	})
+	return use(ctx, r, "write a tree", func(c *clone) (string, error) { return c.editTree(ctx, from, entries) })
+}
+
+func (c *clone) editTree(ctx context.Context, from string, entries []Entry) (string, error) {
+	if err := errors.Join(checkSHAs(from), c.markWritten()); err != nil {
+		return "", err
+	}
+	scratch, err := c.repo.cache.scratch(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = scratch.remove() }() // or the next sweep does
+	return c.runAll(ctx, []string{"GIT_INDEX_FILE=" + filepath.Join(scratch.dir, "index")},
+		command{args: []string{"read-tree", from}},
+		updateIndex(entries),
+		command{args: []string{"write-tree", "--missing-ok"}})
+}
+
+func updateIndex(entries []Entry) command {
+	var edits strings.Builder
+	for _, e := range entries {
+		fmt.Fprintf(&edits, "%s %s\t%s\x00", cmp.Or(e.Mode, "0"), cmp.Or(e.ID, strings.Repeat("0", 40)), e.Path)
+	}
+	return command{args: []string{"update-index", "-z", "--index-info"}, stdin: strings.NewReader(edits.String())}
 }
 
 // runAll runs commands in order, with more variables, and returns what the last one printed.
 func (c *clone) runAll(ctx context.Context, env []string, commands ...command) (out string, err error) {
 	for _, cmd := range commands {
 		cmd.env = env
-		if out, err = c.run(ctx, cmd); err != nil {
+		out, err = c.run(ctx, cmd)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -197,6 +205,28 @@ func (r *Repo) Pick(ctx context.Context, commit Commit, onto string) (Trial, err
 		t, err := c.merge(ctx, standIn, commit.ID)
 		t.InBase = t.Clean && t.Tree == onto
 		return t, err
+	})
+}
+
+// Absorb returns a stand-in for base, into which a squash or a rebase has brought the heads. It has the
+// base's tree, and the heads among its ancestors. So in a Pair with a PR that was stacked on one of them,
+// only that PR's own commits count. It is never pushed.
+func (r *Repo) Absorb(ctx context.Context, base string, heads ...string) (string, error) {
+	if len(heads) == 0 {
+		return base, nil
+	}
+	return use(ctx, r, fmt.Sprintf("read what was merged into %.7s", base), func(c *clone) (string, error) {
+		parents := append([]string{base}, heads...)
+		for _, commit := range parents {
+			if err := c.need(ctx, commit); err != nil {
+				return "", err
+			}
+		}
+		tree, err := c.git(ctx, "rev-parse", base+"^{tree}")
+		if err != nil {
+			return "", err
+		}
+		return c.writeCommit(ctx, Commit{Tree: tree, Parents: parents}, time.Time{})
 	})
 }
 

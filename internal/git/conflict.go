@@ -104,6 +104,35 @@ func (u *unmerged) describe(c *Conflict, merged string, versions [3]string) {
 		!slices.ContainsFunc(u.kinds, func(kind string) bool { return kind != contentKind })
 	open := func(stage int) bool { return versions[stage] != "" && !strings.HasSuffix(versions[stage], "\n") }
 	c.NoFinalNewline = threeWay(open(ancestorStage), open(baseStage), open(headStage))
+	narrowHunks(c)
+}
+
+// narrowHunks moves the lines that both sides start or end with out of each hunk. Git's zdiff3 style does
+// the same, but does not say which they were.
+func narrowHunks(c *Conflict) {
+	trail := ""
+	for i := range c.Hunks {
+		h := &c.Hunks[i]
+		base, head := slices.Collect(strings.Lines(h.Base)), slices.Collect(strings.Lines(h.Head))
+		shorter := min(len(base), len(head))
+		first, last := 0, 0
+		for first < shorter && base[first] == head[first] {
+			first++
+		}
+		for first+last < shorter && base[len(base)-1-last] == head[len(head)-1-last] {
+			last++
+		}
+		h.Lead = strings.Join(base[:first], "")
+		h.Trail = strings.Join(base[len(base)-last:], "")
+		h.Base = strings.Join(base[first:len(base)-last], "")
+		h.Head = strings.Join(head[first:len(head)-last], "")
+		h.Before = trail + h.Before + h.Lead
+		trail = h.Trail
+	}
+	if c.Tail == "" && c.NoFinalNewline {
+		trail = strings.TrimSuffix(strings.TrimSuffix(trail, "\n"), "\r")
+	}
+	c.Tail = trail + c.Tail
 }
 
 // threeWay returns the side that changed.

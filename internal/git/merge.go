@@ -33,6 +33,8 @@ type Hunk struct {
 	Base, Head string
 	Ancestor   string // what both started from
 	Before     string // the merged text since the previous hunk
+	// Both sides have these lines before and after their own, so they count as merged text too.
+	Lead, Trail string
 }
 
 // maxConflictBytes bounds what is read of one merge's conflicting files, all versions together.
@@ -40,19 +42,51 @@ const maxConflictBytes = 16 << 20
 
 // TrialMerge merges a pair in the cache, with no checkout.
 func (r *Repo) TrialMerge(ctx context.Context, p Pair) (Trial, error) {
-	return use(ctx, r, "merge "+p.String(), func(c *clone) (Trial, error) {
-		s, err := c.span(ctx, p)
-		switch {
-		case err != nil:
-			return Trial{}, err
-		case s.mergeBase == p.Head:
-			return Trial{Clean: true, InBase: true, Tree: s.baseTree}, nil
-		case s.mergeBase == p.Base:
-			return Trial{Clean: true, InBase: s.headTree == s.baseTree, Tree: s.headTree}, nil
+	return use(ctx, r, "merge "+p.String(), func(c *clone) (Trial, error) { return c.trialMerge(ctx, p) })
+}
+
+func (c *clone) trialMerge(ctx context.Context, p Pair) (Trial, error) {
+	s, err := c.span(ctx, p)
+	switch {
+	case err != nil:
+		return Trial{}, err
+	case s.mergeBase == p.Head:
+		return Trial{Clean: true, InBase: true, Tree: s.baseTree}, nil
+	case s.mergeBase == p.Base:
+		return Trial{Clean: true, InBase: s.headTree == s.baseTree, Tree: s.headTree}, nil
+	}
+	t, err := c.merge(ctx, p.Base, p.Head)
+	t.InBase = t.Clean && t.Tree == s.baseTree
+	return t, err
+}
+
+// MergePaths returns, sorted, the paths in the base that merging a pair would change or conflict in. They
+// are not those of the PR's diff where the base has since renamed a file or a folder.
+func (r *Repo) MergePaths(ctx context.Context, p Pair) ([]string, error) {
+	return use(ctx, r, "merge "+p.String(), func(c *clone) ([]string, error) {
+		if paths, ok := c.memo.mergePaths.get(p); ok {
+			return slices.Clone(paths), nil
 		}
-		t, err := c.merge(ctx, p.Base, p.Head)
-		t.InBase = t.Clean && t.Tree == s.baseTree
-		return t, err
+		trial, err := c.trialMerge(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		out, err := c.run(ctx, command{args: []string{
+			"diff-tree", "-r", "-z", "--name-only", "--no-renames", p.Base, trial.Tree, "--",
+		}})
+		if err != nil {
+			return nil, err
+		}
+		var paths []string
+		for rest := fields(out); rest != ""; {
+			paths = append(paths, rest.next())
+		}
+		for _, conflict := range trial.Conflicts {
+			paths = append(paths, conflict.Path)
+		}
+		paths = distinct(paths)
+		c.memo.mergePaths.put(p, paths)
+		return slices.Clone(paths), nil
 	})
 }
 
@@ -107,7 +141,8 @@ func (c *clone) conflicts(ctx context.Context, tree string, files []*unmerged) (
 		var versions [3]string
 		for n, stage := range u.stages {
 			version, ok := contents[stage.ID]
-			versions[n], complete = version, complete && (ok || stage.ID == "")
+			versions[n] = version
+			complete = complete && (ok || stage.ID == "")
 		}
 		if complete && !slices.ContainsFunc(versions[:], hasMarker) {
 			u.describe(&conflicts[i], strings.Clone(text), versions)

@@ -85,9 +85,9 @@ func (w *Worktree) in(gitDir string) []string {
 }
 
 func (w *Worktree) populate(ctx context.Context) error {
-	cache, gitDir := w.clone.repo.cache, filepath.Join(w.Dir, ".git")
+	who, gitDir := w.clone.repo.who, filepath.Join(w.Dir, ".git")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
-	err := w.borrower(gitDir, fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n", quote(cache.name), quote(cache.email)))
+	err := w.borrower(gitDir, fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n", quote(who.Name), quote(who.Email)))
 	if err != nil {
 		return err
 	}

@@ -22,19 +22,27 @@ type RebaseJob struct {
 	git.Pair
 	Title string
 	At    time.Time // the committer's date, so that a repeated clean rebase gives the same SHA
+	// Parents are the heads of the merged PRs that this one was stacked on. Their commits are not moved.
+	Parents []string
+	// KeepCommits has the base merged in, so that the push needs no force.
+	KeepCommits bool
 }
 
 // Rebased is a head that contains the base.
 type Rebased struct {
-	Head      string
-	Unchanged bool     // no model wrote any of it, and the patch is the same but for line numbers
-	Merged    bool     // the base was merged in, because replaying the commits would have lost something
+	Head string
+	// Unchanged means that no model wrote any of it, and that the patch is the same but for line numbers
+	// and the lines around a changelog's entry.
+	Unchanged bool
+	Merged    bool     // the base was merged in, and the PR's commits are as they were
+	Joined    []string // the changelogs in which both sides' new lines were kept
 	Resolved  []string // the files in which the model resolved hunks
-	Hunks     int
+	Hunks     int      // that the model resolved
 }
 
-// Rebase returns a head whose tree is the merge of the base and the PR, with the model's lines where
-// they conflict. The model may be nil.
+// Rebase returns a head whose tree is the merge of the base and the PR. Where they conflict, it has both
+// sides' new lines in a changelog, and the model's lines elsewhere. The model may be nil. A conflict in a
+// lock file is a *LockConflict.
 //
 // That tree is settled first. The PR's commits are then replayed on the base, each with its author and
 // message, even if it has become empty. If the PR has merge commits, or replaying does not arrive at
@@ -47,66 +55,140 @@ func Rebase(ctx context.Context, repo *git.Repo, model llm.Model, job RebaseJob)
 	if mergeBase == job.Base {
 		return Rebased{Head: job.Head, Unchanged: true}, nil
 	}
-	trial, err := repo.TrialMerge(ctx, job.Pair)
+	standIn, err := repo.Absorb(ctx, job.Base, job.Parents...)
 	if err != nil {
 		return Rebased{}, err
 	}
-	if trial.InBase {
-		return Rebased{}, impossible("The PR's change is already in the base branch, so a rebase would leave it empty.")
-	}
-	known, err := resolve(ctx, model, job.Title, trial.Conflicts)
+	r := &rebaser{repo: repo, job: job, own: git.Pair{Base: standIn, Head: job.Head}}
+	result, tree, err := r.mergedTree(ctx, model)
 	if err != nil {
 		return Rebased{}, err
 	}
-	tree, err := known.settle(ctx, repo, trial)
-	if err != nil {
-		return Rebased{}, err
-	}
-	baseTree, err := repo.BaseTree(ctx, job.Pair)
-	switch {
-	case err != nil:
-		return Rebased{}, err
-	case tree == "":
-		return Rebased{}, impossible("The PR conflicts with its base in a way that git ties to no file.")
-	case tree == baseTree:
-		return Rebased{}, impossible("The model's resolution would leave nothing of the PR's change.")
-	}
-
-	var result Rebased
-	if result.Head, err = replay(ctx, repo, job, known, baseTree, tree); err == nil && result.Head == "" {
+	result.Head, err = r.replay(ctx, tree)
+	if err == nil && result.Head == "" {
 		result.Merged = true
-		result.Head, err = repo.WriteCommit(ctx, git.Commit{Tree: tree, Parents: []string{job.Head, job.Base}, Message: "Merge the base branch\n"}, job.At)
+		result.Head, err = r.mergeCommit(ctx, tree)
+	}
+	if err == nil && result.Hunks == 0 {
+		result.Unchanged, err = samePatch(ctx, repo, r.own, git.Pair{Base: job.Base, Head: result.Head})
 	}
 	if err != nil {
 		return Rebased{}, err
-	}
-	for _, c := range trial.Conflicts {
-		result.Resolved, result.Hunks = append(result.Resolved, c.Path), result.Hunks+len(c.Hunks)
-	}
-	if trial.Clean {
-		if result.Unchanged, err = samePatch(ctx, repo, job.Pair, git.Pair{Base: job.Base, Head: result.Head}); err != nil {
-			return Rebased{}, err
-		}
 	}
 	return result, nil
 }
 
-// replay copies the PR's commits onto the base. It returns no head unless that ends in the wanted tree.
-// The model is not asked again: text that a later commit overwrote would enter history unreviewed.
-func replay(ctx context.Context, repo *git.Repo, job RebaseJob, known resolutions, tree, want string) (string, error) {
-	commits, err := repo.Commits(ctx, job.Pair)
-	if err != nil || len(commits) > maxReplayed || slices.ContainsFunc(commits, func(c git.Commit) bool { return len(c.Parents) != 1 }) {
+// A rebaser carries out one RebaseJob.
+type rebaser struct {
+	repo     *git.Repo
+	job      RebaseJob
+	own      git.Pair // the PR without the commits of its merged parents
+	baseTree string
+	known    resolutions
+}
+
+// mergedTree returns the tree that the new head must have, and how its conflicts were settled.
+func (r *rebaser) mergedTree(ctx context.Context, model llm.Model) (Rebased, string, error) {
+	trial, err := r.repo.TrialMerge(ctx, r.own)
+	if err != nil {
+		return Rebased{}, "", err
+	}
+	if trial.InBase {
+		return Rebased{}, "", errInBase
+	}
+	kinds, err := Classify(ctx, r.repo, r.job.Base, trial.Conflicts)
+	if err != nil {
+		return Rebased{}, "", err
+	}
+	if len(kinds.Locks) > 0 {
+		return Rebased{}, "", &LockConflict{Files: kinds.Locks}
+	}
+
+	result := Rebased{Joined: kinds.Changelogs, Resolved: kinds.Others}
+	var forModel []git.Conflict
+	for _, c := range trial.Conflicts {
+		if slices.Contains(kinds.Others, c.Path) {
+			forModel = append(forModel, c)
+			result.Hunks += len(c.Hunks)
+		}
+	}
+	r.known, err = resolve(ctx, model, r.job.Title, forModel)
+	if err != nil {
+		return Rebased{}, "", err
+	}
+	tree, err := r.settle(ctx, trial)
+	if err != nil {
+		return Rebased{}, "", err
+	}
+	r.baseTree, err = r.repo.BaseTree(ctx, r.own)
+	switch {
+	case err != nil:
+		return Rebased{}, "", err
+	case tree == "":
+		return Rebased{}, "", impossible("The PR conflicts with its base in a way that git ties to no file.")
+	case tree == r.baseTree && result.Hunks == 0:
+		return Rebased{}, "", errInBase
+	case tree == r.baseTree:
+		return Rebased{}, "", impossible("The model's resolution would leave nothing of the PR's change.")
+	}
+	return result, tree, nil
+}
+
+var errInBase = impossible("The PR's change is already in the base branch, so a rebase would leave it empty.")
+
+// settle returns a merge's tree with every hunk replaced, or no tree if some conflict has no resolution.
+func (r *rebaser) settle(ctx context.Context, trial git.Trial) (string, error) {
+	if trial.Clean {
+		return trial.Tree, nil
+	}
+	kinds, err := Classify(ctx, r.repo, r.job.Base, trial.Conflicts)
+	if err != nil || len(trial.Conflicts) == 0 {
 		return "", err
 	}
-	head := job.Base
+	var entries []git.Entry
+	for _, c := range trial.Conflicts {
+		known := r.known
+		if slices.Contains(kinds.Changelogs, c.Path) {
+			known = joinAll(c)
+		}
+		content, ok := known.splice(c)
+		if !ok {
+			return "", nil
+		}
+		id, err := r.repo.WriteBlob(ctx, content)
+		if err != nil {
+			return "", err
+		}
+		entries = append(entries, git.Entry{Path: c.Path, Mode: c.Mode, ID: id})
+	}
+	return r.repo.EditTree(ctx, trial.Tree, entries)
+}
+
+// replay copies the PR's commits onto the base. It returns no head unless that ends in the wanted tree.
+// The model is not asked again: text that a later commit overwrote would enter history unreviewed.
+func (r *rebaser) replay(ctx context.Context, want string) (string, error) {
+	if r.job.KeepCommits {
+		return "", nil
+	}
+	commits, err := r.repo.Commits(ctx, r.own)
+	notLinear := func(c git.Commit) bool { return len(c.Parents) != 1 }
+	if err != nil || len(commits) > maxReplayed || slices.ContainsFunc(commits, notLinear) {
+		return "", err
+	}
+	head, tree := r.job.Base, r.baseTree
 	for _, commit := range commits {
 		if len(commits) == 1 {
 			tree = want // picking it is the merge that was just made
-		} else if tree, err = pick(ctx, repo, known, commit, tree); err != nil || tree == "" {
+		} else {
+			tree, err = r.pick(ctx, commit, tree)
+		}
+		if err != nil || tree == "" {
 			return "", err
 		}
-		commit.Tree, commit.Parents = tree, []string{head}
-		if head, err = repo.WriteCommit(ctx, commit, job.At); err != nil {
+		commit.Tree = tree
+		commit.Parents = []string{head}
+		head, err = r.repo.WriteCommit(ctx, commit, r.job.At)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -116,21 +198,59 @@ func replay(ctx context.Context, repo *git.Repo, job RebaseJob, known resolution
 	return head, nil
 }
 
-func pick(ctx context.Context, repo *git.Repo, known resolutions, commit git.Commit, onto string) (string, error) {
-	trial, err := repo.Pick(ctx, commit, onto)
+func (r *rebaser) pick(ctx context.Context, commit git.Commit, onto string) (string, error) {
+	trial, err := r.repo.Pick(ctx, commit, onto)
 	if err != nil {
 		return "", err
 	}
-	return known.settle(ctx, repo, trial)
+	return r.settle(ctx, trial)
 }
 
+func (r *rebaser) mergeCommit(ctx context.Context, tree string) (string, error) {
+	style, err := r.repo.Style(ctx, r.own)
+	if err != nil {
+		return "", err
+	}
+	return r.repo.WriteCommit(ctx, git.Commit{
+		Tree:    tree,
+		Parents: []string{r.job.Head, r.job.Base},
+		Message: style.Apply("Merge the base branch\n", "chore", r.repo.Identity().String()),
+	}, r.job.At)
+}
+
+// samePatch leaves out changelogs, whose entries get new neighbours with every merge. Git has merged
+// those, so they gain and lose no line that the PR did not add or remove.
 func samePatch(ctx context.Context, repo *git.Repo, before, after git.Pair) (bool, error) {
 	old, err := repo.Diff(ctx, before, maxCompared)
 	if err != nil {
 		return false, err
 	}
 	now, err := repo.Diff(ctx, after, maxCompared)
-	return err == nil && slices.EqualFunc(old.Files, now.Files, sameChange), err
+	if err != nil {
+		return false, err
+	}
+	if slices.EqualFunc(old.Files, now.Files, sameChange) {
+		return true, nil
+	}
+	var edited []string
+	for _, f := range old.Files {
+		if isEdit(f) {
+			edited = append(edited, f.Path)
+		}
+	}
+	changelogs, err := changelogsAmong(ctx, repo, after.Base, edited)
+	if err != nil {
+		return false, err
+	}
+	inChangelog := func(f git.File) bool { return isEdit(f) && changelogs[f.Path] }
+	old.Files = slices.DeleteFunc(old.Files, inChangelog)
+	now.Files = slices.DeleteFunc(now.Files, inChangelog)
+	return slices.EqualFunc(old.Files, now.Files, sameChange), nil
+}
+
+// isEdit reports whether a change is only about lines of text.
+func isEdit(f git.File) bool {
+	return (f.Status == git.Added || f.Status == git.Modified) && !f.Binary && !f.LinkOrSubmodule()
 }
 
 // sameChange compares context lines and whitespace too: an approval was given to what a reader saw.

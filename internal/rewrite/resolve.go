@@ -82,29 +82,6 @@ func checkConflicts(conflicts []git.Conflict) error {
 	return nil
 }
 
-// settle returns a merge's tree with every hunk replaced, or no tree if some conflict has no resolution.
-func (known resolutions) settle(ctx context.Context, repo *git.Repo, trial git.Trial) (string, error) {
-	if trial.Clean {
-		return trial.Tree, nil
-	}
-	var entries []git.Entry
-	for _, c := range trial.Conflicts {
-		content, ok := known.splice(c)
-		if !ok {
-			return "", nil
-		}
-		id, err := repo.WriteBlob(ctx, content)
-		if err != nil {
-			return "", err
-		}
-		entries = append(entries, git.Entry{Path: c.Path, Mode: c.Mode, ID: id})
-	}
-	if len(entries) == 0 {
-		return "", nil
-	}
-	return repo.EditTree(ctx, trial.Tree, entries)
-}
-
 // splice is the only way that a model's text enters a file.
 func (known resolutions) splice(c git.Conflict) (content string, ok bool) {
 	var file strings.Builder

@@ -22,6 +22,19 @@ type Impossible struct {
 
 func (e *Impossible) Error() string { return e.Reason }
 
+// A LockConflict is a conflict in lock files, which only their package manager can resolve. To a caller
+// that does not look for it, it is an *Impossible.
+type LockConflict struct {
+	Files []string
+}
+
+func (e *LockConflict) Error() string {
+	return fmt.Sprintf("The PR conflicts with its base in %s. A lock file must be regenerated, not edited.",
+		text.Codes(e.Files, 5))
+}
+
+func (e *LockConflict) Unwrap() error { return &Impossible{Reason: e.Error()} }
+
 func impossible(format string, args ...any) error {
 	return &Impossible{Reason: fmt.Sprintf(format, args...)}
 }

@@ -1,0 +1,113 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Attributes are what a commit's .gitattributes files say, by path and then by the attribute's name.
+// A value is "set", "unset", what follows the equals sign, or empty where they say nothing.
+type Attributes map[string]map[string]string
+
+// Attributes asks git what a commit's .gitattributes files, in any folder, say about paths. The paths need
+// not be in the commit.
+func (r *Repo) Attributes(ctx context.Context, commit string, paths []string) (Attributes, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return use(ctx, r, fmt.Sprintf("read .gitattributes at %.7s", commit), func(c *clone) (Attributes, error) {
+		return c.attributes(ctx, commit, paths)
+	})
+}
+
+func (c *clone) attributes(ctx context.Context, commit string, paths []string) (Attributes, error) {
+	files, err := c.attributeFiles(ctx, commit, paths)
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	var ids []string
+	for _, file := range files {
+		ids = append(ids, file.ID)
+	}
+	if err := c.fetchBlobs(ctx, ids); err != nil {
+		return nil, err
+	}
+
+	// The clone's own attributes outrank any others, and git 2.39 reads a commit's only from an index.
+	scratch, err := c.repo.cache.scratch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = scratch.remove() }() // or the next sweep does
+	gitDir := filepath.Join(scratch.dir, "git")
+	err = writeGitDir(gitDir, map[string]string{
+		"HEAD":                    skeleton["HEAD"],
+		"objects/info/alternates": filepath.Join(c.dir, "objects") + "\n",
+	})
+	if err != nil {
+		return nil, err
+	}
+	out, err := c.runAll(ctx, []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + scratch.dir},
+		updateIndex(files),
+		command{args: []string{"check-attr", "--cached", "--all", "-z", "--stdin"}, stdin: names(paths), dir: scratch.dir})
+	if err != nil {
+		return nil, err
+	}
+
+	found := Attributes{}
+	for rest := fields(out); rest != ""; {
+		file, name, value := rest.next(), rest.next(), rest.next()
+		if found[file] == nil {
+			found[file] = map[string]string{}
+		}
+		found[file][name] = value
+	}
+	return found, nil
+}
+
+// attributeFiles returns the .gitattributes files in the folders above paths. As in git, a link is none.
+func (c *clone) attributeFiles(ctx context.Context, commit string, paths []string) ([]Entry, error) {
+	all, known := c.memo.attributeFiles.get(commit)
+	if !known {
+		if err := c.need(ctx, commit); err != nil {
+			return nil, err
+		}
+		out, err := c.run(ctx, command{args: []string{
+			"diff-tree", "-r", "-z", "--raw", emptyTree, commit, "--", ":(glob)**/.gitattributes",
+		}})
+		if err != nil {
+			return nil, err
+		}
+		rest := fields(out)
+		all, err = parseRaw(&rest)
+		if err != nil {
+			return nil, err
+		}
+		c.memo.attributeFiles.put(commit, all)
+	}
+
+	folders := map[string]bool{".": true}
+	for _, name := range paths {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	var files []Entry
+	for _, f := range all {
+		if f.NewMode.regular() && folders[path.Dir(f.Path)] {
+			files = append(files, Entry{Path: f.Path, Mode: f.NewMode, ID: f.NewID})
+		}
+	}
+	return files, nil
+}
+
+// emptyTree is in every repository.
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+// names is the input of a --stdin option under -z.
+func names(paths []string) *strings.Reader {
+	return strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+}
