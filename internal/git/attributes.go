@@ -111,3 +111,8 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 func names(paths []string) *strings.Reader {
 	return strings.NewReader(strings.Join(paths, "\x00") + "\x00")
 }
+
+// all returns the remaining fields.
+func (f fields) all() []string {
+	return strings.FieldsFunc(string(f), func(r rune) bool { return r == 0 })
+}

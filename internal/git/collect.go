@@ -9,15 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
-	"time"
 
 	"felipe/internal/proc"
 	"felipe/internal/text"
 )
 
 // ErrBadWork means that what an agent left in a worktree cannot be taken: it rewrote history, broke the
-// repository, put another inside it, or wrote too much.
+// repository, put another inside it, left conflict markers, or wrote too much.
 var ErrBadWork = errors.New("the agent's work cannot be used")
 
 // maxWork bounds the new commits, trees and files of one turn, uncompressed.
@@ -29,6 +29,7 @@ type Work struct {
 	Paths []string // touched by any new commit, even if a later one undid it
 
 	content string // every new object as git stores it
+	ignored []ignoredFile
 }
 
 // Holds reports whether a secret is in any new file, name, message or author, in any new commit.
@@ -60,10 +61,20 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 	if err := w.copyData(own); err != nil {
 		return Work{}, err
 	}
-	head, err := w.commitRest(ctx, own, message)
-	if err != nil || head == w.start {
-		return Work{Head: head}, blame(err)
+	head, ignored, err := w.commitRest(ctx, own, message)
+	if err != nil {
+		return Work{}, blame(err)
 	}
+	work := Work{Head: w.start}
+	if head != w.start {
+		work, err = w.take(ctx, own, head)
+	}
+	work.ignored = ignored
+	return work, err
+}
+
+// take brings the commits up to head from own into the cache, checked and fit to push.
+func (w *Worktree) take(ctx context.Context, own, head string) (Work, error) {
 	// The clone that the worktree borrows from may have been retired, and Push looks in the current one.
 	c, err := w.clone.repo.open(ctx)
 	if err != nil {
@@ -80,11 +91,21 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 		return Work{}, blame(err)
 	}
 	paths, err := c.touched(ctx, w.start, head)
-	if err != nil || len(paths) == 0 { // empty commits are no change
+	if err != nil {
+		return Work{}, err
+	}
+	if err := c.checkMarkers(ctx, w.start, head); err != nil {
+		return Work{}, err
+	}
+	head, err = c.conform(ctx, Pair{Base: w.base, Head: w.start}, head, paths)
+	if err != nil {
+		return Work{}, err
+	}
+	paths, err = c.touched(ctx, w.start, head) // a file may have changed in its line ends alone
+	if err != nil || len(paths) == 0 {         // empty commits are no change
 		return Work{Head: w.start}, err
 	}
-	head, err = c.reword(ctx, w.start, head, text.NoClosing)
-	return Work{Head: head, Paths: paths, content: content}, err
+	return Work{Head: head, Paths: paths, content: content}, nil
 }
 
 // blame puts git's complaints about the agent's objects and files down to the agent.
@@ -96,7 +117,8 @@ func blame(err error) error {
 	return err
 }
 
-var gitData = regexp.MustCompile(`^(HEAD|packed-refs|refs/heads/.+|objects/[0-9a-f]{2}/[0-9a-f]{38}|objects/pack/pack-[0-9a-f]+\.(pack|idx))$`)
+var gitData = regexp.MustCompile(
+	`^(HEAD|packed-refs|refs/heads/.+|objects/[0-9a-f]{2}/[0-9a-f]{38}|objects/pack/pack-[0-9a-f]+\.(pack|idx))$`)
 
 // copyData copies the plain files that hold the agent's objects and branches.
 func (w *Worktree) copyData(to string) error {
@@ -132,53 +154,129 @@ func copyFile(from, to string) error {
 }
 
 // commitRest commits the files as they are on top of the agent's last commit, if they differ from it.
-func (w *Worktree) commitRest(ctx context.Context, own, message string) (string, error) {
-	git := func(stdin string, args ...string) (string, error) {
-		who, date := w.clone.repo.who, fmt.Sprintf("@%d +0000", time.Now().Unix())
-		env := w.in(own)
-		for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-			env = append(env, role+"NAME="+who.Name, role+"EMAIL="+who.Email, role+"DATE="+date)
-		}
-		out, err := w.clone.run(ctx, command{args: args, stdin: strings.NewReader(stdin), env: env, dir: w.Dir})
-		return strings.TrimSuffix(out, "\n"), err
-	}
-	out, err := git("", "rev-parse", "HEAD^{commit}", "HEAD^{tree}")
+func (w *Worktree) commitRest(ctx context.Context, own, message string) (string, []ignoredFile, error) {
+	out, err := w.git(ctx, own, "", "rev-parse", "HEAD^{commit}", "HEAD^{tree}")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	head, headTree, _ := strings.Cut(out, "\n")
-	if _, err := git("", "read-tree", head); err != nil {
-		return "", err
+	if _, err := w.git(ctx, own, "", "read-tree", head); err != nil {
+		return "", nil, err
 	}
-	staged, err := git("", "ls-files", "-z", "--stage")
+	if err := w.checkNewFiles(ctx, own); err != nil {
+		return "", nil, err
+	}
+	tracked, err := w.addAll(ctx, own)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	// To add a submodule, git would run git inside it, with whatever configuration is there.
+	out, err = w.git(ctx, own, "", "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+	if err != nil && !errors.Is(err, proc.ErrTooMuchOutput) { // so many can only be a tool's
+		return "", nil, err
+	}
+	ignored := ignoredFiles(fields(out).all(), tracked)
+
+	tree, err := w.git(ctx, own, "", "write-tree")
+	if err != nil || tree == headTree {
+		return head, ignored, err
+	}
+	message = strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n"
+	head, err = w.git(ctx, own, message, "commit-tree", "-p", head, tree)
+	return head, ignored, err
+}
+
+// addAll stages every change but a submodule's, and returns the paths that were tracked before.
+func (w *Worktree) addAll(ctx context.Context, own string) ([]string, error) {
+	staged, err := w.git(ctx, own, "", "ls-files", "-z", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	var tracked []string
 	pathspec := ".\x00"
-	for rest := fields(staged); rest != ""; {
-		if record, name, _ := strings.Cut(rest.next(), "\t"); strings.HasPrefix(record, string(ModeSubmodule)) {
+	for _, line := range fields(staged).all() {
+		record, name, _ := strings.Cut(line, "\t")
+		tracked = append(tracked, name)
+		// To add a submodule, git would run git inside it, with whatever configuration is there.
+		if strings.HasPrefix(record, string(ModeSubmodule)) {
 			pathspec += ":(exclude,literal)" + name + "\x00"
 		}
 	}
-	if _, err := git(pathspec, "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+	_, err = w.git(ctx, own, pathspec, "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return tracked, err
+}
+
+// A tally adds up new content, to refuse too much of it before any is read.
+type tally struct {
+	total       int64
+	largest     int64
+	largestName string
+}
+
+func (t *tally) add(name string, size int64) {
+	t.total += size
+	if size > t.largest {
+		t.largest = size
+		t.largestName = name
+	}
+}
+
+func (t *tally) check() error {
+	if t.total <= maxWork {
+		return nil
+	}
+	return fmt.Errorf("%w: it is over the limit of %d MiB, and its largest file is %q, of %.1f MiB",
+		ErrBadWork, maxWork>>20, t.largestName, float64(t.largest)/(1<<20))
+}
+
+// checkNewFiles spares git from compressing, say, a core dump of many gigabytes.
+func (w *Worktree) checkNewFiles(ctx context.Context, own string) error {
+	out, err := w.git(ctx, own, "", "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	var sizes tally
+	for _, name := range fields(out).all() {
+		if info, err := os.Lstat(filepath.Join(w.Dir, name)); err == nil {
+			sizes.add(name, info.Size())
+		}
+	}
+	return sizes.check()
+}
+
+// newObjects returns the ids of the objects that head adds, one on a line, unless they are too large.
+func (w *Worktree) newObjects(ctx context.Context, own, head string) (string, error) {
+	named, err := w.git(ctx, own, "", "rev-list", "--objects", head, "^"+w.start, "--")
+	if err != nil {
 		return "", err
 	}
-	tree, err := git("", "write-tree")
-	if err != nil || tree == headTree {
-		return head, err
+	out, err := w.git(ctx, own, named+"\n", "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize) %(rest)")
+	if err != nil {
+		return "", err
 	}
-	return git(strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n", "commit-tree", "-p", head, tree)
+	var ids strings.Builder
+	var sizes tally
+	for line := range strings.SplitSeq(out, "\n") {
+		id, rest, _ := strings.Cut(line, " ")
+		digits, name, _ := strings.Cut(rest, " ")
+		if size, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			ids.WriteString(id + "\n")
+			sizes.add(name, size)
+		}
+	}
+	return ids.String(), sizes.check()
 }
 
 // admit brings head's new objects into the cache, and returns their content. Git computes each name
 // anew there, so a forged object cannot pass for another.
 func (w *Worktree) admit(ctx context.Context, c *clone, own, head string) (string, error) {
-	ids, err := c.run(ctx, command{args: []string{"rev-list", "--objects", "--no-object-names", head, "^" + w.start, "--"}, env: w.in(own)})
+	ids, err := w.newObjects(ctx, own, head)
 	if err != nil {
 		return "", err
 	}
-	content, err := c.run(ctx, command{args: []string{"cat-file", "--buffer", "--batch"}, stdin: strings.NewReader(ids), env: w.in(own), limit: maxWork})
+	onObjects := func(args ...string) (string, error) {
+		return c.run(ctx, command{args: args, stdin: strings.NewReader(ids), env: w.in(own), limit: 2 * maxWork})
+	}
+	content, err := onObjects("cat-file", "--buffer", "--batch")
 	if err != nil {
 		return "", err
 	}
@@ -186,14 +284,15 @@ func (w *Worktree) admit(ctx context.Context, c *clone, own, head string) (strin
 	if c.repo.cache.secrets.In(content) {
 		return "", fmt.Errorf("%w: it holds a secret, Felipe's GitHub token", ErrBadWork)
 	}
-	pack, err := c.run(ctx, command{args: []string{"pack-objects", "--quiet", "--stdout"}, stdin: strings.NewReader(ids), env: w.in(own), limit: 2 * maxWork})
+	pack, err := onObjects("pack-objects", "--quiet", "--stdout")
 	if err != nil {
 		return "", err
 	}
 	if err := c.markWritten(); err != nil {
 		return "", err
 	}
-	if _, err := c.run(ctx, command{args: []string{"index-pack", "--strict", "--stdin"}, stdin: strings.NewReader(pack)}); err != nil {
+	_, err = c.run(ctx, command{args: []string{"index-pack", "--strict", "--stdin"}, stdin: strings.NewReader(pack)})
+	if err != nil {
 		return "", err
 	}
 	_, err = c.git(ctx, "merge-base", "--is-ancestor", w.start, head)
@@ -209,16 +308,12 @@ func (c *clone) touched(ctx context.Context, start, head string) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	var steps []step
 	for _, commit := range commits {
 		if len(commit.Parents) == 0 {
 			return nil, fmt.Errorf("%w: it merged an unrelated history", ErrBadWork)
 		}
-		for _, parent := range commit.Parents {
-			steps = append(steps, step{parent, commit.ID})
-		}
 	}
-	changes, err := c.changes(ctx, steps)
+	changes, err := c.changes(ctx, stepsOf(commits))
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -103,30 +102,6 @@ func (c *clone) writeCommit(ctx context.Context, commit Commit, at time.Time) (s
 		raw += "encoding " + commit.Encoding + "\n"
 	}
 	return c.write(ctx, "commit", raw+"\n"+commit.Message)
-}
-
-// reword edits the messages of the commits after start, and returns the new head. A commit keeps its id
-// unless its message or a parent changes.
-func (c *clone) reword(ctx context.Context, start, head string, edit func(string) string) (string, error) {
-	commits, err := c.commits(ctx, start, head)
-	if err != nil {
-		return "", err
-	}
-	became := map[string]string{}
-	for _, old := range commits {
-		commit := old
-		commit.Message, commit.Parents = edit(old.Message), nil
-		for _, parent := range old.Parents {
-			commit.Parents = append(commit.Parents, cmp.Or(became[parent], parent))
-		}
-		if commit.Message == old.Message && slices.Equal(commit.Parents, old.Parents) {
-			continue
-		}
-		if became[old.ID], err = c.writeCommit(ctx, commit, time.Now()); err != nil {
-			return "", err
-		}
-	}
-	return cmp.Or(became[head], head), nil
 }
 
 // WriteBlob stores a file's content.

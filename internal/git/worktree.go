@@ -17,6 +17,7 @@ type Worktree struct {
 	Dir string
 
 	start   string
+	base    string // of the PR; the start if there is none
 	clone   *clone // held, so that the borrowed objects stay
 	scratch *lease
 	close   func() error
@@ -27,6 +28,13 @@ const recentCommits = 20
 
 // Checkout makes a worktree at a commit. The caller closes it.
 func (r *Repo) Checkout(ctx context.Context, commit string) (*Worktree, error) {
+	return r.CheckoutPR(ctx, Pair{Base: commit, Head: commit})
+}
+
+// CheckoutPR makes a worktree at a PR's head. Collect then follows the base's .gitattributes, and the
+// conventions of the PR's commits. The caller closes it.
+func (r *Repo) CheckoutPR(ctx context.Context, p Pair) (*Worktree, error) {
+	commit := p.Head
 	return use(ctx, r, fmt.Sprintf("check out %.7s", commit), func(c *clone) (*Worktree, error) {
 		if err := c.fetchCheckout(ctx, commit); err != nil {
 			return nil, err
@@ -41,7 +49,11 @@ func (r *Repo) Checkout(ctx context.Context, commit string) (*Worktree, error) {
 			return nil, err
 		}
 		w := &Worktree{
-			Dir: filepath.Join(scratch.dir, "tree"), start: commit, clone: &clone{lease: own, repo: r, memo: c.memo}, scratch: scratch,
+			Dir:     filepath.Join(scratch.dir, "tree"),
+			start:   commit,
+			base:    p.Base,
+			clone:   &clone{lease: own, repo: r, memo: c.memo},
+			scratch: scratch,
 			close: sync.OnceValue(func() error {
 				defer own.release()
 				return scratch.remove()
@@ -62,18 +74,30 @@ func (c *clone) fetchCheckout(ctx context.Context, commit string) error {
 	if err := c.need(ctx, commit); err != nil {
 		return err
 	}
-	out, err := c.git(ctx, "rev-list", "--quiet", "--objects", "--missing=print", "--max-count="+strconv.Itoa(recentCommits+1), commit, "--")
+	depth := "--max-count=" + strconv.Itoa(recentCommits+1)
+	out, err := c.git(ctx, "rev-list", "--quiet", "--objects", "--missing=print", depth, commit, "--")
 	if err != nil {
 		return err
 	}
 	return c.fetchBlobs(ctx, strings.Fields(strings.ReplaceAll(out, "?", "")))
 }
 
+const borrowerConfig = `[core]
+	bare = false
+	fsync = none
+	precomposeUnicode = true
+	bigFileThreshold = 16m
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+`
+
 // borrower makes a git directory that reads the clone's objects and writes its own.
 func (w *Worktree) borrower(dir, config string) error {
 	return writeGitDir(dir, map[string]string{
 		"HEAD":                    "ref: refs/heads/work\n",
-		"config":                  "[core]\n\tbare = false\n\tfsync = none\n\tprecomposeUnicode = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n" + config,
+		"config":                  borrowerConfig + config,
 		"info/attributes":         attributes + "\n",
 		"objects/info/alternates": filepath.Join(w.clone.dir, "objects") + "\n",
 	})
@@ -87,13 +111,25 @@ func (w *Worktree) in(gitDir string) []string {
 func (w *Worktree) populate(ctx context.Context) error {
 	who, gitDir := w.clone.repo.who, filepath.Join(w.Dir, ".git")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
-	err := w.borrower(gitDir, fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[commit]\n\tgpgSign = false\n", quote(who.Name), quote(who.Email)))
-	if err != nil {
+	user := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n", quote(who.Name), quote(who.Email))
+	if err := w.borrower(gitDir, user+"[commit]\n\tgpgSign = false\n"); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(gitDir, "refs", "heads", "work"), []byte(w.start+"\n"), 0o600); err != nil {
 		return err
 	}
-	_, err = w.clone.run(ctx, command{args: []string{"read-tree", "--reset", "-u", w.start}, env: w.in(gitDir), dir: w.Dir})
+	_, err := w.git(ctx, gitDir, "", "read-tree", "--reset", "-u", w.start)
 	return err
+}
+
+// git runs a command on the worktree's files with that git directory, and trims the last line end.
+func (w *Worktree) git(ctx context.Context, gitDir, stdin string, args ...string) (string, error) {
+	who := w.clone.repo.who
+	env := w.in(gitDir)
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		env = append(env, role+"NAME="+who.Name, role+"EMAIL="+who.Email)
+	}
+	env = append(env, "TZ=UTC")
+	out, err := w.clone.run(ctx, command{args: args, stdin: strings.NewReader(stdin), env: env, dir: w.Dir})
+	return strings.TrimSuffix(out, "\n"), err
 }
