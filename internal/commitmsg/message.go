@@ -12,8 +12,9 @@ import (
 var (
 	trailer = regexp.MustCompile(`^(BREAKING CHANGE|[A-Za-z][A-Za-z0-9-]*): +\S`)
 	// A squash of a squash has these in the middle of its message, and they still count.
-	credit  = regexp.MustCompile(`(?i)^((co-authored|signed-off)-by|BREAKING[ -]CHANGE): +\S`)
-	skipCI  = regexp.MustCompile(`(?im) ?(\[(skip[ -]ci|ci[ -]skip|no ci|skip actions|actions skip)\]|^skip-checks: *true\b.*\n?)`)
+	credit = regexp.MustCompile(`(?i)^((co-authored|signed-off)-by|BREAKING[ -]CHANGE): +\S`)
+	skipCI = regexp.MustCompile(
+		`(?im) ?(\[(skip[ -]ci|ci[ -]skip|no ci|skip actions|actions skip)\]|^skip-checks: *true\b.*\n?)`)
 	mention = regexp.MustCompile(`(\[bot\]|^|\W)@\w`)
 )
 

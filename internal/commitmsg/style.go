@@ -46,13 +46,19 @@ func all(messages []string, pattern *regexp.Regexp) bool {
 // Apply returns a message in the style. A subject that needs a type gets kind, such as "fix". The signer
 // is "Name <address>". A message that is in the style already stays as it is.
 func (s Style) Apply(message, kind, signer string) string {
-	if s.Conventional && !conventional.MatchString(message) {
-		message = kind + ": " + uncapitalize(cmp.Or(strings.TrimSpace(message), "update")) + "\n"
-	}
+	message = s.Subject(message, kind)
 	if line := "Signed-off-by: " + signer; s.SignedOff && !slices.Contains(Trailers(message), line) {
 		message = withTrailer(message, line)
 	}
 	return message
+}
+
+// Subject is Apply for a title, or the first line of a message.
+func (s Style) Subject(subject, kind string) string {
+	if !s.Conventional || conventional.MatchString(subject) {
+		return subject
+	}
+	return kind + ": " + uncapitalize(cmp.Or(strings.TrimLeftFunc(subject, unicode.IsSpace), "update"))
 }
 
 // uncapitalize leaves a name such as "README" or "GitHub" alone.

@@ -50,9 +50,12 @@ func (c *clone) attributes(ctx context.Context, commit string, paths []string) (
 	if err != nil {
 		return nil, err
 	}
-	out, err := c.runAll(ctx, []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + scratch.dir},
-		updateIndex(files),
-		command{args: []string{"check-attr", "--cached", "--all", "-z", "--stdin"}, stdin: names(paths), dir: scratch.dir})
+	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + scratch.dir}
+	out, err := c.runAll(ctx, env, updateIndex(files), command{
+		args:  []string{"check-attr", "--cached", "--all", "-z", "--stdin"},
+		stdin: strings.NewReader(strings.Join(paths, "\x00") + "\x00"),
+		dir:   scratch.dir,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +109,3 @@ func (c *clone) attributeFiles(ctx context.Context, commit string, paths []strin
 
 // emptyTree is in every repository.
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
-// names is the input of a --stdin option under -z.
-func names(paths []string) *strings.Reader {
-	return strings.NewReader(strings.Join(paths, "\x00") + "\x00")
-}
-
-// all returns the remaining fields.
-func (f fields) all() []string {
-	return strings.FieldsFunc(string(f), func(r rune) bool { return r == 0 })
-}

@@ -126,7 +126,8 @@ func parseURL(raw string) (*url.URL, error) {
 	switch {
 	case err != nil, u.User != nil:
 		return nil, fmt.Errorf("a clone URL is malformed or holds credentials")
-	case strings.HasPrefix(raw, "file://"), u.Host != "" && (strings.HasPrefix(raw, "https://") || strings.HasPrefix(raw, "http://")):
+	case strings.HasPrefix(raw, "file://"),
+		u.Host != "" && (strings.HasPrefix(raw, "https://") || strings.HasPrefix(raw, "http://")):
 		return u, nil
 	}
 	return nil, fmt.Errorf("clone URL %q is not http, https or file", raw)
@@ -134,7 +135,8 @@ func parseURL(raw string) (*url.URL, error) {
 
 // Version returns the installed git's version, and an error if there is none or it is too old.
 func Version(ctx context.Context) (string, error) {
-	out, err := proc.Run(ctx, proc.Cmd{Argv: []string{"git", "version"}, Env: baseEnv(os.Environ()), Timeout: localTimeout})
+	cmd := proc.Cmd{Argv: []string{"git", "version"}, Env: baseEnv(os.Environ()), Timeout: localTimeout}
+	out, err := proc.Run(ctx, cmd)
 	if err != nil {
 		return "", fmt.Errorf("install git 2.39 or newer: %w", err)
 	}

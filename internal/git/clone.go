@@ -98,17 +98,20 @@ func (r *Repo) open(ctx context.Context) (*clone, error) {
 	err := r.cache.guarded(ctx, func() (err error) {
 		link := filepath.Join(r.dir, current)
 		if name, err := os.Readlink(link); err == nil && pristine(filepath.Join(r.dir, name)) {
-			if held, err = hold(filepath.Join(r.dir, name)); err == nil {
+			held, err = hold(filepath.Join(r.dir, name))
+			if err == nil {
 				return nil
 			}
 		}
 		if err := os.RemoveAll(link); err != nil {
 			return err
 		}
-		if held, err = holdNew(r.dir); err != nil {
+		held, err = holdNew(r.dir)
+		if err != nil {
 			return err
 		}
-		if err = writeGitDir(held.dir, skeleton); err == nil {
+		err = writeGitDir(held.dir, skeleton)
+		if err == nil {
 			err = os.Symlink(filepath.Base(held.dir), link)
 		}
 		if err != nil {
@@ -131,7 +134,8 @@ func (r *Repo) open(ctx context.Context) (*clone, error) {
 func use[T any](ctx context.Context, r *Repo, what string, work func(*clone) (T, error)) (result T, err error) {
 	for range 2 {
 		var c *clone
-		if c, err = r.open(ctx); err != nil {
+		c, err = r.open(ctx)
+		if err != nil {
 			return result, fmt.Errorf("%s: %w", what, err)
 		}
 		result, err = work(c)

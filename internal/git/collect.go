@@ -249,7 +249,8 @@ func (w *Worktree) newObjects(ctx context.Context, own, head string) (string, er
 	if err != nil {
 		return "", err
 	}
-	out, err := w.git(ctx, own, named+"\n", "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize) %(rest)")
+	const format = "%(objectname) %(objectsize) %(rest)"
+	out, err := w.git(ctx, own, named+"\n", "cat-file", "--buffer", "--batch-check="+format)
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -41,7 +42,7 @@ func (c *clone) commits(ctx context.Context, from, to string) ([]Commit, error) 
 }
 
 func (c *clone) listCommits(ctx context.Context, args ...string) ([]Commit, error) {
-	out, err := c.git(ctx, append(append([]string{"rev-list"}, args...), "--")...)
+	out, err := c.git(ctx, slices.Concat([]string{"rev-list"}, args, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +114,10 @@ func (c *clone) write(ctx context.Context, kind, content string) (string, error)
 	if err := c.markWritten(); err != nil {
 		return "", err
 	}
-	out, err := c.run(ctx, command{args: []string{"hash-object", "-w", "-t", kind, "--stdin"}, stdin: strings.NewReader(content)})
+	out, err := c.run(ctx, command{
+		args:  []string{"hash-object", "-w", "-t", kind, "--stdin"},
+		stdin: strings.NewReader(content),
+	})
 	return strings.TrimSpace(out), err
 }
 

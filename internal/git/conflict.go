@@ -57,7 +57,8 @@ func parseUnmerged(out fields) (files []*unmerged) {
 		if !conflict {
 			continue
 		}
-		if kind = strings.Trim(kind, " ()"); kind == "contents" {
+		kind = strings.Trim(kind, " ()")
+		if kind == "contents" {
 			kind = contentKind
 		}
 		// Some conflicts, such as a folder renamed two ways, leave no file unmerged.
@@ -92,7 +93,8 @@ func (u *unmerged) kind() string {
 }
 
 func (u *unmerged) hasLines() bool {
-	return u.stages[baseStage].Mode.regular() && u.stages[headStage].Mode.regular() && !slices.Contains(u.kinds, "binary")
+	return u.stages[baseStage].Mode.regular() && u.stages[headStage].Mode.regular() &&
+		!slices.Contains(u.kinds, "binary")
 }
 
 // describe fills in what the merged text and the three versions tell about a conflict.
@@ -145,7 +147,10 @@ func threeWay[T comparable](was, base, head T) T {
 
 // marker returns the character of the conflict marker that line is, or 0.
 func marker(line string) byte {
-	if len(line) < markerSize || !strings.ContainsAny(line[:1], "<|=>") || strings.Count(line[:markerSize], line[:1]) != markerSize {
+	if len(line) < markerSize || !strings.ContainsAny(line[:1], "<|=>") {
+		return 0
+	}
+	if strings.Count(line[:markerSize], line[:1]) != markerSize {
 		return 0
 	}
 	if len(line) > markerSize && !strings.ContainsAny(line[markerSize:markerSize+1], " \r\n") {
@@ -169,12 +174,14 @@ func hasMarker(text string) bool {
 func parseHunks(merged string) (hunks []Hunk, tail string) {
 	const order = "<|=>"
 	var parts [len(order)]string
-	next, start, at := 0, 0, 0
+	var next, start, at int
 	for line := range strings.Lines(merged) {
 		switch m := marker(line); {
 		case m == order[next]:
-			parts[next], start = merged[start:at], at+len(line)
-			if next = (next + 1) % len(order); next == 0 {
+			parts[next] = merged[start:at]
+			start = at + len(line)
+			next = (next + 1) % len(order)
+			if next == 0 {
 				hunks = append(hunks, Hunk{Before: parts[0], Base: parts[1], Ancestor: parts[2], Head: parts[3]})
 			}
 		case m != 0 && next != 0:

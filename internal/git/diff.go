@@ -124,7 +124,8 @@ func (c *clone) diff(ctx context.Context, s span, head string, room int) (Diff, 
 			d.Files = withoutPatches(files)
 		}
 		room = keepPatches(d.Files, files, room)
-		if only = afterCut(files, room); len(only) == 0 {
+		only = afterCut(files, room)
+		if len(only) == 0 {
 			break
 		}
 	}
@@ -152,7 +153,8 @@ func keepPatches(all, read []File, room int) int {
 	}
 	for i, f := range all {
 		if patch := patches[[2]string{f.OldPath, f.Path}]; len(patch) <= room && f.Patch == "" {
-			all[i].Patch, room = strings.Clone(patch), room-len(patch)
+			all[i].Patch = strings.Clone(patch)
+			room -= len(patch)
 		}
 	}
 	return room
@@ -166,7 +168,8 @@ func afterCut(files []File, room int) (paths []string) {
 	}
 	for _, f := range files[cut+1:] {
 		if least := 2*(f.Added+f.Deleted) + 2*len(f.Path); least < room && len(paths) < maxLaterFiles {
-			paths, room = append(paths, f.Paths()...), room-least
+			paths = append(paths, f.Paths()...)
+			room -= least
 		}
 	}
 	return paths
@@ -181,7 +184,8 @@ func parseDiff(out string, cut bool) ([]File, error) {
 		return nil, err
 	}
 	for i := range files {
-		f, counts := &files[i], strings.SplitN(rest.next(), "\t", 3)
+		f := &files[i]
+		counts := strings.SplitN(rest.next(), "\t", 3)
 		if len(counts) == 3 && f.Status == Renamed {
 			_, counts[2] = rest.next(), rest.next()
 		}
@@ -210,7 +214,8 @@ func parseDiff(out string, cut bool) ([]File, error) {
 				end = len(patches)
 			}
 		}
-		files[i].Patch, patches = patches[:end], patches[end:]
+		files[i].Patch = patches[:end]
+		patches = patches[end:]
 	}
 	return files, nil
 }
@@ -225,7 +230,8 @@ func parseRaw(out *fields) (files []File, err error) {
 		}
 		f := File{Status: statuses[words[4][0]], Path: strings.Clone(out.next())}
 		if f.Status == Renamed {
-			f.OldPath, f.Path = f.Path, strings.Clone(out.next())
+			f.OldPath = f.Path
+			f.Path = strings.Clone(out.next())
 		}
 		if f.Status != Added {
 			f.OldMode, f.OldID = Mode(words[0]), words[2]
@@ -248,13 +254,18 @@ func (c *clone) changes(ctx context.Context, steps []step) (map[step][]File, err
 	var input []string
 	for _, s := range steps {
 		if _, seen := changes[s]; !seen && s.from != s.to {
-			changes[s], asked, input = nil, append(asked, s), append(input, s.to+" "+s.from)
+			changes[s] = nil
+			asked = append(asked, s)
+			input = append(input, s.to+" "+s.from)
 		}
 	}
 	if len(asked) == 0 {
 		return changes, nil
 	}
-	out, err := c.run(ctx, command{args: []string{"diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames"}, stdin: lines(input)})
+	out, err := c.run(ctx, command{
+		args:  []string{"diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames"},
+		stdin: lines(input),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -263,7 +274,8 @@ func (c *clone) changes(ctx context.Context, steps []step) (map[step][]File, err
 		if rest.next() != s.to {
 			return nil, fmt.Errorf("git diff-tree: no answer for %s", s.to)
 		}
-		if changes[s], err = parseRaw(&rest); err != nil {
+		changes[s], err = parseRaw(&rest)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -16,10 +16,14 @@ var ErrUnknownCommit = errors.New("no such commit")
 
 // missing returns those of ids that the clone lacks.
 func (c *clone) missing(ctx context.Context, ids []string) ([]string, error) {
-	if ids = distinct(ids); len(ids) == 0 || len(children(filepath.Join(c.dir, "objects", "pack"))) == 0 {
+	ids = distinct(ids)
+	if len(ids) == 0 || len(children(filepath.Join(c.dir, "objects", "pack"))) == 0 {
 		return ids, nil
 	}
-	out, err := c.run(ctx, command{args: []string{"cat-file", "--buffer", "--batch-check=%(objectname)"}, stdin: lines(ids)})
+	out, err := c.run(ctx, command{
+		args:  []string{"cat-file", "--buffer", "--batch-check=%(objectname)"},
+		stdin: lines(ids),
+	})
 	var absent []string
 	for line := range strings.Lines(out) {
 		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
@@ -33,7 +37,8 @@ var refusedObject = regexp.MustCompile(`(?:not our ref|unadvertised object) ([0-
 
 // fetch gets, in one request, those of ids that the clone lacks. It returns those that the server lacks too.
 func (c *clone) fetch(ctx context.Context, negotiation string, ids []string) (unknown []string, err error) {
-	if ids, err = c.missing(ctx, ids); err != nil || len(ids) == 0 {
+	ids, err = c.missing(ctx, ids)
+	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
 	select {
@@ -50,8 +55,9 @@ func (c *clone) fetch(ctx context.Context, negotiation string, ids []string) (un
 		// With nothing but SHAs to fetch, and no tags, git does not ask for the list of refs.
 		err = c.repo.cache.retry(ctx, func() error {
 			_, err := c.run(ctx, command{online: true, stdin: lines(ids), args: []string{
-				"-c", "fetch.negotiationAlgorithm=" + negotiation, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
-				"--no-auto-gc", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "origin",
+				"-c", "fetch.negotiationAlgorithm=" + negotiation,
+				"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+				"--recurse-submodules=no", "--filter=blob:none", "--stdin", "origin",
 			}})
 			return err
 		})
@@ -64,7 +70,8 @@ func (c *clone) fetch(ctx context.Context, negotiation string, ids []string) (un
 		if match == nil || !slices.Contains(ids, match[1]) {
 			break
 		}
-		unknown, err = append(unknown, match[1]), nil
+		err = nil
+		unknown = append(unknown, match[1])
 		ids = slices.DeleteFunc(ids, func(id string) bool { return id == match[1] })
 	}
 	return unknown, err
@@ -72,7 +79,8 @@ func (c *clone) fetch(ctx context.Context, negotiation string, ids []string) (un
 
 // fetchCommits gets commits with their history and trees. Later fetches start from the tips.
 func (c *clone) fetchCommits(ctx context.Context, tips, others []string) (unknown []string, err error) {
-	if unknown, err = c.fetch(ctx, "skipping", slices.Concat(tips, others)); err != nil {
+	unknown, err = c.fetch(ctx, "skipping", slices.Concat(tips, others))
+	if err != nil {
 		return nil, err
 	}
 	for _, tip := range distinct(tips) {
@@ -93,7 +101,7 @@ func (c *clone) remember(commit string) error {
 		return err
 	}
 	_, err = f.WriteString(commit + "\n")
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
 	dir := filepath.Join(c.dir, "refs", "tips")

@@ -82,7 +82,9 @@ func (c *clone) prepare(ctx context.Context, pairs []Pair, paths []string) (*pre
 		if s, ok := c.memo.spans.get(p); ok {
 			prep.spans[p] = s
 		} else {
-			todo, tips, heads = append(todo, p), append(tips, p.Base), append(heads, p.Head)
+			todo = append(todo, p)
+			tips = append(tips, p.Base)
+			heads = append(heads, p.Head)
 		}
 	}
 	unknown, err := c.fetchCommits(ctx, tips, heads)
@@ -166,7 +168,8 @@ func (c *clone) survey(ctx context.Context, pairs []Pair, prep *preparation) err
 		}
 		head := changes[step{s.mergeBase, p.Head}]
 		for _, f := range head {
-			s.files, s.pathBytes = s.files+1, s.pathBytes+len(f.Path)
+			s.files++
+			s.pathBytes += len(f.Path)
 		}
 		prep.spans[p] = s
 		prep.blobs = append(prep.blobs, blobsToMerge(head, changes[step{s.mergeBase, p.Base}])...)

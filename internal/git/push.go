@@ -29,7 +29,8 @@ type Push struct {
 var (
 	forbidden = regexp.MustCompile(`\[remote rejected\]|returned error: 40[34]|HTTP 40[34]|repository '.*' not found`)
 	// These rejections are the server's own trouble, not its verdict.
-	serverTrouble = regexp.MustCompile(`(?i)\[remote rejected\] \((fail|unpack|cannot lock|internal|missing necessary|fatal error)|rate limit`)
+	serverTrouble = regexp.MustCompile(
+		`(?i)\[remote rejected\] \((fail|unpack|cannot lock|internal|missing necessary|fatal error)|rate limit`)
 )
 
 // Push succeeds if the branch ends up at the commit, whoever put it there. The error is ErrLease,
@@ -60,7 +61,8 @@ func (p Push) ref() string { return "refs/heads/" + p.Branch }
 
 func (c *clone) push(ctx context.Context, p Push) error {
 	_, err := c.run(ctx, command{online: true, args: []string{
-		"push", "--no-verify", "--no-thin", "--force-with-lease=" + p.ref() + ":" + p.Expect, "--", p.URL, p.Commit + ":" + p.ref(),
+		"push", "--no-verify", "--no-thin", "--force-with-lease=" + p.ref() + ":" + p.Expect,
+		"--", p.URL, p.Commit + ":" + p.ref(),
 	}})
 	var f *failure
 	if !errors.As(err, &f) {

@@ -86,7 +86,10 @@ func (c *clone) entry(ctx context.Context, at fileAt) (Entry, error) {
 
 func (c *clone) blob(ctx context.Context, id string, limit int) (out string, err error) {
 	err = c.repo.cache.retry(ctx, func() error {
-		out, err = c.run(ctx, command{args: []string{"cat-file", "blob", id}, online: true, limit: min(max(limit, 0), 1<<30) + 1})
+		out, err = c.run(ctx, command{
+			args:   []string{"cat-file", "blob", id},
+			online: true, limit: min(max(limit, 0), 1<<30) + 1,
+		})
 		return err
 	})
 	if len(out) > limit {
@@ -105,7 +108,10 @@ func (c *clone) objects(ctx context.Context, names []string, limit int) (map[str
 	if len(names) == 0 {
 		return found, nil
 	}
-	out, err := c.run(ctx, command{args: []string{"cat-file", "--buffer", "--batch=%(objectsize)"}, stdin: lines(names), online: true, limit: limit})
+	out, err := c.run(ctx, command{
+		args:  []string{"cat-file", "--buffer", "--batch=%(objectsize)"},
+		stdin: lines(names), online: true, limit: limit,
+	})
 	if err != nil && !errors.Is(err, proc.ErrTooMuchOutput) {
 		return nil, err
 	}
@@ -116,7 +122,8 @@ func (c *clone) objects(ctx context.Context, names []string, limit int) (map[str
 			if size >= len(rest) {
 				break
 			}
-			found[name], out = rest[:size], rest[size+1:]
+			found[name] = rest[:size]
+			out = rest[size+1:]
 		}
 	}
 	return found, nil
@@ -125,11 +132,13 @@ func (c *clone) objects(ctx context.Context, names []string, limit int) (map[str
 // CommitAt returns the newest commit on the first-parent line of tip that was committed by then.
 // The error is ErrUnknownCommit if the history starts later.
 func (r *Repo) CommitAt(ctx context.Context, tip string, then time.Time) (string, error) {
-	return use(ctx, r, fmt.Sprintf("find %.7s as of %s", tip, then.Format(time.RFC3339)), func(c *clone) (string, error) {
+	what := fmt.Sprintf("find %.7s as of %s", tip, then.Format(time.RFC3339))
+	return use(ctx, r, what, func(c *clone) (string, error) {
 		if err := c.need(ctx, tip); err != nil {
 			return "", err
 		}
-		commit, err := c.git(ctx, "rev-list", "--first-parent", "-1", fmt.Sprintf("--min-age=%d", max(then.Unix(), 0)), tip, "--")
+		minAge := fmt.Sprintf("--min-age=%d", max(then.Unix(), 0))
+		commit, err := c.git(ctx, "rev-list", "--first-parent", "-1", minAge, tip, "--")
 		if err == nil && commit == "" {
 			err = ErrUnknownCommit
 		}

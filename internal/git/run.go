@@ -53,7 +53,9 @@ func baseEnv(environ []string) []string {
 // is how Felipe learns what is missing.
 func remoteEnv(cloneURL string, u *url.URL, token string) []string {
 	config := [][2]string{
-		{"remote.origin.url", cloneURL}, {"remote.origin.promisor", "true"}, {"remote.origin.partialCloneFilter", "blob:none"},
+		{"remote.origin.url", cloneURL},
+		{"remote.origin.promisor", "true"},
+		{"remote.origin.partialCloneFilter", "blob:none"},
 	}
 	if token != "" && u.Scheme != "file" {
 		// A header goes with the first request; a credential helper is asked only after a 401.
@@ -64,7 +66,8 @@ func remoteEnv(cloneURL string, u *url.URL, token string) []string {
 	}
 	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(config))}
 	for i, setting := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
 	return env
 }
@@ -108,7 +111,8 @@ func (c *clone) run(ctx context.Context, cmd command) (string, error) {
 	}
 	defer cache.processes.leave()
 
-	env, timeout := slices.Concat(cache.env, []string{"GIT_DIR=" + c.dir}, cmd.env), localTimeout
+	env := slices.Concat(cache.env, []string{"GIT_DIR=" + c.dir}, cmd.env)
+	timeout := localTimeout
 	if cmd.online {
 		env = append(env, c.repo.remote...)
 	}
@@ -147,13 +151,18 @@ func (c *clone) git(ctx context.Context, args ...string) (string, error) {
 
 // Git has one exit code for nearly everything, so its words, in the C locale, tell faults apart.
 var (
-	transient = regexp.MustCompile(`(?i)returned error: (5\d\d|408|429)|HTTP (5\d\d|408|429)|curl \d+|could not resolve|failed to connect|couldn't connect|` +
-		`connection (reset|refused|timed out)|empty reply|(recv|send) failure|timed out|too slow|transfer closed|early EOF|unexpected disconnect|` +
-		`hung up unexpectedly|expected flush|bytes of .* (expected|received)|TLS connection|SSL_(read|connect)|HTTP/2 stream|internal server error`)
-	lasting    = regexp.MustCompile(`not our ref|unadvertised object|HTTP 4(0[0-79]|[13-9]\d|2[0-8])|No space left|quota exceeded|File too large`)
-	outside    = regexp.MustCompile(`unable to access 'http|could not read Username|RPC failed|No space left|quota exceeded`)
-	unreadable = regexp.MustCompile(`(?mi)^(error|fatal): .*(corrupt|bad (tree )?object|bad config|inflate|packfile|packed object|packed-refs|index file|pack index|` +
-		`loose object|object file|not a git repository|unable to (read|parse|unpack)|could not (read [0-9a-f]{40}|parse)|hash mismatch|` +
+	transient = regexp.MustCompile(`(?i)returned error: (5\d\d|408|429)|HTTP (5\d\d|408|429)|curl \d+|` +
+		`could not resolve|failed to connect|couldn't connect|connection (reset|refused|timed out)|empty reply|` +
+		`(recv|send) failure|timed out|too slow|transfer closed|early EOF|unexpected disconnect|` +
+		`hung up unexpectedly|expected flush|bytes of .* (expected|received)|TLS connection|SSL_(read|connect)|` +
+		`HTTP/2 stream|internal server error`)
+	lasting = regexp.MustCompile(`not our ref|unadvertised object|HTTP 4(0[0-79]|[13-9]\d|2[0-8])|` +
+		`No space left|quota exceeded|File too large`)
+	outside = regexp.MustCompile(`unable to access 'http|could not read Username|RPC failed|` +
+		`No space left|quota exceeded`)
+	unreadable = regexp.MustCompile(`(?mi)^(error|fatal): .*(corrupt|bad (tree )?object|bad config|inflate|` +
+		`packfile|packed object|packed-refs|index file|pack index|loose object|object file|not a git repository|` +
+		`unable to (read|parse|unpack)|could not (read [0-9a-f]{40}|parse)|hash mismatch|` +
 		`invalid object|bad ref|all necessary objects|unresolved deltas|cannot read existing|delta base)`)
 )
 
@@ -213,6 +222,11 @@ func (f *fields) next() string {
 	field, rest, _ := strings.Cut(string(*f), "\x00")
 	*f = fields(rest)
 	return field
+}
+
+// all returns the remaining fields.
+func (f fields) all() []string {
+	return strings.FieldsFunc(string(f), func(r rune) bool { return r == 0 })
 }
 
 func (f *fields) startsWith(prefix string) bool { return strings.HasPrefix(string(*f), prefix) }

@@ -57,6 +57,14 @@ func PlanSplit(ctx context.Context, repo *git.Repo, model llm.Model, job SplitJo
 	if err != nil {
 		return nil, lasting(fmt.Errorf("plan the split: %w", err), "the split")
 	}
+	// A part's title becomes the subject of its squash.
+	style, err := repo.Style(ctx, job.Pair)
+	if err != nil {
+		return nil, err
+	}
+	for i := range parts {
+		parts[i].Title = style.Subject(parts[i].Title, style.Type)
+	}
 	return parts, nil
 }
 
@@ -122,7 +130,8 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 			names[name] = f.Path
 		}
 	}
-	checked, partOf := make([]Part, len(parts)), map[string]int{}
+	checked := make([]Part, len(parts))
+	partOf := map[string]int{}
 	for i, part := range parts {
 		checked[i].Title = text.Plain(text.Head(text.Line(part.Title), maxTitle))
 		if checked[i].Title == "" || len(part.Files) == 0 {
@@ -134,7 +143,8 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 				return nil, fmt.Errorf("the PR does not change %q", given)
 			}
 			if other, placed := partOf[name]; !placed {
-				partOf[name], checked[i].Files = i, append(checked[i].Files, name)
+				partOf[name] = i
+				checked[i].Files = append(checked[i].Files, name)
 			} else if other != i {
 				return nil, fmt.Errorf("%q is in two parts", name)
 			}
@@ -155,7 +165,8 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 		for _, name := range f.Paths() {
 			for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
 				if other, isFile := names[dir]; isFile && partOf[other] != partOf[f.Path] {
-					return nil, fmt.Errorf("%q and %q must be in one part, because one replaces the other", other, f.Path)
+					return nil, fmt.Errorf("%q and %q must be in one part, because one replaces the other",
+						other, f.Path)
 				}
 			}
 		}

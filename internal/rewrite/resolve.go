@@ -41,7 +41,8 @@ func resolve(ctx context.Context, model llm.Model, title string, conflicts []git
 	known := resolutions{}
 	for _, c := range conflicts {
 		if model == nil {
-			return nil, impossible("%s conflicts with the base branch, and no model is configured to resolve it.", text.Code(c.Path))
+			return nil, impossible("%s conflicts with the base branch, and no model is configured to resolve it.",
+				text.Code(c.Path))
 		}
 		for i, h := range c.Hunks {
 			after := c.Tail
@@ -67,11 +68,14 @@ func checkConflicts(conflicts []git.Conflict) error {
 		}
 		for _, h := range c.Hunks {
 			all := h.Ancestor + h.Base + h.Head
-			if len(all) > maxHunkBytes || max(strings.Count(h.Ancestor, "\n"), strings.Count(h.Base, "\n"), strings.Count(h.Head, "\n")) > maxHunkLines {
-				return impossible("A conflict in %s is over the limit of %d lines or %d KiB for one hunk.", text.Code(c.Path), maxHunkLines, maxHunkBytes>>10)
+			longest := max(strings.Count(h.Ancestor, "\n"), strings.Count(h.Base, "\n"), strings.Count(h.Head, "\n"))
+			if len(all) > maxHunkBytes || longest > maxHunkLines {
+				return impossible("A conflict in %s is over the limit of %d lines or %d KiB for one hunk.",
+					text.Code(c.Path), maxHunkLines, maxHunkBytes>>10)
 			}
 			if !utf8.ValidString(all) {
-				return impossible("The conflict in %s is not UTF-8 text, so a model would garble it.", text.Code(c.Path))
+				return impossible("The conflict in %s is not UTF-8 text, so a model would garble it.",
+					text.Code(c.Path))
 			}
 		}
 		hunks += len(c.Hunks)
@@ -112,7 +116,8 @@ func ask(ctx context.Context, model llm.Model, title, path string, h git.Hunk, a
 	if err != nil {
 		return "", err
 	}
-	answer, _, err := llm.Ask(ctx, model, prompt, func(reply string) (*string, error) { return parseResolution(reply, h) })
+	parse := func(reply string) (*string, error) { return parseResolution(reply, h) }
+	answer, _, err := llm.Ask(ctx, model, prompt, parse)
 	switch {
 	case err != nil:
 		return "", lasting(fmt.Errorf("resolve a conflict in %q: %w", path, err), "the conflict in "+text.Code(path))
@@ -138,7 +143,8 @@ func parseResolution(reply string, h git.Hunk) (*string, error) {
 	case answer.Resolved == nil, answer.Text == nil:
 		return nil, errors.New(`it needs both "resolved" and "text"`)
 	}
-	lines, sides := *answer.Text, h.Base+h.Head
+	lines := *answer.Text
+	sides := h.Base + h.Head
 	switch {
 	case strings.TrimSpace(lines) == "" && strings.TrimSpace(h.Base) != "" && strings.TrimSpace(h.Head) != "":
 		return nil, errors.New("the text is empty, which drops both sides")
@@ -155,7 +161,8 @@ func parseResolution(reply string, h git.Hunk) (*string, error) {
 		own[strings.TrimSpace(line)] = true
 	}
 	for line := range strings.Lines(lines) {
-		if line = strings.TrimSpace(line); conflictMarker.MatchString(line) && !own[line] {
+		line = strings.TrimSpace(line)
+		if conflictMarker.MatchString(line) && !own[line] {
 			return nil, errors.New("the text still holds conflict markers")
 		}
 	}
@@ -167,7 +174,8 @@ const byteOrderMark = "\ufeff"
 // inStyleOf puts back what the model was not shown. A line that either side has keeps its line end, a
 // new one gets the commoner, and a byte order mark stays first.
 func inStyleOf(h git.Hunk, lines string) string {
-	sides, usual := h.Base+h.Head, "\n"
+	sides := h.Base + h.Head
+	usual := "\n"
 	if 2*strings.Count(sides, "\r\n") > strings.Count(sides, "\n") {
 		usual = "\r\n"
 	}
@@ -179,7 +187,8 @@ func inStyleOf(h git.Hunk, lines string) string {
 		}
 	}
 	var styled strings.Builder
-	if h.Before == "" && strings.HasPrefix(h.Base, byteOrderMark) && strings.HasPrefix(h.Head, byteOrderMark) && !strings.HasPrefix(lines, byteOrderMark) {
+	marked := func(s string) bool { return strings.HasPrefix(s, byteOrderMark) }
+	if h.Before == "" && marked(h.Base) && marked(h.Head) && !marked(lines) {
 		styled.WriteString(byteOrderMark)
 	}
 	for line := range strings.Lines(lines) {

@@ -1,12 +1,14 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"felipe/internal/commitmsg"
 	"felipe/internal/git"
 	"felipe/internal/text"
 )
@@ -21,10 +23,15 @@ func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part)
 	if err := splittable(diff.Files); err != nil {
 		return nil, err
 	}
-	if parts, err = checkPlan(parts, diff.Files); err != nil {
+	parts, err = checkPlan(parts, diff.Files)
+	if err != nil {
 		return nil, impossible("The plan for the split does not fit the PR: %s.", text.InertLine(err.Error(), 300))
 	}
 	originals, err := repo.Commits(ctx, job.Pair)
+	if err != nil {
+		return nil, err
+	}
+	style, err := repo.Style(ctx, job.Pair)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +42,13 @@ func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part)
 		if err != nil {
 			return nil, err
 		}
-		message := fmt.Sprintf("%s\n\nPart %d of %d of %s.\n%s", part.Title, i+1, len(parts), text.Line(job.Ref), trailers)
-		commits[i], err = repo.WriteCommit(ctx, git.Commit{Tree: tree, Parents: []string{diff.MergeBase}, Author: author, Message: message}, job.At)
+		message := fmt.Sprintf("%s\n\nPart %d of %d of %s.\n", part.Title, i+1, len(parts), text.Line(job.Ref))
+		commits[i], err = repo.WriteCommit(ctx, git.Commit{
+			Tree:    tree,
+			Parents: []string{diff.MergeBase},
+			Author:  author,
+			Message: style.Apply(message+trailers, style.Type, repo.Identity().String()),
+		}, job.At)
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +82,8 @@ func prove(ctx context.Context, repo *git.Repo, mergeBase string, commits []stri
 			return err
 		}
 		for _, e := range changes {
-			all, paths[e.Path] = append(all, e), true
+			all = append(all, e)
+			paths[e.Path] = true
 		}
 	}
 	sum, err := repo.EditTree(ctx, mergeBase, all)
@@ -80,35 +93,31 @@ func prove(ctx context.Context, repo *git.Repo, mergeBase string, commits []stri
 	return err
 }
 
-var (
-	coAuthor = regexp.MustCompile(`(?mi)^co-authored-by: *(.+>)\s*$`)
-	person   = regexp.MustCompile(`^([^<>]+) <([^<>\s#]+)>$`)
-)
+var personTrailer = regexp.MustCompile(`(?i)^(co-authored-by|signed-off-by): *([^<>]+) <([^<>\s#]+)>$`)
 
-// credit returns the PR's first author, and trailers for all its other authors and co-authors.
+// credit returns the PR's first author, and trailers for its other authors, its co-authors and its sign-offs.
 func credit(commits []git.Commit) (author, trailers string) {
-	var people []string
+	var lines []string
 	for _, c := range commits {
 		if len(c.Parents) > 1 {
 			continue // merging the base in is no authorship
 		}
-		if author == "" {
-			author = c.Author
-		}
-		people = append(people, c.Person())
-		for _, match := range coAuthor.FindAllStringSubmatch(c.Message, -1) {
-			people = append(people, match[1])
-		}
+		author = cmp.Or(author, c.Author)
+		lines = append(lines, "Co-authored-by: "+c.Person())
+		lines = append(lines, commitmsg.Trailers(c.Message)...)
 	}
 	seen := map[string]bool{}
-	for i, who := range people {
-		match := person.FindStringSubmatch(text.Line(who))
-		if match == nil || seen[strings.ToLower(match[2])] {
+	for i, line := range lines {
+		match := personTrailer.FindStringSubmatch(text.Line(line))
+		if match == nil {
 			continue
 		}
-		if seen[strings.ToLower(match[2])] = true; i > 0 {
-			trailers += fmt.Sprintf("Co-authored-by: %s <%s>\n", text.Plain(match[1]), match[2])
+		role, name, address := match[1], match[2], match[3]
+		key := strings.ToLower(role + address)
+		if i > 0 && !seen[key] { // the first is the author
+			trailers += fmt.Sprintf("%s: %s <%s>\n", role, text.Plain(name), address)
 		}
+		seen[key] = true
 	}
 	if trailers != "" {
 		trailers = "\n" + trailers

@@ -85,3 +85,23 @@ func TestWhatCannotBeSplit(t *testing.T) {
 	_, err = PlanSplit(t.Context(), repo, replying(nil), job)
 	wantImpossible(t, err, "changes 1 file")
 }
+
+func TestPartsFollowThePRsCommits(t *testing.T) {
+	t.Parallel()
+	const signOff = "Signed-off-by: A <a@example.com>\n"
+	o := newOrigin(t)
+	p := o.pair(files{"a": "1\n"}, files{"b": "1\n"}, files{"c": "1\n", "d": "1\n"})
+	p.Head = strings.TrimSpace(o.git("-c", "user.name=A", "-c", "user.email=a@example.com",
+		"commit-tree", "-m", "feat: add both\n\n"+signOff, "-p", p.Head+"^", p.Head+"^{tree}"))
+	o.git("branch", "pr", p.Head)
+	job, repo := SplitJob{Pair: p, Ref: "acme/app#3", At: at}, o.repo()
+	parts, err := PlanSplit(t.Context(), repo, replying(plan(part("c"), part("d"))), job)
+	check(t, err)
+	commits, err := BuildSplit(t.Context(), repo, job, parts)
+	check(t, err)
+	o.publish(repo, commits[0])
+	want := "feat: a part\n\nPart 1 of 2 of acme/app#3.\n\n" + signOff + "Signed-off-by: " + repo.Identity().String() + "\n\n"
+	if got := o.git("log", "-1", "--format=%B", commits[0]); got != want || parts[0].Title != "feat: a part" {
+		t.Errorf("%q has the message %q", parts[0].Title, got)
+	}
+}
