@@ -48,6 +48,7 @@ type Options struct {
 	Command     string
 	Timeout     time.Duration // of one request or run; zero means 5 minutes
 	Concurrency int           // calls at once; zero means one
+	MaxTokens   int           // of a server's reply, thinking included; zero leaves it to the server
 	Secrets     text.Secrets
 	Environ     []string // what a command's environment is chosen from; nil means this process's
 	Log         zerolog.Logger

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -90,7 +91,10 @@ func serve(t *testing.T, o Options, answers ...http.HandlerFunc) *rig {
 		answer(w, request)
 	}))
 	t.Cleanup(hub.Close)
-	o.BaseURL, o.Model, o.APIKey, o.Secrets = " "+hub.URL+"/v1/chat/completions/", "gpt-5-mini", key+"\r\n", text.NewSecrets(token)
+	o.BaseURL = " " + hub.URL + "/v1/chat/completions/"
+	o.Model = cmp.Or(o.Model, "gpt-5-mini")
+	o.APIKey = key + "\r\n"
+	o.Secrets = text.NewSecrets(token)
 	r.Client = newClient(t, o)
 	r.backend.(*server).pause = func(_ context.Context, d time.Duration) error {
 		r.paused += d
@@ -176,7 +180,7 @@ func TestServerFailures(t *testing.T) {
 }
 
 func TestPausesAreObeyedAndSharedWithTheRepair(t *testing.T) {
-	busy := respond(429, "", "Retry-After", "8")
+	busy := respond(503, "", "Retry-After", "8")
 	r := serve(t, Options{}, busy, say("hm"), busy)
 	if _, _, err := Ask(t.Context(), r, question, parseVerdict); err == nil || r.paused != 16*time.Second {
 		t.Errorf("got %v after pauses of %s", err, r.paused)

@@ -31,6 +31,11 @@ type server struct {
 	log     zerolog.Logger
 	pause   func(context.Context, time.Duration) error
 	format  atomic.Int32 // the strictest that may still work
+
+	maxTokens int // zero sends no cap
+	// Some servers ignore max_completion_tokens without a word, and those that refuse max_tokens say so.
+	// So the old name is sent until it is refused.
+	newCapName atomic.Bool
 }
 
 func newServer(o Options, redact func(string) string) (*server, error) {
@@ -48,21 +53,31 @@ func newServer(o Options, redact func(string) string) (*server, error) {
 	}
 	config := openai.DefaultConfig(o.APIKey)
 	config.BaseURL, config.HTTPClient = base, newTransport(o.Concurrency, redact)
-	return &server{api: openai.NewClientWithConfig(config), model: model, timeout: o.Timeout, log: o.Log, pause: sleep}, nil
+	return &server{
+		api: openai.NewClientWithConfig(config), model: model, timeout: o.Timeout, log: o.Log, pause: sleep,
+		maxTokens: o.MaxTokens,
+	}, nil
 }
 
 func (s *server) complete(ctx context.Context, p prompts.Prompt) (string, Usage, error) {
 	var spent Usage
-	format, retries := s.format.Load(), newRetries(ctx)
+	format := s.format.Load()
+	newCapName := s.newCapName.Load()
+	retries := newRetries(ctx)
 	for {
-		answer, usage, err := s.request(ctx, p, format)
+		answer, usage, err := s.request(ctx, p, format, newCapName)
 		spent = spent.Add(usage)
 		if err == nil {
 			// Only an answer proves that the format was the trouble: some errors echo the whole request.
 			if known := s.format.Load(); format > known {
 				s.format.CompareAndSwap(known, format)
 			}
+			s.newCapName.CompareAndSwap(false, newCapName)
 			return answer, spent, nil
+		}
+		if s.maxTokens > 0 && !newCapName && refusesOldCapName(err) {
+			newCapName = true
+			continue
 		}
 		var f *failure
 		if !errors.As(err, &f) || ctx.Err() != nil {
@@ -84,13 +99,24 @@ func (s *server) complete(ctx context.Context, p prompts.Prompt) (string, Usage,
 	}
 }
 
-// request makes one call. It sends no temperature and no token cap: servers disagree on both, and a
-// cap that thinking uses up leaves no answer.
-func (s *server) request(ctx context.Context, p prompts.Prompt, format int32) (string, Usage, error) {
+// refusesOldCapName reports whether the server, or the library on its behalf, wants max_completion_tokens.
+func refusesOldCapName(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.badCap || errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated)
+}
+
+// request makes one call. It sends no temperature, and no token cap but the owner's: servers disagree on
+// both, and a cap that thinking uses up leaves no answer.
+func (s *server) request(ctx context.Context, p prompts.Prompt, format int32, newCapName bool) (string, Usage, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout,
 		fmt.Errorf("no reply within %s (FELIPE_LLM_TIMEOUT): %w", s.timeout, context.DeadlineExceeded))
 	defer cancel()
 	request := openai.ChatCompletionRequest{Model: s.model, ResponseFormat: responseFormat(p, format)}
+	if newCapName {
+		request.MaxCompletionTokens = s.maxTokens
+	} else {
+		request.MaxTokens = s.maxTokens
+	}
 	if p.System != "" {
 		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: p.System})
 	}
@@ -144,7 +170,7 @@ func content(response openai.ChatCompletionResponse) (string, error) {
 	}
 	switch reason := strings.ToLower(string(choice.FinishReason)); {
 	case reason == "length" || reason == "max_tokens" || reason == "model_length" || reason == "model_context_window_exceeded":
-		return "", errors.New("the reply was cut at the server's token limit: raise it, or the context size")
+		return "", errors.New("the reply was cut at a token limit: raise FELIPE_LLM_MAX_TOKENS, or the context size")
 	case reason == "content_filter" || reason == "sensitive" || reason == "refusal" || choice.Message.Refusal != "":
 		return "", errors.New("the model or its content filter refused to answer")
 	case strings.Contains(reason, "error") || reason == "abort" || reason == "insufficient_system_resource":

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	"felipe/internal/text"
@@ -26,7 +27,9 @@ var (
 type failure struct {
 	message   string
 	transient bool
+	rateLimit bool
 	badFormat bool
+	badCap    bool          // the server wants the token cap under its newer name
 	wait      time.Duration // that the server asked for
 }
 
@@ -98,6 +101,8 @@ func (t transport) check(response *http.Response, body string) error {
 	case status/100 == 2:
 		f.message += " (not a chat completion: check FELIPE_LLM_BASE_URL)"
 		f.transient = true
+	case status == http.StatusPaymentRequired && strings.Contains(body, "max_tokens"):
+		f.message += " (the credit does not cover the longest reply: add some, or set a lower FELIPE_LLM_MAX_TOKENS)"
 	case status == http.StatusPaymentRequired || noCredit.MatchString(body):
 		f.message += " (the account has no credit)"
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -105,9 +110,11 @@ func (t transport) check(response *http.Response, body string) error {
 	case status == http.StatusRequestEntityTooLarge || status != http.StatusTooManyRequests && overflow.MatchString(body):
 		return fmt.Errorf("%w: %s", ErrTooLong, f.message)
 	default:
-		f.badFormat = status != http.StatusTooManyRequests && badFormat.MatchString(body)
-		f.transient = status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-		f.wait = retryAfter(response.Header, time.Now())
+		f.rateLimit = status == http.StatusTooManyRequests
+		f.badFormat = !f.rateLimit && badFormat.MatchString(body)
+		f.transient = status >= 500 || f.rateLimit || status == http.StatusRequestTimeout
+		f.badCap = !f.transient && strings.Contains(body, "max_completion_tokens")
+		f.wait = namedWait(response.Header, body, time.Now())
 		if status/100 == 3 || status == http.StatusNotFound || status == http.StatusMethodNotAllowed {
 			f.message += " (check FELIPE_LLM_BASE_URL, which usually ends in /v1, and FELIPE_LLM_MODEL)"
 		}
