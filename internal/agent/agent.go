@@ -37,6 +37,9 @@ var editFlags = map[proc.Preset][]string{
 // ownProvider matches the flags that sign a preset in by a way that its status command does not see.
 var ownProvider = regexp.MustCompile(`model_provider|--oss\b|--local-provider|--settings`)
 
+// noSandbox matches the flags that turn codex's sandbox off.
+var noSandbox = regexp.MustCompile(`danger-full-access|--dangerously-bypass|--yolo\b`)
+
 // Options choose the agent.
 type Options struct {
 	Command string        // "claude" or "codex" with any further flags, or any command
@@ -67,8 +70,8 @@ func New(o Options) (*Agent, error) {
 // Name is the agent's program, without its folder or arguments.
 func (a *Agent) Name() string { return a.tool.Name() }
 
-// Check finds an agent that is missing, or a preset that is signed out. It spends no tokens, so it cannot
-// tell that a key is wrong, and it never runs a command of the user's own.
+// Check finds an agent that is missing, a preset that is signed out, and a codex whose sandbox cannot start.
+// It spends no tokens, so it cannot tell that a key is wrong, and it never runs a command of the user's own.
 func (a *Agent) Check(ctx context.Context) error {
 	path, err := proc.Find(a.tool.Program, a.tool.Env)
 	if err != nil {
@@ -86,14 +89,28 @@ func (a *Agent) Check(ctx context.Context) error {
 	default:
 		argv, fix = []string{path, "login", "status"}, "sign in with `codex login`, or set CODEX_API_KEY"
 	}
+	if err := a.try(ctx, argv, fix); err != nil {
+		return a.tool.Explain(err)
+	}
+	if a.tool.Preset != proc.Codex || noSandbox.MatchString(strings.Join(a.tool.Args, " ")) {
+		return nil
+	}
+	// Without its sandbox codex still ends each turn with exit 0, having changed nothing.
+	return a.try(ctx, []string{path, "sandbox", "--", "true"}, "its sandbox does not start, so it could edit nothing. "+
+		"It needs user namespaces, which on Ubuntu take the AppArmor profile bwrap-userns-restrict (see docs/models.md)")
+}
+
+// try runs one of a preset's own commands. fix says what to do if it fails.
+func (a *Agent) try(ctx context.Context, argv []string, fix string) error {
 	// Felipe's own directory may be a checkout, whose settings the agent must not load.
 	dir, err := os.MkdirTemp("", "felipe-agent-")
 	if err != nil {
 		return fmt.Errorf("check agent %s: %w", a.Name(), err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if _, err := proc.Run(ctx, proc.Cmd{Argv: argv, Dir: dir, Env: a.tool.Env, Timeout: checkTimeout, Secrets: a.secrets}); err != nil {
-		return a.tool.Explain(fmt.Errorf("agent %s is not ready: %s: %w", a.Name(), fix, err))
+	command := proc.Cmd{Argv: argv, Dir: dir, Env: a.tool.Env, Timeout: checkTimeout, Secrets: a.secrets}
+	if _, err := proc.Run(ctx, command); err != nil {
+		return fmt.Errorf("agent %s is not ready: %s: %w", a.Name(), fix, err)
 	}
 	return nil
 }

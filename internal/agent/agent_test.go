@@ -67,7 +67,10 @@ func TestRunFailures(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	const signedOut = `[ "$1" = --version ]`
+	const (
+		signedOut   = `[ "$1" = --version ] || [ "$1" = sandbox ]`
+		noNamespace = `[ "$1" != sandbox ] || { echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1; }`
+	)
 	for name, c := range map[string]struct {
 		o    agent.Options
 		want string
@@ -79,6 +82,8 @@ func TestCheck(t *testing.T) {
 		"codex signed out":    {program(t, "codex", signedOut), "codex login"},
 		"codex with a key":    {program(t, "codex", signedOut, "CODEX_API_KEY=its-own"), ""},
 		"codex, own provider": {program(t, "codex -c model_provider=mine", signedOut), ""},
+		"no sandbox":          {program(t, "codex", noNamespace), "bwrap-userns-restrict"},
+		"no sandbox wanted":   {program(t, "codex --sandbox danger-full-access", noNamespace), ""},
 		"Felipe's key":        {program(t, "claude", `[ "$ANTHROPIC_API_KEY" ]`, "ANTHROPIC_API_KEY="+key), "not given ANTHROPIC_API_KEY"},
 	} {
 		if err := newAgent(t, c.o).Check(t.Context()); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
