@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"felipe/internal/gate"
+	"felipe/internal/pull"
 )
 
 func newGateCmd(a *app) *cobra.Command {
@@ -71,7 +72,8 @@ func newGateInstallCmd(a *app) *cobra.Command {
 			}
 			return printGateResult(s, asJSON, done, out+
 				"  the variables FELIPE_LLM_BASE_URL and FELIPE_LLM_MODEL, and the secret FELIPE_LLM_API_KEY\n"+
-				"  \"Allow GitHub Actions to create and approve pull requests\", under Actions, General\n")
+				"  \"Allow GitHub Actions to create and approve pull requests\", under Actions, General\n"+
+				"Note: "+gate.PublicNote+"\n")
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace the workflow even if you have edited it")
@@ -121,7 +123,11 @@ func newGateRulesApplyCmd(a *app) *cobra.Command {
 			if dryRun {
 				end += " (dry run: nothing was written)"
 			}
-			return printGateResult(s, asJSON, diff, fmt.Sprintf("%s\nThe ruleset %s of %s %s\n", strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end))
+			out := fmt.Sprintf("%s\nThe ruleset %s of %s %s\n", strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end)
+			if pull.Has(demands.Checks, pull.CIStatus) {
+				out += "Note: " + gate.PublicNote + "\n"
+			}
+			return printGateResult(s, asJSON, diff, out)
 		},
 	}
 	cmd.Flags().StringVar(&repoFlag, "repo", "", "the repository, as `owner/name` (default: the current directory's)")

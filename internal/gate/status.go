@@ -94,6 +94,9 @@ func (s *Status) checks(pr pull.Snapshot, rules pull.Rules) {
 	}
 	for _, name := range pr.Checks.Missing(rules.Checks) {
 		s.add(true, "the required check %q has not reported on %.7s", name, pr.Head)
+		if name == pull.CIStatus {
+			s.add(false, "%s", PublicNote)
+		}
 	}
 	ends := map[pull.Result]string{pull.Fail: "failed", pull.Running: "is still running", pull.Cancelled: "was cancelled"}
 	for _, c := range pr.Checks.With(pull.Fail, pull.Running, pull.Cancelled) {

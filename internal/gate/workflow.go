@@ -20,6 +20,12 @@ import (
 //go:embed workflow.yml
 var workflow string
 
+// PublicNote is about a default of GitHub's that keeps the workflow from ever running. Felipe does not
+// change it: what may run with a public repository's secrets is for its admin to decide.
+const PublicNote = "in a public repository GitHub blocks the reviewer's workflow, so " + pull.CIStatus +
+	" never reports, until a policy allows pull_request_target and merge_group for .github/workflows/" + pull.CIJob +
+	".yml: see Settings, Actions, Policies, and docs/review.md"
+
 // Neither form has room for a quote, which would end the string in the workflow, or for a password.
 const sourcePattern = `[\w-]+/[\w.-]+@\w[\w.+/-]*|https://[\w.-]+(?::\d+)?/[\w./%+~-]+#sha256=[0-9a-fA-F]{64}`
 
@@ -42,7 +48,9 @@ func stamp(body string) string {
 }
 
 func render(source string) string {
-	body := strings.NewReplacer("<<JOB>>", pull.CIJob, "<<SOURCE>>", source).Replace(workflow)
+	body := strings.NewReplacer(
+		"<<JOB>>", pull.CIJob, "<<STATUS>>", pull.CIStatus, "<<ROOM>>", pull.RoomStatusPrefix, "<<SOURCE>>", source,
+	).Replace(workflow)
 	return stamp(body) + "\n" + body
 }
 

@@ -71,12 +71,30 @@ func TestTheWorkflowPassesActionlint(t *testing.T) {
 
 // runStep runs the workflow's nth script as Actions does.
 func runStep(dir string, n int, env ...string) (string, error) {
-	script, _, _ := strings.Cut(strings.Split(workflow, "run: |\n")[n], "      - name:")
+	script, _, _ := strings.Cut(strings.Split(render(""), "run: |\n")[n], "      - name:")
 	cmd := exec.Command("bash", "-eo", "pipefail", "-c", script)
 	env = append(env, "PATH="+dir+"/bin:"+os.Getenv("PATH"), "RUNNER_TEMP="+dir, "GITHUB_SERVER_URL=https://github.test")
 	cmd.Dir, cmd.Env = dir, env
 	out, err := cmd.CombinedOutput()
 	return string(out), err
+}
+
+func TestAMergeGroupGetsOnlyTheReviewersPassingStatuses(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/bin/gh", `#!/bin/sh
+case "$*" in
+  'api repos/acme/app/pulls/12 '*) echo abc ;;
+  *' repos/acme/app/commits/abc/status '*)
+    printf '%s\n' 'success semantic-review' 'success ci' 'failure room-review/cy' 'success room-review/bea b' ;;
+  *' repos/acme/app/statuses/def '*) echo "$5 $7" ;;
+  *) exit 1 ;;
+esac`)
+	out, err := runStep(dir, 3, "GITHUB_REPOSITORY=acme/app", "GROUP_SHA=def",
+		"GROUP_REF=refs/heads/gh-readonly-queue/team/pr-7-base/pr-12-0123abc")
+	want := "state=success context=semantic-review\nstate=success context=room-review/bea b\n"
+	if err != nil || out != want {
+		t.Errorf("got %q, %v", out, err)
+	}
 }
 
 func TestTheWorkflowsScriptsCheckTheArchiveAndDropEmptySettings(t *testing.T) {
