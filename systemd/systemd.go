@@ -33,6 +33,8 @@ type Service struct {
 	Account string
 	// RunsAgent leaves room in the sandbox for a coding agent's own.
 	RunsAgent bool
+	// Retry repeats a failed pass up to three times, 15 minutes apart. It is for a timer that fires seldom.
+	Retry bool
 }
 
 //go:embed *.tmpl

@@ -21,7 +21,8 @@ func newInstallCmd(a *app) *cobra.Command {
 		Use:   "install [land|review]",
 		Short: "Run Felipe under systemd",
 		Long: `Write and enable the timers for decide (09:00 UTC), resume (every 5 minutes) and
-escalate (every 15), and a settings file to fill in if there is none.
+escalate (every 15), and a settings file to fill in if there is none. If the settings
+name an agent, add the service that repairs pull requests.
 
 With land or review, add one service that watches a repository instead.`,
 		Example: `  felipe install
@@ -35,9 +36,9 @@ With land or review, add one service that watches a repository instead.`,
 			switch given := cmd.Flags().Changed("only"); {
 			case err != nil:
 			case given && (len(args) > 0 || len(only) == 0):
-				err = errors.New("--only takes decide, resume or escalate, and does not go with land or review")
+				err = errors.New("--only takes decide, resume, escalate or repair, and does not go with land or review")
 			case len(args) == 0:
-				choice, err = install.Timers(only)
+				choice, err = install.Standard(only)
 			}
 			if err != nil {
 				return usageError{err}
@@ -51,7 +52,8 @@ With land or review, add one service that watches a repository instead.`,
 		},
 	}
 	flags.register(cmd, "only write the units, into `DIR`")
-	cmd.Flags().StringSliceVar(&only, "only", nil, "keep just these `timers` (decide, resume, escalate) and remove the others")
+	cmd.Flags().StringSliceVar(&only, "only", nil,
+		"keep just these `units` (decide, resume, escalate, repair) and remove the others")
 	cmd.Flags().StringVar(&binary, "binary", "", "absolute `path` of the felipe that the units run (default: this one)")
 	return cmd
 }
@@ -82,7 +84,7 @@ func (f *unitFlags) watcher(args []string) (install.Choice, error) {
 	case len(args) == 0 || len(args) == 1 && args[0] == "land":
 		return install.Choice{}, errors.New("--repo goes with land or review, and --as with review")
 	}
-	return install.Choice{}, fmt.Errorf("the argument must be land or review, not %q; install --only chooses among the timers", args)
+	return install.Choice{}, fmt.Errorf("the argument must be land or review, not %q; install --only chooses among the other units", args)
 }
 
 type unitAction func(context.Context, install.Options, install.Choice) error

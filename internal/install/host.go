@@ -34,11 +34,12 @@ func newHost(o Options) (*host, error) {
 	if o.System {
 		h.Config, h.unitDir = cmp.Or(o.Config, systemConfig), h.rooted(systemUnits)
 	} else {
-		standard := config.DefaultFile(o.Environ)
-		if standard == "" && (o.Config == "" || o.Dir == "") {
+		usual := config.DefaultFile(o.Environ)
+		if usual == "" && (o.Config == "" || o.Dir == "") {
 			return nil, errors.New("HOME is not set, so there is no place for a user's units and settings")
 		}
-		h.Config, h.unitDir = cmp.Or(o.Config, standard), filepath.Join(standard, "../../systemd/user")
+		h.Config = cmp.Or(o.Config, usual)
+		h.unitDir = filepath.Join(usual, "../../systemd/user")
 	}
 	h.unitDir = cmp.Or(o.Dir, h.unitDir)
 	var err error

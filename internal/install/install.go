@@ -39,6 +39,10 @@ func Install(ctx context.Context, o Options, c Choice) error {
 	if err != nil {
 		return err
 	}
+	// Settings that do not load yet neither add nor remove anything. The notes say what to fill in.
+	if s, err := h.settings(); err == nil {
+		c = c.given(s)
+	}
 	units, err := h.render(c.services)
 	if err != nil {
 		return err

@@ -83,7 +83,7 @@ func (m *machine) expect(text string, wants ...string) {
 func TestAFirstUserInstall(t *testing.T) {
 	m := newMachine(t, false)
 	m.Environ = append(m.Environ, "XDG_STATE_HOME=/state")
-	m.install(install.Timers(nil))
+	m.install(install.Standard(nil))
 
 	if info, err := os.Stat(m.settings); err != nil || info.Mode().Perm() != 0o600 || read(m.settings) != config.Example {
 		t.Errorf("the settings file: %v, %v", info, err)
@@ -103,9 +103,9 @@ func TestASecondInstallKeepsTheSettingsAndDropsOtherTimers(t *testing.T) {
 	m.write(m.settings, mine, 0o600)
 	m.write(m.home+"/bin/loginctl", "#!/bin/sh\necho Linger=yes", 0o755)
 	m.Environ = append(m.Environ, "GH_TOKEN=ghp_only0in0the0shell", "FELIPE_ADVISE=true")
-	m.install(install.Timers(nil))
+	m.install(install.Standard(nil))
 	m.install(install.Land("Acme/app"))
-	m.install(install.Timers([]string{"Decide"}))
+	m.install(install.Standard([]string{"Decide"}))
 
 	m.expectUnits("felipe-decide.service", "felipe-decide.timer", "felipe-land-acme.app.service")
 	m.expect(read(m.home+"/calls"), "disable --now felipe-resume.timer felipe-resume.service felipe-escalate.timer", "enable --now felipe-land-acme.app.service")
@@ -115,9 +115,48 @@ func TestASecondInstallKeepsTheSettingsAndDropsOtherTimers(t *testing.T) {
 	}
 }
 
+func TestTheRepairServiceFollowsTheAgentSetting(t *testing.T) {
+	m := newMachine(t, false)
+	unit := m.units + "/felipe-repair.service"
+	expectAfter := func(settings string, only []string, installed bool) {
+		t.Helper()
+		m.write(m.settings, settings, 0o600)
+		m.install(install.Standard(only))
+		if got := read(unit) != ""; got != installed {
+			t.Errorf("with %q and --only %v: installed is %t", settings, only, got)
+		}
+	}
+	expectAfter("", nil, false)
+	expectAfter("FELIPE_AGENT=cat", nil, true)
+	m.expect(read(unit), "land --watch --fix-only --config "+m.settings+"\n", "Restart=on-failure")
+	m.expect(read(m.home+"/calls"), "felipe-escalate.timer felipe-repair.service\n")
+	expectAfter("FELIPE_AGENT=cat\nFELIPE_GRACE=soon", nil, true)
+	expectAfter("FELIPE_AGENT=cat", []string{"decide"}, false)
+	expectAfter("FELIPE_AGENT=cat", []string{"decide", "repair"}, true)
+	expectAfter("", nil, false)
+
+	expectAfter("FELIPE_AGENT=cat", nil, true)
+	if err := install.Uninstall(t.Context(), m.Options, install.Choice{}); err != nil {
+		t.Fatal(err)
+	}
+	m.expectUnits()
+}
+
+func TestOnlyDecideIsTriedAgainAndOnlyAnAgentGetsOpenat2(t *testing.T) {
+	m := newMachine(t, true)
+	m.install(install.Standard([]string{"decide", "resume", "repair"}))
+	m.expect(read(m.units+"/felipe-decide.service"), "\nRestart=on-failure\n", "\nRestartPreventExitStatus=2\n",
+		"\nStartLimitBurst=4\n", "reset-failed %n\n", "\nRestrictSUIDSGID=yes\n")
+	for unit, unwanted := range map[string]string{"resume": "\nRestart=", "repair": "\nRestrictSUIDSGID="} {
+		if text := read(m.units + "/felipe-" + unit + ".service"); text == "" || strings.Contains(text, unwanted) {
+			t.Errorf("%s:\n%s", unit, text)
+		}
+	}
+}
+
 func TestASystemInstallHandsTheSettingsToItsAccount(t *testing.T) {
 	m := newMachine(t, true)
-	m.install(install.Timers([]string{"decide"}))
+	m.install(install.Standard([]string{"decide"}))
 	m.expect(read(m.home+"/calls"), "useradd --system", "chown _felipe: "+m.settings, "systemctl enable --now felipe-decide.timer\n")
 	unit := read(m.units + "/felipe-decide.service")
 	m.expect(unit, "User=_felipe\n", "--config /etc/felipe/config.env\n", "HOME=/var/lib/felipe\n", "/opt/models/bin:")
@@ -128,7 +167,7 @@ func TestASystemInstallHandsTheSettingsToItsAccount(t *testing.T) {
 
 func TestUninstallRemovesOnlyFelipesUnits(t *testing.T) {
 	m := newMachine(t, false)
-	m.install(install.Timers([]string{"decide"}))
+	m.install(install.Standard([]string{"decide"}))
 	m.install(install.Review("acme/app", "ann"))
 	m.install(install.Review("acme/app", "bob"))
 	m.write(m.units+"/felipe-mine.service", "[Service]\n", 0o644)
@@ -150,7 +189,7 @@ func TestDirOnlyWritesTheUnits(t *testing.T) {
 	m := newMachine(t, false)
 	m.units = m.home + "/out"
 	m.Dir, m.Binary = m.units, "/tmp/go-build1/b001/exe/felipe"
-	m.install(install.Timers([]string{"resume"}))
+	m.install(install.Standard([]string{"resume"}))
 	m.expectUnits("felipe-resume.service", "felipe-resume.timer")
 	if other := read(m.home+"/calls") + read(m.settings); other != "" {
 		t.Errorf("it did more: %s", other)
@@ -180,7 +219,7 @@ func TestRefusalsComeBeforeAnyChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t, tc.system)
 			tc.prepare(m)
-			all, _ := install.Timers(nil)
+			all, _ := install.Standard(nil)
 			m.expect(fmt.Sprint(install.Install(t.Context(), m.Options, all)), tc.want)
 			if changed := m.out.String() + read(m.home+"/calls") + read(m.units+"/felipe-decide.service"); changed != "" {
 				t.Errorf("it went on: %s", changed)
@@ -192,13 +231,13 @@ func TestRefusalsComeBeforeAnyChange(t *testing.T) {
 func TestAFailingSystemctlIsExplained(t *testing.T) {
 	m := newMachine(t, false)
 	m.write(m.home+"/bin/systemctl", "#!/bin/sh\necho Failed to connect to bus >&2; exit 1", 0o755)
-	all, _ := install.Timers(nil)
+	all, _ := install.Standard(nil)
 	m.expect(fmt.Sprint(install.Install(t.Context(), m.Options, all)), "daemon-reload", "Failed to connect to bus", "real login")
 }
 
 func TestBadChoices(t *testing.T) {
 	for flag, choose := range map[string]func() (install.Choice, error){
-		"--only": func() (install.Choice, error) { return install.Timers([]string{"decide", "land"}) },
+		"--only": func() (install.Choice, error) { return install.Standard([]string{"decide", "land"}) },
 		"--repo": func() (install.Choice, error) { return install.Land("app") },
 		"--as":   func() (install.Choice, error) { return install.Review("acme/app", "../a b") },
 	} {
@@ -216,7 +255,7 @@ func TestSystemdAcceptsEveryUnit(t *testing.T) {
 		t.Run(scope, func(t *testing.T) {
 			m := newMachine(t, system)
 			m.Dir, m.Config = m.home+"/out", "/etc/my felipe/100%/$x.env"
-			m.install(install.Timers(nil))
+			m.install(install.Standard([]string{"decide", "resume", "escalate", "repair"}))
 			m.install(install.Land("acme/app"))
 			m.install(install.Review("acme/app", "ann"))
 			analyze := func(args ...string) {
@@ -227,13 +266,13 @@ func TestSystemdAcceptsEveryUnit(t *testing.T) {
 				}
 			}
 			units, _ := filepath.Glob(m.Dir + "/*")
-			if len(units) != 8 {
+			if len(units) != 9 {
 				t.Fatalf("got %v", units)
 			}
 			analyze(append([]string{"verify", scope, "--recursive-errors=no"}, units...)...)
 			for _, unit := range units {
 				if system && strings.HasSuffix(unit, ".service") {
-					analyze("security", "--offline=true", "--threshold=30", unit)
+					analyze("security", "--offline=true", "--threshold=31", unit)
 				}
 			}
 		})

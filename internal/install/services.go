@@ -6,13 +6,25 @@ import (
 	"slices"
 	"strings"
 
+	"felipe/internal/config"
 	"felipe/systemd"
 )
 
-var timers = []systemd.Service{
-	{Name: "felipe-decide", Purpose: "decide on the queue", Args: []string{"decide", "--once"}, OnCalendar: "*-*-* 09:00:00 UTC"},
+// repair is the one standard unit that depends on the settings: it needs an agent.
+const repair = "felipe-repair"
+
+// standard lists the units of a plain install.
+var standard = []systemd.Service{
+	{
+		Name: "felipe-decide", Purpose: "decide on the queue", Args: []string{"decide", "--once"},
+		OnCalendar: "*-*-* 09:00:00 UTC", Retry: true,
+	},
 	{Name: "felipe-resume", Purpose: "apply decisions", Args: []string{"resume", "--once"}, OnCalendar: "*:0/5"},
-	{Name: "felipe-escalate", Purpose: "queue stuck pull requests", Args: []string{"escalate", "--once"}, OnCalendar: "*:0/15"},
+	{
+		Name: "felipe-escalate", Purpose: "queue stuck pull requests", Args: []string{"escalate", "--once"},
+		OnCalendar: "*:0/15",
+	},
+	{Name: repair, Purpose: "repair pull requests", Args: []string{"land", "--watch", "--fix-only"}, RunsAgent: true},
 }
 
 var (
@@ -23,28 +35,41 @@ var (
 // A Choice is what one install or uninstall is about.
 type Choice struct {
 	services []systemd.Service
-	dropped  []systemd.Service // timers that were not chosen, and must stop
+	dropped  []systemd.Service // standard units that were not chosen, and must stop
+	ifAgent  []systemd.Service // chosen if the settings name an agent, and dropped if they name none
 }
 
-// Timers chooses those of decide, resume and escalate that are named, or all three.
-func Timers(only []string) (Choice, error) {
+// Standard chooses those of decide, resume, escalate and repair that are named. With no name it chooses the
+// three timers, and the repair service if the settings name an agent.
+func Standard(only []string) (Choice, error) {
 	var names []string
 	for _, name := range only {
-		name = strings.ToLower(strings.TrimSpace(name))
-		if !slices.ContainsFunc(timers, func(s systemd.Service) bool { return s.Args[0] == name }) {
-			return Choice{}, fmt.Errorf("--only takes decide, resume or escalate, not %q", name)
+		unit := "felipe-" + strings.ToLower(strings.TrimSpace(name))
+		if !slices.ContainsFunc(standard, func(s systemd.Service) bool { return s.Name == unit }) {
+			return Choice{}, fmt.Errorf("--only takes decide, resume, escalate or repair, not %q", name)
 		}
-		names = append(names, name)
+		names = append(names, unit)
 	}
 	var c Choice
-	for _, s := range timers {
-		if len(names) == 0 || slices.Contains(names, s.Args[0]) {
+	for _, s := range standard {
+		switch {
+		case len(names) == 0 && s.Name == repair:
+			c.ifAgent = append(c.ifAgent, s)
+		case len(names) == 0 || slices.Contains(names, s.Name):
 			c.services = append(c.services, s)
-		} else {
+		default:
 			c.dropped = append(c.dropped, s)
 		}
 	}
 	return c, nil
+}
+
+// given settles the units that depend on the settings.
+func (c Choice) given(s *config.Settings) Choice {
+	if s.Agent != "" {
+		return Choice{services: slices.Concat(c.services, c.ifAgent), dropped: c.dropped}
+	}
+	return Choice{services: c.services, dropped: slices.Concat(c.dropped, c.ifAgent)}
 }
 
 // Land chooses the service that runs "land --watch" for one repository.
