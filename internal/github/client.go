@@ -50,6 +50,9 @@ type Client struct {
 
 	mu    sync.Mutex
 	login string
+
+	addresses sync.Map // no-reply addresses by login
+	ancestry  sync.Map // the answers of Contains
 }
 
 // New makes a client. It sends nothing.

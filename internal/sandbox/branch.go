@@ -24,7 +24,8 @@ type Change struct {
 	Modes   map[string]string // git's, by path. The content of a link is its target, and of a submodule its SHA
 	Message string
 	Age     time.Duration
-	Amend   bool    // replace the last commit, by force
+	Amend   bool // replace the last commit, by force
+	Signed  bool
 	Checks  []Check // on the new head
 }
 
@@ -66,6 +67,7 @@ func (r *Repo) push(branch, start string, c Change) string {
 	// The default message keeps two like changes, made in one second, from being one commit.
 	message := cmp.Or(c.Message, fmt.Sprintf("Change %d on %s", len(r.activity), branch))
 	sha := st.putCommit(st.putTree(files), message+"\n", a, parents...)
+	st.commit(sha).signed = c.Signed
 	r.setRef(heads+branch, sha, a)
 	return sha
 }
@@ -151,6 +153,8 @@ func (r *Repo) Files(rev string) Files {
 type Commit struct {
 	SHA, Message string
 	Parents      []string
+	People       []string // the author and the committer, as "Name <address>"
+	Signed       bool
 }
 
 // Log is the history of a branch or commit, newest first.
@@ -159,7 +163,7 @@ func (r *Repo) Log(rev string) []Commit {
 	var log []Commit
 	for _, id := range slices.Backward(r.store.history(r.resolve(rev))) {
 		c := r.store.commit(id)
-		log = append(log, Commit{id, c.message, slices.Clone(c.parents)})
+		log = append(log, Commit{id, c.message, slices.Clone(c.parents), slices.Clone(c.people), c.signed})
 	}
 	return log
 }

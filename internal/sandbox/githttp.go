@@ -141,7 +141,7 @@ func (c *call) moveRef(name, from, to string) string {
 		return fmt.Sprintf("cannot lock ref '%s': is at %s but expected %s", name, r.refs[name], from)
 	case to != "" && r.store.commit(to) == nil:
 		return "missing necessary objects"
-	case isBranch && r.role(c.Login) < Admin && (rules.Classic || len(r.activeRules(branch)) > 0):
+	case isBranch && r.role(c.Login) < Admin && (rules.Classic || r.rulesForbid(branch, from, to)):
 		return "push declined due to repository rule violations"
 	}
 	r.setRef(name, to, c.act())

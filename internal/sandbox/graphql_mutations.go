@@ -64,7 +64,7 @@ func (q *query) arm(fields) error {
 	case unmet == "" && !q.item.rules().MergeQueue:
 		return errors.New("Pull request is in " + strings.ToLower(string(state)) + " status")
 	}
-	q.item.arm(q.Login, method)
+	q.item.arm(q.Login, mergeRequest{Method: method, Subject: q.text("subject"), Body: q.text("body")})
 	return nil
 }
 

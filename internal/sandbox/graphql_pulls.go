@@ -83,16 +83,16 @@ func (q *query) snapshot(it *item, path []any) fields {
 		base["associatedPullRequests"] = nodes(it.fromBase(), func(under *item) fields {
 			node := under.node()
 			node["headRefOid"], node["repository"] = under.pr.head, fields{"databaseId": under.repo.id}
+			node["baseRefName"] = under.pr.base
 			return node
 		})
-		if classic, has := r.classic[c.base]; has {
-			base["refUpdateRule"] = fields{
-				"requiredStatusCheckContexts": slices.Clone(classic.Checks), "requiredApprovingReviewCount": classic.Approvals,
-				"requiresConversationResolution": classic.ResolveThreads,
-				"requiresLinearHistory":          classic.Methods != nil && !slices.Contains(classic.Methods, pull.MergeCommit),
-			}
+		maps.Copy(base, r.protection(c.base))
+		if classic, has := r.classic[c.base]; has && r.role(q.Login) == Admin {
+			base["branchProtectionRule"] = fields{"requiresStrictStatusChecks": classic.Strict}
 		}
 	}
+	out["headRef"] = it.headRef()
+	out["baseChanges"] = nodes(c.formerBases, func(name string) fields { return fields{"previousRefName": name} })
 	return out
 }
 

@@ -30,10 +30,23 @@ func (it *item) mergedTree() string {
 	return it.repo.store.merge(fork, it.baseTip(), it.pr.head)
 }
 
+var squash = mergeRequest{Method: pull.Squash}
+
+// squashMessage has GitHub's defaults: a single commit's own message, or the title and all the messages.
+func (it *item) squashMessage(how mergeRequest) string {
+	messages := each(it.commits(), func(id string) string { return it.repo.store.commit(id).message })
+	subject, body := it.title, "* "+strings.Join(messages, "\n* ")
+	if len(messages) == 1 {
+		subject, body, _ = strings.Cut(messages[0], "\n")
+	}
+	subject = cmp.Or(how.Subject, fmt.Sprintf("%s (#%d)", subject, it.number))
+	return strings.TrimSpace(subject+"\n\n"+strings.TrimSpace(cmp.Or(how.Body, body))) + "\n"
+}
+
 // Merge squashes the PR past any rule. It fails only if the PR is closed or conflicts.
 func (p PR) Merge(by string) error {
 	defer p.lock()()
-	return p.it.merge(pull.Squash, p.act(by))
+	return p.it.merge(squash, p.act(by))
 }
 
 // whyNotMerge is GitHub's refusal of a direct merge, if it has one.
@@ -50,28 +63,32 @@ func (it *item) whyNotMerge(method pull.Method, bypass bool) string {
 		return names[method] + " are not allowed on this repository."
 	case bypass:
 		return ""
+	case rules.Signatures && method == pull.Rebase:
+		return "Base branch requires signed commits. Rebase merges cannot be automatically signed by GitHub"
 	case rules.MergeQueue:
 		return "Changes must be made through the merge queue"
 	}
 	return unmet
 }
 
-func (it *item) merge(method pull.Method, a act) error {
+func (it *item) merge(how mergeRequest, a act) error {
+	method := cmp.Or(how.Method, pull.MergeCommit)
 	r, c, st := it.repo, it.pr, it.repo.store
 	onto, merged := it.baseTip(), it.mergedTree()
 	if !it.open || merged == "" {
 		return errors.New("Pull Request is not mergeable")
 	}
 	var sha string
-	switch message := fmt.Sprintf("%s (#%d)\n", it.title, it.number); method {
+	switch method {
 	case pull.Squash:
-		sha = st.putCommit(merged, message, a, onto)
+		sha = st.putSigned(merged, it.squashMessage(how), a, onto)
 	case pull.Rebase:
 		if sha = st.replay(onto, c.head, a); sha == "" {
 			return errors.New("This branch can't be rebased")
 		}
 	default:
-		sha = st.putCommit(merged, "Merge "+message, a, onto, c.head)
+		message := fmt.Sprintf("Merge pull request #%d from %s\n\n%s\n", it.number, c.branch, cmp.Or(how.Body, it.title))
+		sha = st.putSigned(merged, message, a, onto, c.head)
 	}
 	_, unmet := it.mergeState()
 	if it.rules().MergeQueue && c.queuedBy == "" {
@@ -127,26 +144,26 @@ func (it *item) fromBase() []*item {
 }
 
 // mergeStack merges the open PRs below in a native stack, then this one.
-func (it *item) mergeStack(method pull.Method, a act) error {
+func (it *item) mergeStack(how mergeRequest, a act) error {
 	if below := it.underneath(); it.pr.stacked && len(below) > 0 && below[0].number < it.number {
-		if err := below[0].mergeStack(method, a); err != nil {
+		if err := below[0].mergeStack(mergeRequest{Method: how.Method}, a); err != nil {
 			return err
 		}
 	}
-	if why := it.whyNotMerge(method, false); why != "" {
+	if why := it.whyNotMerge(cmp.Or(how.Method, pull.MergeCommit), false); why != "" {
 		return errors.New(why)
 	}
-	return it.merge(method, a)
+	return it.merge(how, a)
 }
 
 // ArmAutoMerge has the PR squashed as soon as its rules hold.
 func (p PR) ArmAutoMerge(by string) {
 	defer p.lock()()
-	p.it.arm(by, pull.Squash)
+	p.it.arm(by, squash)
 }
 
-func (it *item) arm(by string, method pull.Method) {
-	it.pr.armedBy, it.pr.armedMethod = by, method
+func (it *item) arm(by string, how mergeRequest) {
+	it.pr.armedBy, it.pr.armedWith = by, how
 	it.repo.s.armed = append(it.repo.s.armed, it)
 }
 
@@ -159,7 +176,7 @@ func (s *Sandbox) autoMerge() {
 		if it.rules().MergeQueue {
 			it.enqueue(it.pr.armedBy)
 		} else {
-			_ = it.merge(it.pr.armedMethod, act{it.pr.armedBy, s.now()}) // GitHub, too, fails in silence
+			_ = it.merge(it.pr.armedWith, act{it.pr.armedBy, s.now()}) // GitHub, too, fails in silence
 		}
 		it.pr.armedBy = ""
 	}
@@ -178,7 +195,7 @@ func (r *Repo) RunQueue() {
 	defer r.s.lock()()
 	for _, it := range slices.Clone(r.queue) {
 		a := act{it.pr.queuedBy, r.s.now()}
-		if _, unmet := it.mergeState(); unmet != "" || it.merge(pull.Squash, a) != nil {
+		if _, unmet := it.mergeState(); unmet != "" || it.merge(squash, a) != nil {
 			it.dequeue()
 			it.record("removed_from_merge_queue", "", a)
 		}

@@ -41,6 +41,8 @@ type commit struct {
 	tree, message string
 	parents       []string
 	at            time.Time
+	people        []string // the author and the committer, as "Name <address>"
+	signed        bool
 }
 
 // A tree holds every file below it, by path. One that came from the store must not be changed.
@@ -164,7 +166,10 @@ func (st *store) commit(id string) *commit {
 			c.tree = value
 		case "parent":
 			c.parents = append(c.parents, value)
+		case "author":
+			c.people = append(c.people, value[:strings.LastIndexByte(value, '>')+1])
 		case "committer":
+			c.people = append(c.people, value[:strings.LastIndexByte(value, '>')+1])
 			words := strings.Fields(value)
 			c.at = time.Unix(must(strconv.ParseInt(words[len(words)-2], 10, 64)), 0).UTC()
 		}

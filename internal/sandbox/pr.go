@@ -14,13 +14,14 @@ type change struct {
 	from                     *Repo
 	branch, base             string
 	head, baseThen           string
+	formerBases              []string
 	draft, editable, stacked bool
 	unknown                  int // reads left before mergeability is known
 	reviews                  []*Review
 	threads                  []*Thread
 	requested                []string
 	armedBy                  string
-	armedMethod              pull.Method
+	armedWith                mergeRequest
 	queuedBy                 string
 	merge                    *Merge
 	job                      *asyncMerge
@@ -30,6 +31,8 @@ type change struct {
 type PRSpec struct {
 	Files        Files             // one commit. With none, Branch is taken as it is
 	Modes        map[string]string // as in Change
+	Message      string            // of that commit
+	Signed       bool              // that commit is
 	Title, Body  string
 	Author       string // default: DefaultAuthor
 	Base, Branch string // default: the default branch, and a new one
@@ -73,7 +76,9 @@ func (r *Repo) OpenPR(spec PRSpec) PR {
 		c.from = r.forkOf(a.by)
 	}
 	if len(spec.Files) > 0 || c.from.refs[heads+c.branch] == "" {
-		c.from.push(c.branch, r.resolve(cmp.Or(spec.From, c.base)), Change{By: a.by, Files: spec.Files, Modes: spec.Modes, Age: spec.Age})
+		c.from.push(c.branch, r.resolve(cmp.Or(spec.From, c.base)), Change{
+			By: a.by, Files: spec.Files, Modes: spec.Modes, Message: spec.Message, Signed: spec.Signed, Age: spec.Age,
+		})
 	}
 	it := r.addPR(cmp.Or(spec.Title, "Update "+c.branch), spec.Body, c, a)
 	for _, label := range spec.Labels {
@@ -187,6 +192,7 @@ func (p PR) Retarget(by, base string) {
 }
 
 func (it *item) retarget(base string, a act) {
+	it.pr.formerBases = append(it.pr.formerBases, it.pr.base)
 	it.pr.base, it.pr.baseThen = base, it.repo.resolve(heads+base)
 	it.dequeue()
 	it.record("base_ref_changed", "", a)

@@ -34,7 +34,8 @@ var routes = []route{
 
 	{"POST pulls", Read, withBody((*call).createPull)},
 	{"GET pulls/{n}", Read, (*call).getPull},
-	{"PATCH pulls/{n}", Read, withBody((*call).setState)},
+	{"PATCH pulls/{n}", Read, withBody((*call).updatePull)},
+	{"GET pulls/{n}/commits", Read, (*call).listPullCommits},
 	{"PUT pulls/{n}/merge", Write, withBody((*call).merge)},
 	{"PUT pulls/{n}/merge-async", Write, withBody((*call).mergeAsync)},
 	{"GET pulls/{n}/merge-async/{id}", Read, (*call).getMergeAsync},
@@ -58,6 +59,8 @@ var routes = []route{
 	{"DELETE git/refs/{name}", Write, (*call).deleteRef},
 	{"GET git/commits/{id}", Read, (*call).getCommit},
 	{"POST git/commits", Write, withBody((*call).createCommit)},
+	{"GET compare/{name}", Read, (*call).compare},
+	{"POST merges", Write, withBody((*call).mergeBranch)},
 
 	{"GET rules/branches/{name}", Read, (*call).listRules},
 	{"GET rulesets", Read, (*call).listRulesets},
@@ -105,6 +108,10 @@ func (c *call) routeREST() func() reply {
 	switch {
 	case segments[0] == "repos" && len(segments) >= 3:
 		c.Repo, below = segments[1]+"/"+segments[2], segments[3:]
+	case segments[0] == "users" && len(segments) == 2 && !c.Write:
+		c.Op = "GET users/{id}"
+		c.arg = segments[1]
+		return c.getUser
 	case segments[0] == "repositories" && len(segments) >= 2:
 		id, _ := strconv.ParseInt(segments[1], 10, 64)
 		c.Repo, below = c.s.nameOf(id), segments[2:]

@@ -45,8 +45,10 @@ func (c *call) createPull(in struct {
 }
 
 type mergeRequest struct {
-	SHA    string
-	Method pull.Method `json:"merge_method"`
+	SHA     string
+	Method  pull.Method `json:"merge_method"`
+	Subject string      `json:"commit_title"`
+	Body    string      `json:"commit_message"`
 }
 
 const headMoved = "Head branch was modified. Review and try the merge again."
@@ -61,7 +63,7 @@ func (c *call) merge(in mergeRequest) reply {
 	case why != "":
 		return refuse(http.StatusMethodNotAllowed, why)
 	}
-	if err := it.merge(method, c.act()); err != nil {
+	if err := it.merge(in, c.act()); err != nil {
 		return refuse(http.StatusMethodNotAllowed, err.Error())
 	}
 	return answer(http.StatusOK, fields{"merged": true, "sha": it.pr.merge.Commit})
@@ -71,7 +73,7 @@ func (c *call) mergeAsync(in mergeRequest) reply {
 	job := &asyncMerge{status: "merged"}
 	if in.SHA != "" && in.SHA != c.item.pr.head {
 		job = &asyncMerge{"failed", headMoved}
-	} else if err := c.item.mergeStack(cmp.Or(in.Method, pull.MergeCommit), c.act()); err != nil {
+	} else if err := c.item.mergeStack(in, c.act()); err != nil {
 		job = &asyncMerge{"failed", err.Error()}
 	}
 	c.item.pr.job = job

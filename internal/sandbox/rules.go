@@ -20,6 +20,8 @@ type Rules struct {
 	Strict         bool // the head must be up to date, if any check is required
 	Methods        []pull.Method
 	MergeQueue     bool
+	Signatures     bool // every commit must be signed
+	NoForcePush    bool
 	Classic        bool // branch protection, not a ruleset
 }
 
@@ -42,7 +44,8 @@ type rule struct {
 	Parameters json.RawMessage `json:"parameters,omitempty"`
 }
 
-// SetRules protects a branch, in place of what an earlier call set for it.
+// SetRules protects a branch, or with a ruleset those that match a pattern or "~ALL",
+// in place of what an earlier call set for it.
 func (r *Repo) SetRules(branch string, rules Rules) {
 	defer r.s.lock()()
 	set := &ruleset{ID: r.s.newID(), Name: "Protect " + branch, Target: "branch", Enforcement: "active"}
@@ -52,6 +55,9 @@ func (r *Repo) SetRules(branch string, rules Rules) {
 		return
 	}
 	set.Conditions.RefName.Include = []string{heads + branch}
+	if branch == "~ALL" {
+		set.Conditions.RefName.Include = []string{branch}
+	}
 	add := func(kind string, parameters fields) {
 		set.Rules = append(set.Rules, rule{kind, must(json.Marshal(parameters))})
 	}
@@ -71,6 +77,12 @@ func (r *Repo) SetRules(branch string, rules Rules) {
 	if rules.MergeQueue {
 		add("merge_queue", fields{"merge_method": "SQUASH"})
 	}
+	if rules.Signatures {
+		set.Rules = append(set.Rules, rule{Type: "required_signatures"})
+	}
+	if rules.NoForcePush {
+		set.Rules = append(set.Rules, rule{Type: "non_fast_forward"})
+	}
 	r.rulesets = append(r.rulesets, set)
 }
 
@@ -86,18 +98,54 @@ func (r *Repo) Rulesets() []string {
 	return each(r.rulesets, func(set *ruleset) string { return set.Name })
 }
 
-func (r *Repo) activeRules(branch string) []rule {
+func (r *Repo) activeRulesets(branch string) []*ruleset {
 	matches := func(pattern string) bool {
 		matched, _ := path.Match(pattern, heads+branch)
 		return matched || pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && branch == r.branch
 	}
-	active := []rule{}
+	var active []*ruleset
 	for _, set := range r.rulesets {
-		if names := set.Conditions.RefName; set.Enforcement == "active" && slices.ContainsFunc(names.Include, matches) && !slices.ContainsFunc(names.Exclude, matches) {
-			active = append(active, set.Rules...)
+		names := set.Conditions.RefName
+		covers := slices.ContainsFunc(names.Include, matches) && !slices.ContainsFunc(names.Exclude, matches)
+		if set.Enforcement == "active" && covers {
+			active = append(active, set)
 		}
 	}
 	return active
+}
+
+func (r *Repo) activeRules(branch string) []rule {
+	active := []rule{}
+	for _, set := range r.activeRulesets(branch) {
+		active = append(active, set.Rules...)
+	}
+	return active
+}
+
+// ruleNode is one of the set's rules, as GraphQL has it.
+func (set *ruleset) ruleNode(one rule) fields {
+	var p ruleParameters
+	_ = json.Unmarshal(one.Parameters, &p) // some rules have none
+	return fields{
+		"type":       strings.ToUpper(one.Type),
+		"parameters": fields{"strictRequiredStatusChecksPolicy": p.Strict},
+		"repositoryRuleset": fields{
+			"conditions": fields{"refName": fields{"include": set.Conditions.RefName.Include}},
+		},
+	}
+}
+
+// updateRule is classic protection, as GraphQL shows it to any reader.
+func (rules Rules) updateRule(pattern string) fields {
+	return fields{
+		"pattern":                        pattern,
+		"allowsForcePushes":              !rules.NoForcePush,
+		"requiredStatusCheckContexts":    slices.Clone(rules.Checks),
+		"requiredApprovingReviewCount":   rules.Approvals,
+		"requiresConversationResolution": rules.ResolveThreads,
+		"requiresLinearHistory":          rules.Methods != nil && !slices.Contains(rules.Methods, pull.MergeCommit),
+		"requiresSignatures":             rules.Signatures,
+	}
 }
 
 type ruleParameters struct {
@@ -118,6 +166,8 @@ func (r *Repo) rulesOf(branch string) Rules {
 		sum.Approvals = max(sum.Approvals, p.Approvals)
 		sum.DismissStale, sum.ResolveThreads = sum.DismissStale || p.DismissStale, sum.ResolveThreads || p.ResolveThreads
 		sum.Strict, sum.MergeQueue = sum.Strict || p.Strict, sum.MergeQueue || one.Type == "merge_queue"
+		sum.Signatures = sum.Signatures || one.Type == "required_signatures"
+		sum.NoForcePush = sum.NoForcePush || one.Type == "non_fast_forward"
 		for _, c := range p.Checks {
 			sum.Checks = append(sum.Checks, c.Context)
 		}
@@ -151,10 +201,20 @@ func (it *item) mergeState() (pull.MergeState, string) {
 	switch {
 	case cmp.Or(it.reviewDecision(rules), string(Approved)) != string(Approved):
 		return pull.Blocked, fmt.Sprintf("At least %d approving review is required by reviewers with write access.", rules.Approvals)
+	case rules.Signatures && it.hasUnsigned():
+		return pull.Blocked, "Commits must have verified signatures."
 	case rules.ResolveThreads && slices.ContainsFunc(c.threads, func(t *Thread) bool { return !t.Resolved }):
 		return pull.Blocked, "A conversation must be resolved before this pull request can be merged."
 	case slices.ContainsFunc(runs, func(c *run) bool { return !c.passes() }):
 		return pull.Unstable, ""
 	}
 	return pull.Clean, ""
+}
+
+// rulesForbid reports whether a ruleset refuses a push. One that wants signatures is enforced at the merge.
+func (r *Repo) rulesForbid(branch, from, to string) bool {
+	forced := from != "" && to != "" && !r.store.descends(to, from)
+	return slices.ContainsFunc(r.activeRules(branch), func(one rule) bool {
+		return one.Type != "required_signatures" && (one.Type != "non_fast_forward" || forced)
+	})
 }
