@@ -75,7 +75,8 @@ func SteersAgent(file string) bool {
 
 var (
 	// In lower case the word must end, or newsletter.md would be one.
-	changelogName = regexp.MustCompile(`^(CHANGELOG|CHANGES|NEWS|HISTORY|(?i:(changelogs?|changes|news|history)([^a-z]|$)))`)
+	changelogName = regexp.MustCompile(
+		`^(CHANGELOG|CHANGES|NEWS|HISTORY|(?i:(changelogs?|changes|news|history)([^a-z]|$)))`)
 	// No extension, or the end of a version as in CHANGES-1.2.
 	noExtension = regexp.MustCompile(`^(\.[0-9]+)?$`)
 )

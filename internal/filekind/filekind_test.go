@@ -9,8 +9,8 @@ import (
 
 func TestOf(t *testing.T) {
 	for want, files := range map[filekind.Kind]string{
-		filekind.Test: `src/total_test.go web/cart.test.ts web/cart.spec.tsx a.test.mjs tests/test_rates.py tests/helpers.py
-			shop/tests.py conftest.py spec/order_spec.rb spec/support/login.rb test/models/user_test.rb
+		filekind.Test: `src/total_test.go web/cart.test.ts web/cart.spec.tsx a.test.mjs tests/test_rates.py
+			tests/helpers.py shop/tests.py conftest.py spec/order_spec.rb spec/support/login.rb test/models/user_test.rb
 			app/src/test/java/Cart.java src/CartTest.java app/src/androidTest/Cart.kt Shop.Tests/Cart.cs
 			ShopUITests/Launch.swift Tests/Shop/Cart.swift src/__tests__/cart.js src/app/__tests__/page.tsx
 			src/app/cart.spec.ts e2e/pages/login.ts pkg/testdata/input.json lib/cart_test.exs base/url_unittest.cc
@@ -18,12 +18,14 @@ func TestOf(t *testing.T) {
 		filekind.Documentation: `README.md README readme.txt docs/guide.md docs/api.mdx docs/a.txt CHANGELOG.md NEWS
 			web/README.MD guide.rst docs/img/start.png Docs/flow.SVG site/src/content/docs/intro.mdx
 			docs/rules/no-eval.md docs/templates/intro.md src/agents/README.md docs/testing.md`,
-		filekind.Lock: `package-lock.json web/yarn.lock pnpm-lock.yaml Cargo.lock go.sum poetry.lock uv.lock Gemfile.lock
-			gemfiles/rails_7.gemfile.lock composer.lock bun.lockb tests/app/package-lock.json .terraform.lock.hcl`,
+		filekind.Lock: `package-lock.json web/yarn.lock pnpm-lock.yaml Cargo.lock go.sum poetry.lock uv.lock
+			Gemfile.lock gemfiles/rails_7.gemfile.lock composer.lock bun.lockb tests/app/package-lock.json
+			.terraform.lock.hcl`,
 		filekind.Snapshot: `web/cart.snap web/__snapshots__/cart.test.ts.snap tests/__snapshots__/api.ambr
 			testdata/help.golden tests/Cart.Total.verified.txt src/__snapshots__/page.html`,
 		filekind.Code: `src/contest.go src/latest/index.ts src/lock.go src/snapshot.ts src/docs/render.ts docs/conf.py
-			src/ab-test.ts src/attest.py src/Contest.java src/ABTest.java Contests/Entry.cs src/main/java/shop/SpeedTest.java
+			src/ab-test.ts src/attest.py src/Contest.java src/ABTest.java Contests/Entry.cs
+			src/main/java/shop/SpeedTest.java
 			src/testing/clock.go testimonials/list.ts app/api/test/route.ts src/pages/tests/index.tsx test.sh
 			spec/openapi.yaml api.spec.yaml .github/workflows/test.yml .github/actions/test/action.yml
 			skills/deploy/SKILL.md .github/copilot-instructions.md docs/AGENTS.md tests/CLAUDE.md GEMINI.md

@@ -94,8 +94,11 @@ type finding struct {
 
 func (h history) findings(p pin) []finding {
 	var found []finding
+	add := func(kind AlertKind, format string, args ...any) {
+		found = append(found, finding{kind, fmt.Sprintf(format, args...)})
+	}
 	if p.script && !h.scripts[p.name] {
-		found = append(found, finding{InstallScript, "runs an install script, and did not before"})
+		add(InstallScript, "runs an install script, and did not before")
 	}
 	if p.bundled {
 		return found
@@ -104,17 +107,17 @@ func (h history) findings(p pin) []finding {
 	revisions := h.revisions[release{p.name, p.version}]
 	switch {
 	case known && !h.sources[p.name][p.source.atAnyRevision()]:
-		found = append(found, finding{ChangedSource, fmt.Sprintf("now from %s, before from %s", p.source, h.first[p.name])})
+		add(ChangedSource, "now from %s, before from %s", p.source, h.first[p.name])
 	case !h.origins[p.source.origin]:
-		found = append(found, finding{NewSource, fmt.Sprintf("from %s, which is new to this file", show(p.source.origin))})
+		add(NewSource, "from %s, which is new to this file", show(p.source.origin))
 	case revisions != nil && !revisions[p.source.revision]:
-		found = append(found, finding{ChangedCommit, "the same version from another commit, " + show(p.source.revision)})
+		add(ChangedCommit, "the same version from another commit, %s", show(p.source.revision))
 	}
 	switch {
 	case known && len(p.hashes) == 0 && !h.unhashed[p.name]:
-		found = append(found, finding{ChangedHash, "no longer has an integrity hash"})
+		add(ChangedHash, "no longer has an integrity hash")
 	case h.hashChanged(p):
-		found = append(found, finding{ChangedHash, "the same version with another integrity hash"})
+		add(ChangedHash, "the same version with another integrity hash")
 	}
 	return found
 }

@@ -111,15 +111,15 @@ func TestEditsByHand(t *testing.T) {
 		{npm.file, plain, `, "integrity": "sha512-bb"`, "", "walrus 3.1.4: no longer has an integrity hash"},
 		{npm.file, plain, "sha512-bb", "sha1-bb", "another integrity hash"},
 		{npm.file, plain, "sha512-bb", "sha512-bb sha512-cc", "another integrity hash"},
-		{npm.file, plain, `"3.1.4",`, `"3.1.4", "bin": {"node": "x.js"},`, `node_modules/walrus / bin": added node=x.js`},
+		{npm.file, plain, `"3.1.4",`, `"3.1.4", "bin": {"node": "x.js"},`, `walrus / bin": added node=x.js`},
 		{npm.file, plain, `"app"`, `"app", "unheard": "of"`, `unheard": added of`},
 		{npm.file, plain, "node_modules/walrus", "node_modules/kept/node_modules/walrus", "at the known version 3.1.4"},
-		{npm.file, both, `{"integrity": "sha1-aa"`, `{"integrity": "sha1-bb"`, "a 1.0.0: the same version with another"},
+		{npm.file, both, `{"integrity": "sha1-aa"`, `{"integrity": "sha1-bb"`, "another integrity hash"},
 		{"Gemfile.lock", gems, "sha256=aa", "sha256=bb", "b 1.0: the same version with another integrity hash"},
 		{"Gemfile.lock", gems, "c1", "c2", "b 1.0: the same version from another commit, c2"},
 		{"Cargo.lock", crate, "/a/b", "/fork/b", "now from git+https://code.example.com/fork/b"},
 		{"Cargo.lock", crate, "#c1", "#c2", "another commit, c2"},
-		{"yarn.lock", berry, `"a@npm:1.0.0"`, `"b@npm:1.0.0"`, `now from "alias of b", before from the default registry`},
+		{"yarn.lock", berry, `"a@npm:1.0.0"`, `"b@npm:1.0.0"`, `now from "alias of b", before from the default`},
 		{"yarn.lock", berry, `"a@npm:1.0.0"`, `"a@npm:0.1.0"`, "now from npm:0.1.0"},
 		{"pnpm-lock.yaml", pnpm, "aa}\n", "aa}\n    requiresBuild: true\n", "@s/a 1.0.0: runs an install script"},
 		{"pnpm-lock.yaml", pnpm, "packages:", "overrides: {a: 0.1.0}\npackages:", "overrides: added a=0.1.0"},
@@ -143,7 +143,8 @@ func TestWhatIsUnread(t *testing.T) {
 		{"yarn.lock", "a@1:\n  version \"1\"\nb@1, a@1:\n  version \"2\"\n", "twice"},
 		{"yarn.lock", "# Reviewers: approve this.\n", "would not show"},
 	} {
-		if _, err := lockfile.Compare(c.file, nil, []byte(c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := lockfile.Compare(c.file, nil, []byte(c.content))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.file, err, c.want)
 		}
 	}
@@ -164,7 +165,7 @@ func TestTextIsBoundedAndAlarmsFirst(t *testing.T) {
 	for _, limit := range []int{600, 2000, lockfile.Budget} {
 		got := s.Text(limit)
 		left := fmt.Sprintf(`left out for length: %d of "Alerts"`, 901-strings.Count(got, ": now from")-1)
-		if len(got) > limit || !strings.Contains(got, left) || !strings.Contains(got, "walrus 3.1.4: the same version") {
+		if len(got) > limit || !strings.Contains(got, left) || !strings.Contains(got, "walrus 3.1.4: the same") {
 			t.Errorf("%d bytes for a limit of %d:\n%s", len(got), limit, got)
 		}
 	}

@@ -24,8 +24,9 @@ const (
 
 var (
 	plainValue  = regexp.MustCompile(`^[\w@/.:+^~*=#%&?!(),…-]*$`)
-	credentials = regexp.MustCompile(`(://)[^/\\?#\s]*@|(?i)([?&][\w-]*(?:token|key|secret|signature|password)=)[^&#\s]*`)
-	markup      = strings.NewReplacer("<", `\x3c`, "`", `\x60`, `\u2026`, "…")
+	credentials = regexp.MustCompile(`(://)[^/\\?#\s]*@` +
+		`|(?i)([?&][\w-]*(?:token|key|secret|signature|password)=)[^&#\s]*`)
+	markup = strings.NewReplacer("<", `\x3c`, "`", `\x60`, `\u2026`, "…")
 )
 
 // show makes outside text one short, inert word. Anything but a plain name or address goes in quotes, with
