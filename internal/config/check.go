@@ -39,6 +39,7 @@ func (l *loader) check(s *Settings) {
 		`comma-separated globs such as db/** or **/*.pem, with no leading !, and ? for a space, ; or \`, pathGlob)
 
 	l.checkModel(s)
+	l.checkCommits(s)
 	l.checkCommand("FELIPE_AGENT", s.Agent)
 	l.checkSchedule("FELIPE_DECIDE_SCHEDULE", &s.DecideSchedule)
 	l.checkSchedule("FELIPE_RESUME_SCHEDULE", &s.ResumeSchedule)

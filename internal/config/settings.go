@@ -47,6 +47,9 @@ type Settings struct {
 	ApprovedLabel string        `envconfig:"FELIPE_APPROVED_LABEL" default:"human-approved"`
 	SubmitReview  bool          `envconfig:"FELIPE_SUBMIT_REVIEW" default:"false"`
 
+	MergeMethod  string `envconfig:"FELIPE_MERGE_METHOD"`
+	CommitAuthor string `envconfig:"FELIPE_COMMIT_AUTHOR"`
+
 	PollInterval     time.Duration `envconfig:"FELIPE_POLL_INTERVAL" default:"30s" min:"1ms"`
 	ChecksSettle     time.Duration `envconfig:"FELIPE_CHECKS_SETTLE" default:"30s" min:"0s"`
 	DecideSchedule   string        `envconfig:"FELIPE_DECIDE_SCHEDULE" default:"0 9 * * *"`
