@@ -19,10 +19,10 @@ import (
 // A package may import only from the rows above its own. Test files may import any.
 var rows = []string{
 	"internal/text internal/filekind",
-	"prompts systemd",
+	"prompts systemd internal/lockfile",
 	"hitl",
 	"persona",
-	"internal/pull internal/loop",
+	"internal/pull internal/loop internal/commitmsg internal/risk",
 	"internal/plan",
 	"internal/config internal/proc internal/journal",
 	"internal/github internal/git internal/llm internal/agent internal/notify",
@@ -40,7 +40,10 @@ const pureRows = 4
 
 var (
 	standardIO    = []string{"os", "net", "syscall", "log", "database", "plugin", "io/ioutil", "path/filepath", "crypto/tls"}
-	pureLibraries = []string{"net/url", "golang.org/x/text", "github.com/yuin/goldmark", "github.com/bmatcuk/doublestar"}
+	pureLibraries = []string{
+		"net/url", "golang.org/x/text", "github.com/yuin/goldmark", "github.com/bmatcuk/doublestar",
+		"github.com/pelletier/go-toml", "gopkg.in/yaml.v3",
+	}
 )
 
 func rowOf(pkg string) int {
