@@ -40,7 +40,7 @@ var (
 // Options say who claims.
 type Options struct {
 	Holder string // for people to read
-	Commit string // any commit of the repository: a claim's commits borrow its tree
+	Commit string // unused
 	Log    zerolog.Logger
 	Tick   time.Duration // between the heartbeat's looks at the claim; zero is a minute
 }
@@ -49,7 +49,7 @@ type Options struct {
 // descends from ctx.
 func Acquire(ctx context.Context, gh *github.Client, key Key, o Options) (*Lease, error) {
 	l := &Lease{gh: gh, key: key, record: record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()}}
-	if err := l.acquire(ctx, o.Commit); err != nil {
+	if err := l.acquire(ctx); err != nil {
 		return nil, fmt.Errorf("claim %s: %w", key.PR, err)
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
@@ -57,23 +57,20 @@ func Acquire(ctx context.Context, gh *github.Client, key Key, o Options) (*Lease
 	return l, nil
 }
 
-func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
+func (l *Lease) acquire(ctx context.Context) error {
 	repo := l.key.PR.Repo
 	refs, last, err := l.generations(ctx)
 	if err != nil {
 		return err
 	}
-	commit, err := l.gh.Commit(ctx, repo, cmp.Or(refs[last], anyCommit))
+	vacant := last == 0
+	if !vacant {
+		vacant, err = l.mayTakeOver(ctx, refs[last])
+	}
 	if err != nil {
 		return err
 	}
-	holder := parseRecord(commit.Message)
-	vacant := last == 0 || holder.Released
-	if silent := l.gh.Now().Sub(commit.Committer.Date); !vacant && silent.Abs() < Expiry {
-		return fmt.Errorf("%w: %s, last heard %s ago",
-			ErrHeld, text.Head(text.Line(holder.Holder), 200), text.Span(silent))
-	}
-	l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), commit.Tree.SHA)
+	l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), emptyTree)
 	if err != nil {
 		return err
 	}
@@ -97,6 +94,20 @@ func (l *Lease) acquire(ctx context.Context, anyCommit string) error {
 		return ErrHeld
 	}
 	return cmp.Or(createErr, err, ErrHeld)
+}
+
+// mayTakeOver fails with ErrHeld unless the claim at a commit was released or has expired, and says which.
+func (l *Lease) mayTakeOver(ctx context.Context, sha string) (released bool, err error) {
+	commit, err := l.gh.Commit(ctx, l.key.PR.Repo, sha)
+	if err != nil {
+		return false, err
+	}
+	holder := parseRecord(commit.Message)
+	if silent := l.gh.Now().Sub(commit.Committer.Date); !holder.Released && silent.Abs() < Expiry {
+		return false, fmt.Errorf("%w: %s, last heard %s ago",
+			ErrHeld, text.Head(text.Line(holder.Holder), 200), text.Span(silent))
+	}
+	return holder.Released, nil
 }
 
 // generations lists the commit of each generation, and says which is the highest. That is zero with none.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,7 +42,7 @@ func newWorld(t *testing.T) *world {
 
 // try claims with a client of its own, as another machine would.
 func (w *world) try(key claim.Key) (*claim.Lease, error) {
-	return claim.Acquire(w.Context(), w.hub.MemoryClient("bea"), key, claim.Options{Holder: "tower", Commit: w.pr.Head(), Tick: w.tick})
+	return claim.Acquire(w.Context(), w.hub.MemoryClient("bea"), key, claim.Options{Holder: "tower", Tick: w.tick})
 }
 
 func (w *world) win(key claim.Key) *claim.Lease {
@@ -131,7 +132,7 @@ func TestASpentWriteBudgetLosesNoClaim(t *testing.T) {
 	options.Ledger = filepath.Join(t.TempDir(), "writes")
 	gh, err := github.New(options)
 	w.want(err, nil)
-	lease, err := claim.Acquire(t.Context(), gh, w.key, claim.Options{Commit: w.pr.Head()})
+	lease, err := claim.Acquire(t.Context(), gh, w.key, claim.Options{})
 	w.want(err, nil)
 
 	spent := strings.Repeat(fmt.Sprintln(time.Now().Unix()), 500)
@@ -230,4 +231,17 @@ func TestClaimsOfVersion1AreUnderstood(t *testing.T) {
 			t.Errorf("%v does not name the holder", err)
 		}
 	}
+}
+
+func TestAForksNewWorkflowDoesNotKeepActionsFromClaiming(t *testing.T) {
+	w := newWorld(t)
+	pr := w.repo.OpenPR(sandbox.PRSpec{Fork: true, Author: "visitor", Files: sandbox.Files{".github/workflows/new.yml": "on: push\n"}})
+	gh := w.hub.MemoryClient("github-actions[bot]")
+	err := gh.CreateRef(t.Context(), "acme/app", github.GitRef{Name: "refs/pins/1", SHA: pr.Head()})
+	if github.Status(err) != http.StatusForbidden {
+		t.Fatalf("a ref to the head itself gave %v", err)
+	}
+	lease, err := claim.Acquire(t.Context(), gh, claim.Key{PR: pr.Ref(), Head: pr.Head()}, claim.Options{})
+	w.want(err, nil)
+	w.want(lease.Release(t.Context()), nil)
 }

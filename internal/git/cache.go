@@ -39,16 +39,18 @@ const maxProcesses = 32
 
 // Options configure a Cache.
 type Options struct {
-	Dir     string // made when it is first needed
-	Token   string
-	Environ []string // only PATH and the proxy and CA variables are taken; nil means this process's
-	Log     zerolog.Logger
+	Dir   string // made when it is first needed
+	Token string
+	// TokenFor, if set, takes the place of Token. It is asked before each command that may reach owner/name.
+	TokenFor func(ctx context.Context, repo string) (string, error)
+	Environ  []string // only PATH and the proxy and CA variables are taken; nil means this process's
+	Log      zerolog.Logger
 }
 
 // A Cache is a directory of clones and worktrees. It is safe for concurrent use, by processes too.
 type Cache struct {
 	root      string
-	token     string
+	tokenFor  func(ctx context.Context, repo string) (string, error)
 	secrets   text.Secrets
 	env       []string
 	log       zerolog.Logger
@@ -66,12 +68,15 @@ func NewCache(o Options) *Cache {
 	if o.Environ == nil {
 		o.Environ = os.Environ()
 	}
+	if o.TokenFor == nil {
+		o.TokenFor = func(context.Context, string) (string, error) { return o.Token, nil }
+	}
 	root := filepath.Join(o.Dir, layout)
 	if abs, err := filepath.Abs(root); err == nil {
 		root = abs
 	}
 	return &Cache{
-		root: root, token: o.Token, secrets: text.NewSecrets(o.Token), log: o.Log,
+		root: root, tokenFor: o.TokenFor, secrets: text.NewSecrets(o.Token), log: o.Log,
 		env:       baseEnv(o.Environ),
 		pauses:    []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second},
 		processes: make(gate, maxProcesses), guard: make(gate, 1),
@@ -91,8 +96,8 @@ type origin struct {
 	url      string
 	dir      string
 	invalid  error
-	remote   []string // the environment of a command that may fetch
-	fetching gate     // so that two goroutines do not download the same objects
+	address  *url.URL
+	fetching gate // so that two goroutines do not download the same objects
 
 	mu   sync.Mutex
 	memo *memo
@@ -117,7 +122,7 @@ func (c *Cache) Repo(cloneURL string) *Repo {
 	name := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(u.Path), ".git"), "_")
 	sum := sha256.Sum256([]byte(cloneURL))
 	r.dir = filepath.Join(c.root, "repos", fmt.Sprintf("%.40s-%x", name, sum[:8]))
-	r.remote = remoteEnv(cloneURL, u, c.token)
+	r.address = u
 	return r
 }
 

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,9 +51,16 @@ func baseEnv(environ []string) []string {
 
 // remoteEnv names the remote and its token. A command without it cannot fetch a missing object, which
 // is how Felipe learns what is missing.
-func remoteEnv(cloneURL string, u *url.URL, token string) []string {
+func (o *origin) remoteEnv(ctx context.Context) ([]string, error) {
+	u := o.address
+	owner := path.Base(path.Dir(u.Path))
+	token, err := o.cache.tokenFor(ctx, owner+"/"+strings.TrimSuffix(path.Base(u.Path), ".git"))
+	if err != nil {
+		return nil, err
+	}
+	o.cache.secrets.Rotate(owner, token)
 	config := [][2]string{
-		{"remote.origin.url", cloneURL},
+		{"remote.origin.url", o.url},
 		{"remote.origin.promisor", "true"},
 		{"remote.origin.partialCloneFilter", "blob:none"},
 	}
@@ -69,7 +76,7 @@ func remoteEnv(cloneURL string, u *url.URL, token string) []string {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]))
 		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
-	return env
+	return env, nil
 }
 
 // A command is one run of git in a clone.
@@ -114,7 +121,11 @@ func (c *clone) run(ctx context.Context, cmd command) (string, error) {
 	env := slices.Concat(cache.env, []string{"GIT_DIR=" + c.dir}, cmd.env)
 	timeout := localTimeout
 	if cmd.online {
-		env = append(env, c.repo.remote...)
+		remote, err := c.repo.remoteEnv(ctx)
+		if err != nil {
+			return "", err
+		}
+		env = append(env, remote...)
 	}
 	verb := verbOf(cmd.args)
 	if verb == "fetch" || verb == "push" {

@@ -155,7 +155,8 @@ var logNoise = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[
 
 // JobLog is the last limit bytes of an Actions job's log up to its last error, without times and colours.
 func (c *Client) JobLog(ctx context.Context, repo string, jobID int64, limit int) (string, error) {
-	resp, err := c.rest.RequestWithContext(withMode(ctx, downloading), http.MethodGet, fmt.Sprintf("repos/%s/actions/jobs/%d/logs", repo, jobID), nil)
+	path := fmt.Sprintf("repos/%s/actions/jobs/%d/logs", repo, jobID)
+	resp, err := c.rest.RequestWithContext(withMode(inRepo(ctx, repo), downloading), http.MethodGet, path, nil)
 	if err != nil {
 		// The error is left out: it holds the signed address of the download.
 		return "", fmt.Errorf("the log of job %d cannot be read (HTTP status %d)", jobID, Status(err))

@@ -28,7 +28,8 @@ import (
 // Options configure a Client.
 type Options struct {
 	Host, Token string
-	Secrets     text.Secrets // removed from all that is written
+	App         App          // if set, it takes the place of Token
+	Secrets     text.Secrets // removed from all that is written; an App adds its tokens, so it needs text.NewSecrets
 	Log         zerolog.Logger
 	Ledger      string // a file in which this machine's processes count their writes; "" counts in memory
 	ReadOnly    bool   // refuse every write: the backstop of --dry-run
@@ -41,6 +42,8 @@ type Options struct {
 // A Client acts as one login. It is safe for concurrent use.
 type Client struct {
 	host    string
+	token   string
+	app     *appAuth // nil with a fixed token
 	rest    *api.RESTClient
 	graphql *api.GraphQLClient
 	wire    *transport
@@ -60,15 +63,27 @@ func New(o Options) (*Client, error) {
 	if o.Sleep == nil {
 		o.Sleep = loop.Sleep
 	}
-	c := &Client{host: o.Host, wire: newTransport(o), pacer: newPacer(o), secrets: o.Secrets, sleep: o.Sleep}
-	options := api.ClientOptions{
-		Host: o.Host, AuthToken: o.Token, Transport: c.wire, LogIgnoreEnv: true, Headers: map[string]string{"User-Agent": "felipe"},
+	c := &Client{
+		host: o.Host, token: o.Token, wire: newTransport(o), pacer: newPacer(o), secrets: o.Secrets, sleep: o.Sleep,
 	}
 	var err error
-	if c.rest, err = api.NewRESTClient(options); err != nil {
+	if o.App != (App{}) {
+		c.app, err = newAppAuth(c, o.App)
+		o.Token = "replaced-by-the-signer" // with none, go-gh would look for one
+	}
+	if err != nil {
+		return nil, err
+	}
+	options := api.ClientOptions{
+		Host: o.Host, AuthToken: o.Token, Transport: signer{c.wire, c.app},
+		LogIgnoreEnv: true, Headers: map[string]string{"User-Agent": "felipe"},
+	}
+	c.rest, err = api.NewRESTClient(options)
+	if err != nil {
 		return nil, fmt.Errorf("GitHub client for %s: %w", o.Host, err)
 	}
-	if c.graphql, err = api.NewGraphQLClient(options); err != nil {
+	c.graphql, err = api.NewGraphQLClient(options)
+	if err != nil {
 		return nil, fmt.Errorf("GitHub client for %s: %w", o.Host, err)
 	}
 	return c, nil
@@ -92,14 +107,22 @@ const viewerQuery = `query Viewer { viewer { login } }`
 func (c *Client) Login(ctx context.Context) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	var err error
 	if c.login == "" {
-		var data struct{ Viewer actor }
-		if err := c.query(ctx, viewerQuery, vars{}, &data); err != nil {
-			return "", fmt.Errorf("identify the token: %w", err)
-		}
-		c.login = data.Viewer.Login
+		c.login, err = c.readLogin(ctx)
 	}
-	return c.login, nil
+	return c.login, err
+}
+
+func (c *Client) readLogin(ctx context.Context) (string, error) {
+	if c.app != nil {
+		return c.app.login(ctx)
+	}
+	var data struct{ Viewer actor }
+	if err := c.query(ctx, viewerQuery, vars{}, &data); err != nil {
+		return "", fmt.Errorf("identify the token: %w", err)
+	}
+	return data.Viewer.Login, nil
 }
 
 // vars are a query's variables, in the form that go-gh takes.
@@ -112,11 +135,16 @@ func repoVars(repo string) vars {
 
 // query fills in what data there is, also when it returns an error.
 func (c *Client) query(ctx context.Context, query string, variables vars, data any) error {
+	if owner, ok := variables["owner"].(string); ok {
+		ctx = inRepo(ctx, owner)
+	}
 	for attempt := 1; ; attempt++ {
 		err := c.graphql.DoWithContext(ctx, query, variables, data)
 		// GitHub's own trouble can come with status 200, which the transport does not retry.
-		if _, in200 := errors.AsType[*api.GraphQLError](err); !in200 || !uncertain(err) || !strings.HasPrefix(query, "query") || attempt == 2 {
-			return explain(err)
+		_, in200 := errors.AsType[*api.GraphQLError](err)
+		shrinks := modeOf(ctx) == shrinkable && tookTooLong(err)
+		if !in200 || !uncertain(err) || shrinks || !strings.HasPrefix(query, "query") || attempt == 2 {
+			return c.explain(err)
 		}
 		if err := c.sleep(ctx, 2*firstPause); err != nil {
 			return err
@@ -138,9 +166,9 @@ func (c *Client) exchange(ctx context.Context, method, path string, in, out any)
 			return nil, err
 		}
 	}
-	resp, err := c.rest.RequestWithContext(ctx, method, path, bytes.NewReader(body))
+	resp, err := c.rest.RequestWithContext(atPath(ctx, path), method, path, bytes.NewReader(body))
 	if err != nil {
-		return nil, explain(err)
+		return nil, c.explain(err)
 	}
 	defer resp.Body.Close()
 	if out != nil {
@@ -159,6 +187,7 @@ var nextLink = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 
 // getAll reads every page of a list.
 func getAll[T any](ctx context.Context, c *Client, path string) ([]T, error) {
+	ctx = atPath(ctx, path)
 	var all []T
 	for {
 		var page []T
@@ -184,22 +213,45 @@ type connection[T any] struct {
 	}
 }
 
-// eachPage runs a query that takes $size and $after, and hands each page's data to visit, with the errors
-// about single fields. It returns the next cursor, or "" to stop. A page that takes GitHub too long is halved.
-func eachPage[D any](ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D, partial) (string, error)) error {
-	for {
+// queryPage runs a query that takes $size. It halves that, for later pages too, while the page is too much
+// for GitHub.
+func queryPage[D any](ctx context.Context, c *Client, query string, variables vars) (*D, error) {
+	for size := variables["size"].(int); ; size /= 2 {
 		variables["size"] = size
-		var data D
-		problems, err := splitPartial(c.query(ctx, query, variables, &data))
-		if tookTooLong(err) && size > 25 {
-			size /= 2
-			continue
+		data := new(D)
+		if shrink, err := c.queryItems(ctx, size, query, variables, data); !shrink {
+			return data, err
 		}
+	}
+}
+
+// queryItems runs a query for n items, and reports whether to ask for fewer. A query that timed out is not
+// sent again as it is, which would cost extra points, unless it is for one item.
+func (c *Client) queryItems(ctx context.Context, n int, query string, variables vars, data any) (bool, error) {
+	if n <= 1 {
+		return false, c.query(ctx, query, variables, data)
+	}
+	if err := c.query(withMode(ctx, shrinkable), query, variables, data); !tookTooLong(err) {
+		return false, err
+	}
+	err := c.sleep(ctx, firstPause) // a short outage looks the same
+	return err == nil, err
+}
+
+// eachPage runs a query that takes $size and $after, and hands each page's data to visit, with the errors
+// about single fields. That returns the next cursor, or "" to stop.
+func eachPage[D any](
+	ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D, partial) (string, error),
+) error {
+	variables["size"] = size
+	for {
+		data, err := queryPage[D](ctx, c, query, variables)
+		problems, err := splitPartial(err)
 		inNodes, rest := problems.take("nodes")
-		if err = cmp.Or(err, rest.err()); err != nil {
+		if err := cmp.Or(err, rest.err()); err != nil {
 			return err
 		}
-		cursor, err := visit(&data, inNodes)
+		cursor, err := visit(data, inNodes)
 		if err != nil || cursor == "" {
 			return err
 		}

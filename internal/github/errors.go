@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -66,26 +67,60 @@ func uncertain(err error) bool {
 
 // tookTooLong reports whether GitHub may have given up on a query, as it does after ten seconds.
 func tookTooLong(err error) bool {
-	return Status(err) == http.StatusBadGateway || Status(err) == http.StatusGatewayTimeout || mentions(err, "something went wrong")
+	return timedOut(Status(err)) || mentions(err, "something went wrong") || tooHeavy(err)
+}
+
+func timedOut(status int) bool {
+	return status == http.StatusBadGateway || status == http.StatusGatewayTimeout
+}
+
+// tooHeavy reports whether GitHub said that a query takes more resources than one may.
+func tooHeavy(err error) bool {
+	failure, ok := errors.AsType[*api.GraphQLError](err)
+	return ok && slices.ContainsFunc(failure.Errors, func(e api.GraphQLErrorItem) bool {
+		return e.Type == "RESOURCE_LIMITS_EXCEEDED"
+	})
 }
 
 // explain adds what the user can do about an error.
-func explain(err error) error {
-	if failure, ok := errors.AsType[*api.GraphQLError](err); ok && !slices.ContainsFunc(failure.Errors, isNotMissing) {
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
+func (c *Client) explain(err error) error {
+	if failure, ok := errors.AsType[signInError](err); ok {
+		return failure // without the address of a request that was never sent
 	}
-	refusal, ok := errors.AsType[*api.HTTPError](err)
-	switch {
-	case !ok:
-		return err
-	case refusal.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("GitHub rejects the token, which may have expired; set a new GH_TOKEN: %w", err)
-	case refusal.StatusCode == http.StatusNotFound, refusal.StatusCode == http.StatusGone:
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
-	case refusal.StatusCode == http.StatusForbidden && refusal.Headers.Get("X-Accepted-GitHub-Permissions") != "":
-		return fmt.Errorf("%w; the token needs %s", err, refusal.Headers.Get("X-Accepted-GitHub-Permissions"))
+	var needs string
+	if refusal, ok := errors.AsType[*api.HTTPError](err); ok && refusal.StatusCode == http.StatusForbidden {
+		needs = refusal.Headers.Get("X-Accepted-GitHub-Permissions")
+	}
+	denied := needs != "" || mentions(err, "not accessible by")
+	needs = cmp.Or(needs, "a permission that docs/permissions.md lists")
+	switch status := Status(err); {
+	case status == http.StatusUnauthorized && c.app != nil:
+		return fmt.Errorf("GitHub rejects the App's new token; check that the App is still installed: %w", err)
+	case status == http.StatusUnauthorized:
+		return fmt.Errorf("GitHub rejects the token, which may have expired; set a new %s: %w",
+			TokenVariable(c.host), err)
+	case status == http.StatusNotFound, status == http.StatusGone, allNotFound(err):
+		return fmt.Errorf("%w: %w%s", ErrNotFound, err, c.hiddenHint())
+	case denied && c.app != nil:
+		return fmt.Errorf("%w; the App needs %s: add it under Permissions & events in the App's settings, "+
+			"and accept the change where the App is installed", err, needs)
+	case denied:
+		return fmt.Errorf("%w; the token needs %s", err, needs)
 	}
 	return err
+}
+
+// hiddenHint is why an App may not see what exists.
+func (c *Client) hiddenHint() string {
+	if c.app == nil {
+		return ""
+	}
+	return " (if it exists, add its repository to those that the App is installed on)"
+}
+
+func allNotFound(err error) bool {
+	failure, ok := errors.AsType[*api.GraphQLError](err)
+	return ok && !slices.ContainsFunc(failure.Errors, isNotMissing)
 }
 
 func isNotMissing(e api.GraphQLErrorItem) bool { return e.Type != "NOT_FOUND" }
@@ -93,10 +128,12 @@ func isNotMissing(e api.GraphQLErrorItem) bool { return e.Type != "NOT_FOUND" }
 // partial is the errors that came beside a query's data. A null next to one is unknown, not empty.
 type partial []api.GraphQLErrorItem
 
-// splitPartial separates errors about single fields from a failure of the whole query.
+// splitPartial separates errors about single fields from a failure of the whole query. One that was too
+// heavy names the field at which GitHub stopped, but that field is not at fault.
 func splitPartial(err error) (partial, error) {
 	failure, ok := errors.AsType[*api.GraphQLError](err)
-	if !ok || slices.ContainsFunc(failure.Errors, func(e api.GraphQLErrorItem) bool { return len(e.Path) == 0 }) {
+	pathless := func(e api.GraphQLErrorItem) bool { return len(e.Path) == 0 }
+	if !ok || tooHeavy(err) || slices.ContainsFunc(failure.Errors, pathless) {
 		return nil, err
 	}
 	return failure.Errors, nil
@@ -105,7 +142,7 @@ func splitPartial(err error) (partial, error) {
 // take separates the errors at or below any of these fields from the rest.
 func (p partial) take(fields ...string) (under, rest partial) {
 	for _, e := range p {
-		if slices.ContainsFunc(e.Path, func(step any) bool { name, _ := step.(string); return slices.Contains(fields, name) }) {
+		if slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(e.Path, any(field)) }) {
 			under = append(under, e)
 		} else {
 			rest = append(rest, e)
@@ -133,7 +170,14 @@ func (p partial) err() error {
 	if len(p) == 0 {
 		return nil
 	}
-	return explain(&api.GraphQLError{Errors: p})
+	switch err := (&api.GraphQLError{Errors: p}); {
+	case allNotFound(err):
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	case p.forbidden():
+		return fmt.Errorf("%w; a permission is missing: grant those that docs/permissions.md lists", err)
+	default:
+		return err
+	}
 }
 
 // wrap names the operation that failed, if one did.

@@ -67,21 +67,25 @@ func graphQLLimited(body []byte) bool {
 }
 
 // obey pauses every request that the limit covers, not only the one that met it.
-func (t *transport) obey(l limit, graphql bool) {
+func (t *transport) obey(l limit, b bucket) {
 	t.log.Warn().Stringer("pause", l.wait).Msg("GitHub's rate limit is reached")
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	until := time.Now().Add(l.wait)
-	for _, which := range []bool{graphql, graphql == l.primary} {
+	covered := []bucket{b}
+	if !l.primary {
+		covered = append(covered, bucket{b.installation, !b.graphql})
+	}
+	for _, which := range covered {
 		if until.After(t.paused[which]) {
 			t.paused[which] = until
 		}
 	}
 }
 
-func (t *transport) awaitLimit(ctx context.Context, graphql bool) error {
+func (t *transport) awaitLimit(ctx context.Context, b bucket) error {
 	t.mu.Lock()
-	until := t.paused[graphql]
+	until := t.paused[b]
 	t.mu.Unlock()
 	wait := time.Until(until)
 	if wait <= 0 {
@@ -96,8 +100,8 @@ func (t *transport) awaitLimit(ctx context.Context, graphql bool) error {
 	t.limitsWaited.Add(1)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.paused[graphql].Equal(until) {
-		delete(t.paused, graphql)
+	if t.paused[b].Equal(until) {
+		delete(t.paused, b)
 	}
 	if ctx.Value(promptKey{}) != nil {
 		return ErrPaused

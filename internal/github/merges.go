@@ -104,24 +104,28 @@ func (c *Client) shows(ctx context.Context, ref hitl.Ref, holds func(pull.Snapsh
 // Enqueue puts exactly this head in the base branch's merge queue.
 func (c *Client) Enqueue(ctx context.Context, pr pull.Brief) error {
 	landed := c.shows(ctx, pr.PR, func(s pull.Snapshot) bool { return s.Queued || s.State == pull.Merged })
-	return wrap(c.mutate(ctx, enqueueMutation, vars{"id": pr.ID, "head": pr.Head}, landed), "queue %s for merging", pr.PR)
+	err := c.mutate(ctx, pr.PR.Repo, enqueueMutation, vars{"id": pr.ID, "head": pr.Head}, landed)
+	return wrap(err, "queue %s for merging", pr.PR)
 }
 
 // Dequeue takes a PR out of the merge queue.
 func (c *Client) Dequeue(ctx context.Context, pr pull.Brief) error {
 	landed := c.shows(ctx, pr.PR, func(s pull.Snapshot) bool { return !s.Queued })
-	return wrap(c.mutate(ctx, dequeueMutation, vars{"id": pr.ID}, landed), "take %s out of the merge queue", pr.PR)
+	err := c.mutate(ctx, pr.PR.Repo, dequeueMutation, vars{"id": pr.ID}, landed)
+	return wrap(err, "take %s out of the merge queue", pr.PR)
 }
 
 // ArmAutoMerge has GitHub merge the PR once its rules hold. It stays armed when a writer pushes.
 func (c *Client) ArmAutoMerge(ctx context.Context, pr pull.Brief, method pull.Method) error {
 	landed := c.shows(ctx, pr.PR, func(s pull.Snapshot) bool { return s.AutoMergeBy != "" || s.State == pull.Merged })
 	v := vars{"id": pr.ID, "head": pr.Head, "method": strings.ToUpper(string(method))}
-	return wrap(c.mutate(ctx, armMutation, v, landed), "arm auto-merge on %s", pr.PR)
+	err := c.mutate(ctx, pr.PR.Repo, armMutation, v, landed)
+	return wrap(err, "arm auto-merge on %s", pr.PR)
 }
 
 // DisarmAutoMerge undoes ArmAutoMerge.
 func (c *Client) DisarmAutoMerge(ctx context.Context, pr pull.Brief) error {
 	landed := c.shows(ctx, pr.PR, func(s pull.Snapshot) bool { return s.AutoMergeBy == "" })
-	return wrap(c.mutate(ctx, disarmMutation, vars{"id": pr.ID}, landed), "disarm auto-merge on %s", pr.PR)
+	err := c.mutate(ctx, pr.PR.Repo, disarmMutation, vars{"id": pr.ID}, landed)
+	return wrap(err, "disarm auto-merge on %s", pr.PR)
 }

@@ -78,7 +78,8 @@ func (c *Client) Revert(ctx context.Context, pr pull.Brief, title, body string) 
 			var data struct {
 				RevertPullRequest struct{ RevertPullRequest struct{ Number int } }
 			}
-			err := c.query(ctx, revertMutation, vars{"id": pr.ID, "title": title, "body": body}, &data)
+			err := c.query(inRepo(ctx, pr.PR.Repo), revertMutation,
+				vars{"id": pr.ID, "title": title, "body": body}, &data)
 			ref.Number = data.RevertPullRequest.RevertPullRequest.Number
 			return err
 		}, exists)

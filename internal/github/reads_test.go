@@ -182,7 +182,13 @@ func TestAConversationPastOnePage(t *testing.T) {
 	last := got.Threads[104]
 	equal(t, []any{last.ID, last.Line, last.Outdated, last.Comments[0].Author}, []any{threads[0], 2, true, "lint[bot]"})
 	equal(t, []int64{got.Comments[0].ID, got.Reviews[0].ID}, []int64{w.pr.State().Comments[0].ID, w.pr.State().Reviews[0].ID})
-	for range 100 {
+	for i := range 220 {
+		w.pr.Reply("ann", threads[0], fmt.Sprint(i))
+	}
+	long := must(w.Conversation(w.ctx, w.pr.Ref()))(t).Threads[104].Comments
+	equal(t, []any{len(long), long[220].Body}, []any{221, "219"})
+
+	for range github.MaxThread {
 		w.pr.Reply("ann", threads[0], "more")
 	}
 	is(t, errOf(w.Conversation(w.ctx, w.pr.Ref())), github.ErrTooLong)

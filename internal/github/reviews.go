@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
@@ -77,5 +78,18 @@ const resolveMutation = `mutation Resolve($id: ID!) { resolveReviewThread(input:
 
 // Resolve marks a review thread as resolved.
 func (c *Client) Resolve(ctx context.Context, thread pull.Thread) error {
-	return wrap(c.mutate(ctx, resolveMutation, vars{"id": thread.ID}, nil), "resolve the thread on %s", thread.Path)
+	err := c.mutate(ctx, repoOfThread(thread), resolveMutation, vars{"id": thread.ID}, nil)
+	return wrap(err, "resolve the thread on %s", thread.Path)
+}
+
+var repoInURL = regexp.MustCompile(`([^/]+/[^/]+)/pull/\d+`)
+
+// repoOfThread goes by the address of a comment, which is all that a thread knows of where it is.
+func repoOfThread(thread pull.Thread) string {
+	for _, comment := range thread.Comments {
+		if m := repoInURL.FindStringSubmatch(comment.URL); m != nil {
+			return m[1]
+		}
+	}
+	return ""
 }

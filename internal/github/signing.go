@@ -53,7 +53,9 @@ func (c *Client) SignedCommit(ctx context.Context, on Tip, message string, chang
 			}
 		}
 	}
-	err := c.sendOnce(ctx, func(ctx context.Context) error { return c.query(ctx, commitMutation, variables, &data) })
+	err := c.sendOnce(inRepo(ctx, on.Repo), func(ctx context.Context) error {
+		return c.query(ctx, commitMutation, variables, &data)
+	})
 	made := data.CreateCommitOnBranch.Commit
 	if err == nil && !made.Signature.IsValid {
 		err = ErrUnsigned

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +33,7 @@ type mode int
 const (
 	reading     mode = iota
 	downloading      // a read of which only the end is wanted
+	shrinkable       // a read that its caller makes smaller if GitHub times out
 	writing          // never repeated, unless GitHub said that it did not take it
 )
 
@@ -41,6 +41,16 @@ type modeKey struct{}
 
 func withMode(ctx context.Context, m mode) context.Context {
 	return context.WithValue(ctx, modeKey{}, m)
+}
+
+func modeOf(ctx context.Context) mode {
+	m, _ := ctx.Value(modeKey{}).(mode)
+	return m
+}
+
+// retries reports whether the transport sends a read again that got this status.
+func (m mode) retries(status int) bool {
+	return status >= http.StatusInternalServerError && (m != shrinkable || !timedOut(status))
 }
 
 // transport sits under go-gh, which has no timeouts, retries or rate limiting of its own.
@@ -52,26 +62,33 @@ type transport struct {
 	slots   chan struct{}
 	clock   clock
 
-	mu     sync.Mutex
-	paused map[bool]time.Time // until when, by whether the API is GraphQL: the two budgets are separate
+	mu      sync.Mutex
+	paused  map[bucket]time.Time // until when
+	budgets map[bucket]Budget
 
 	limitsWaited atomic.Int64
 }
 
 func newTransport(o Options) *transport {
-	t := &transport{next: o.Transport, sleep: o.Sleep, log: o.Log, secrets: o.Secrets.Certain(), slots: make(chan struct{}, maxInFlight), paused: map[bool]time.Time{}}
+	t := &transport{
+		next: o.Transport, sleep: o.Sleep, log: o.Log, secrets: o.Secrets.Certain(),
+		slots: make(chan struct{}, maxInFlight), paused: map[bucket]time.Time{}, budgets: map[bucket]Budget{},
+	}
 	if t.next == nil {
-		t.next = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: time.Minute}
+		t.next = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+			MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: time.Minute,
+		}
 	}
 	return t
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	m, _ := ctx.Value(modeKey{}).(mode)
-	graphql := strings.HasSuffix(req.URL.Path, "/graphql")
+	m := modeOf(ctx)
+	b := bucketOf(req)
 	for attempt := 1; ; attempt++ {
-		if err := t.awaitLimit(ctx, graphql); err != nil {
+		if err := t.awaitLimit(ctx, b); err != nil {
 			return nil, err
 		}
 		resp, body, err := t.once(req, m)
@@ -79,8 +96,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, ctx.Err()
 		}
 		if err == nil {
-			if l, limited := limitIn(resp, body, graphql, t.clock.now(), attempt); limited {
-				t.obey(l, graphql)
+			t.observeBudget(b, resp.Header)
+			if l, limited := limitIn(resp, body, b.graphql, t.clock.now(), attempt); limited {
+				t.obey(l, b)
 				if attempt == attempts {
 					return nil, ErrRateLimited
 				}
@@ -91,7 +109,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 				resp.StatusCode = http.StatusTemporaryRedirect
 			}
 		}
-		if err == nil && resp.StatusCode < 500 || m == writing || attempt == attempts {
+		if err == nil && !m.retries(resp.StatusCode) || m == writing || attempt == attempts {
 			return resp, err
 		}
 		t.log.Debug().Str("path", req.URL.Path).Int("attempt", attempt).Msg("GitHub did not answer; trying again")

@@ -129,9 +129,9 @@ func (c *Client) send(ctx context.Context, method, path string, in, out any) err
 }
 
 // mutate makes a GraphQL write whose result is of no interest.
-func (c *Client) mutate(ctx context.Context, mutation string, variables vars, landed func() (bool, error)) error {
-	return c.write(ctx, func(ctx context.Context) error {
-		return c.query(ctx, mutation, variables, &struct{}{})
+func (c *Client) mutate(ctx context.Context, repo, mutation string, v vars, landed func() (bool, error)) error {
+	return c.write(inRepo(ctx, repo), func(ctx context.Context) error {
+		return c.query(ctx, mutation, v, &struct{}{})
 	}, landed)
 }
 

@@ -47,12 +47,13 @@ type Fault struct {
 	Before  func(Request)
 	After   func(Request) // before the reply is sent
 
-	Status  int    // answer with this
-	Message string // and these words
-	Drop    bool   // or not at all
-	Perform bool   // although the request takes effect
-	Limit   Limit
-	Wait    time.Duration // that the limit asks for; default: a minute
+	Status   int    // answer with this
+	Message  string // and these words
+	Drop     bool   // or not at all
+	Perform  bool   // although the request takes effect
+	TooHeavy bool   // or, in GraphQL, with 200 and RESOURCE_LIMITS_EXCEEDED at a field
+	Limit    Limit
+	Wait     time.Duration // that the limit asks for; default: a minute
 }
 
 // Writes is a When that matches what can change something.
@@ -89,7 +90,7 @@ func (s *Sandbox) faultsFor(r Request) []Fault {
 	return due
 }
 
-func (f Fault) fails() bool { return f.Status != 0 || f.Drop || f.Limit != 0 }
+func (f Fault) fails() bool { return f.Status != 0 || f.Drop || f.TooHeavy || f.Limit != 0 }
 
 func (f Fault) reply(graphql bool, now time.Time) reply {
 	const secondary = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
@@ -111,6 +112,9 @@ func (f Fault) reply(graphql bool, now time.Time) reply {
 	switch {
 	case f.Drop:
 		return reply{}
+	case f.TooHeavy:
+		heavy := problem{"RESOURCE_LIMITS_EXCEEDED", "Resource limits for this query exceeded.", []any{"repository"}}
+		return answer(http.StatusOK, fields{"data": fields{"repository": nil}, "errors": []problem{heavy}})
 	case graphql && f.Status == http.StatusOK:
 		return answer(http.StatusOK, fields{"errors": []problem{{Message: f.Message}}})
 	}

@@ -23,6 +23,7 @@ var operations = map[string]func(*query) fields{
 	"Runs":           inRepo((*query).runs),
 	"Ending":         inRepo((*query).ending),
 	"Conversation":   inRepo((*query).conversation),
+	"ThreadComments": (*query).threadComments,
 	"Briefs":         batchOf(func(q *query, it *item, _ []any) fields { return q.brief(it) }),
 	"Snapshots":      batchOf((*query).snapshot),
 	"MergedFrom":     inRepo((*query).mergedPulls),
@@ -83,7 +84,7 @@ func (c *call) routeGraphQL() func() reply {
 		c.Repo, c.Number = cmp.Or(q.text("owner"), q.text("o0"))+"/"+name, cmp.Or(q.number("number"), q.number("n0"))
 	}
 	var id int64
-	if _, err := fmt.Sscanf(q.text("id"), "PR_%d_%d", &id, &c.Number); err == nil {
+	if _, err := fmt.Sscanf(cmp.Or(q.text("id"), q.text("thread")), "PR_%d_%d", &id, &c.Number); err == nil {
 		c.Repo = c.s.nameOf(id)
 	}
 	operation := operations[c.Op]

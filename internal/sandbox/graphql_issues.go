@@ -101,17 +101,17 @@ func (q *query) conversation() fields {
 		return fields{"pullRequest": q.noPull(q.Number, "repository")}
 	}
 	if q.flag("comments") {
-		out["comments"] = connection(it.comments(), func(c Comment) int64 { return c.ID }, nil, 100, q.text("commentsAfter"), it.saidNode)
+		out["comments"] = connection(it.comments(), func(c Comment) int64 { return c.ID }, nil, q.number("size"), q.text("commentsAfter"), it.saidNode)
 	}
 	if q.flag("reviews") {
-		out["reviews"] = connection(it.pr.reviews, func(r *Review) int64 { return r.ID }, nil, 100, q.text("reviewsAfter"), it.reviewNode)
+		out["reviews"] = connection(it.pr.reviews, func(r *Review) int64 { return r.ID }, nil, q.number("size"), q.text("reviewsAfter"), it.reviewNode)
 	}
 	if q.flag("threads") {
 		key := func(t *Thread) int64 { return t.Comments[0].ID }
-		out["reviewThreads"] = connection(it.pr.threads, key, nil, 100, q.text("threadsAfter"), func(t *Thread) fields {
+		out["reviewThreads"] = connection(it.pr.threads, key, nil, q.number("size"), q.text("threadsAfter"), func(t *Thread) fields {
 			node := fields{
 				"id": t.ID, "path": t.Path, "line": t.Line, "originalLine": t.Line, "isResolved": t.Resolved, "isOutdated": t.Outdated,
-				"comments": nodes(t.Comments, it.saidNode),
+				"comments": it.threadPage(t, 100, ""),
 			}
 			if t.Outdated {
 				node["line"] = nil
@@ -120,4 +120,18 @@ func (q *query) conversation() fields {
 		})
 	}
 	return fields{"pullRequest": out}
+}
+
+func (it *item) threadPage(t *Thread, size int, after string) fields {
+	return connection(t.Comments, func(c Comment) int64 { return c.ID }, nil, size, after, it.saidNode)
+}
+
+func (q *query) threadComments() fields {
+	if r := q.visible(q.Repo); r != nil && r.item(q.Number) != nil {
+		it := r.item(q.Number)
+		if t, err := it.thread(q.text("thread")); err == nil {
+			return fields{"node": fields{"comments": it.threadPage(t, q.number("size"), q.text("after"))}}
+		}
+	}
+	return fields{"node": q.fail("NOT_FOUND", "Could not resolve to a node with that global id", "node")}
 }

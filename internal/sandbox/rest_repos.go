@@ -138,6 +138,9 @@ func (c *call) createRef(in refRequest) reply {
 			return refuse(http.StatusUnprocessableEntity, "Reference update failed")
 		}
 	}
+	if path := c.newWorkflow(in.SHA); path != "" {
+		return refuse(http.StatusForbidden, "refusing to create the workflow "+path+" without `workflows` permission")
+	}
 	return c.putRef(http.StatusCreated, in.Ref, in.SHA)
 }
 
@@ -191,6 +194,7 @@ func (c *call) createCommit(in struct {
 	Parents       []string
 }) reply {
 	st := c.repo.store
+	st.put("tree", nil) // every repository has the empty tree
 	if st.get(in.Tree).kind != "tree" || slices.ContainsFunc(in.Parents, func(sha string) bool { return st.commit(sha) == nil }) {
 		return refuse(http.StatusUnprocessableEntity, "Tree or parent SHA does not exist")
 	}

@@ -48,7 +48,10 @@ type Sandbox struct {
 	lastID    int64
 	tokens    map[string]string // by login in lower case
 	logins    map[string]string // by token
-	repos     map[string]*Repo  // by name in lower case, former names too
+	apps      map[string]*App   // by id
+	grants    map[string]*grant // by token
+	budgets   map[budgetKey]budget
+	repos     map[string]*Repo // by name in lower case, former names too
 	byID      map[int64]*Repo
 	armed     []*item            // PRs that have had auto-merge armed
 	conflicts map[[3]string]bool // merges of trees that git could not do, in any repository
@@ -78,6 +81,7 @@ func New(dir string) (*Sandbox, error) {
 	s := &Sandbox{
 		dir: dir, git: git, addr: listener.Addr().String(), lastID: 1 << 32, tokens: map[string]string{}, logins: map[string]string{},
 		repos: map[string]*Repo{}, byID: map[int64]*Repo{}, conflicts: map[[3]string]bool{},
+		apps: map[string]*App{}, grants: map[string]*grant{}, budgets: map[budgetKey]budget{},
 	}
 	s.wire = &http.Transport{MaxIdleConnsPerHost: 32, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", s.addr)

@@ -60,12 +60,13 @@ func orNull[T comparable](v T) any {
 // A call is a request being served.
 type call struct {
 	Request
-	s    *Sandbox
-	http *http.Request
-	body []byte
-	repo *Repo
-	item *item
-	arg  string // what the route's wildcard matched
+	s     *Sandbox
+	http  *http.Request
+	body  []byte
+	grant *grant // if it came with an installation's token
+	repo  *Repo
+	item  *item
+	arg   string // what the route's wildcard matched
 }
 
 func (c *call) act() act { return act{c.Login, c.s.now()} }
@@ -142,6 +143,7 @@ func (s *Sandbox) exchange(req *http.Request) reply {
 		}
 	}
 	if out.status != 0 {
+		c.charge(out)
 		out.header.Set("Date", s.Now().Format(http.TimeFormat))
 	}
 	return out
@@ -153,9 +155,7 @@ func (c *call) route() (perform func() reply) {
 	if _, password, ok := c.http.BasicAuth(); ok {
 		token = password
 	}
-	c.s.mu.Lock()
-	c.Login = c.s.logins[token]
-	c.s.mu.Unlock()
+	c.signIn(token)
 	switch host, path := cmp.Or(c.http.Host, c.http.URL.Host), c.http.URL.Path; {
 	case host == c.s.addr && strings.HasPrefix(path, logsPath):
 		c.Op = "download log"
@@ -164,6 +164,8 @@ func (c *call) route() (perform func() reply) {
 		perform = c.routeGit()
 	case host != "api."+Host && host != c.s.addr:
 		return c.unknown
+	case path == "/app" || strings.HasPrefix(path, "/app/"):
+		return c.routeApp(token)
 	case path == "/graphql":
 		c.Body = string(c.body)
 		perform = c.routeGraphQL()
@@ -176,12 +178,17 @@ func (c *call) route() (perform func() reply) {
 			return refuse(http.StatusUnauthorized, "Bad credentials").with("WWW-Authenticate", `Basic realm="GitHub"`)
 		}
 	}
+	if needs := c.missingPermission(); needs != "" {
+		return func() reply {
+			return refuse(http.StatusForbidden, c.inaccessible()).with("X-Accepted-GitHub-Permissions", needs)
+		}
+	}
 	return perform
 }
 
 // visible finds a repository that the caller may see.
 func (c *call) visible(name string) *Repo {
-	if r := c.s.repos[strings.ToLower(name)]; r != nil && r.role(c.Login) > None {
+	if r := c.s.repos[strings.ToLower(name)]; r != nil && r.role(c.Login) > None && c.reaches(r) {
 		return r
 	}
 	return nil
