@@ -11,6 +11,7 @@ import "time"
 // A Policy is the owner's limits.
 type Policy struct {
 	ApproveMaxLines int
+	ReviewMaxLines  int // under this, an approval is allowed after a full review
 	RebaseMaxLines  int
 	SplitMinLines   int
 	StaleAfter      time.Duration

@@ -28,18 +28,15 @@ func (l *loader) check(s *Settings) {
 		l.refuse("FELIPE_QUEUE_REPO", "owner/name")
 	}
 	l.checkLabel("FELIPE_QUEUE_LABEL", s.QueueLabel)
-	l.checkLabel("FELIPE_APPROVED_LABEL", s.ApprovedLabel)
 
 	s.Repos = l.list("FELIPE_REPOS", s.Repos, "comma-separated owner/name, with wildcards only in the name", repoGlob)
 	s.Repos = s.repoPatterns()
 	s.Authors = l.list("FELIPE_AUTHORS", s.Authors, "comma-separated logins", mention(login))
 	s.Operators = l.list("FELIPE_OPERATORS", s.Operators, "comma-separated logins", mention(login))
 	s.Notify = l.list("FELIPE_NOTIFY", s.Notify, "comma-separated logins or org/team", mention(loginOrTeam))
-	s.ProtectedPaths = l.list("FELIPE_PROTECTED_PATHS", joinBraces(s.ProtectedPaths),
-		`comma-separated globs such as db/** or **/*.pem, with no leading !, and ? for a space, ; or \`, pathGlob)
 
 	l.checkModel(s)
-	l.checkCommits(s)
+	l.checkPolicy(s)
 	l.checkCommand("FELIPE_AGENT", s.Agent)
 	l.checkSchedule("FELIPE_DECIDE_SCHEDULE", &s.DecideSchedule)
 	l.checkSchedule("FELIPE_RESUME_SCHEDULE", &s.ResumeSchedule)

@@ -65,7 +65,7 @@ func TestDefaults(t *testing.T) {
 		AgentTimeout: 30 * time.Minute, WebhookFormat: "slack", JournalMaxMB: 50,
 		ConfigFile: "/nowhere/.config/felipe/config.env", CacheDir: "/cache/felipe", StateDir: "/nowhere/.local/state/felipe",
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Settings{}, "Environ", "ProtectedPaths")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Settings{}, "Environ", "ProtectedPaths", "HoldLabels")); diff != "" {
 		t.Error(diff)
 	}
 	if err := got.NeedQueue(); got.HasModel() || got.InRepos("acme/app") || err == nil || !strings.Contains(err.Error(), "FELIPE_QUEUE_REPO") {
@@ -143,7 +143,7 @@ func TestAProblemIsNamedOnceAndShowsNoSecret(t *testing.T) {
 		"FELIPE_CONCURRENCY=0":                                    "FELIPE_CONCURRENCY must be a whole number from 1",
 		"FELIPE_APPROVE_MAX_LINES=1,000":                          "FELIPE_APPROVE_MAX_LINES must be a whole number",
 		"FELIPE_STALE_DAYS=999999":                                "FELIPE_STALE_DAYS must be a whole number from 0",
-		"FELIPE_GRACE=7d":                                         "FELIPE_GRACE must be a duration",
+		"FELIPE_GRACE=7w":                                         "FELIPE_GRACE must be a duration",
 		"FELIPE_GRACE=-1h":                                        "FELIPE_GRACE must be at least 0s",
 		"FELIPE_POLL_INTERVAL=0s":                                 "FELIPE_POLL_INTERVAL must be at least",
 		"FELIPE_ADVISE=perhaps":                                   "FELIPE_ADVISE must be true or false",

@@ -59,10 +59,10 @@ func (s setting) canonical(value string) (_, want string) {
 		return "", fmt.Sprintf("a whole number from %d to %d", low, high)
 	case reflect.TypeFor[time.Duration]():
 		low, _ := time.ParseDuration(least)
-		d, err := time.ParseDuration(strings.ToLower(value))
+		d, err := ParseDuration(value)
 		switch {
 		case err != nil:
-			return "", "a duration in s, m or h, such as 30s, 5m or 24h"
+			return "", "a duration in s, m, h or d, such as 30s, 5m or 24h"
 		case d < low:
 			return "", "at least " + least
 		}

@@ -21,14 +21,15 @@ func TestTheExampleLoadsOnceFilledIn(t *testing.T) {
 		t.Errorf("not filled in: %v", err)
 	}
 	filled := strings.Replace(Example, "#FELIPE_QUEUE_REPO", "FELIPE_QUEUE_REPO", 1)
-	want := mustLoad(t, "FELIPE_QUEUE_REPO=acme/fleet")
+	want := mustLoad(t, "FELIPE_QUEUE_REPO=acme/fleet\nFELIPE_INBOX=true\n"+
+		"FELIPE_UNCOUNTED=generated,tests,docs\nFELIPE_REVIEW_MAX_LINES=800")
 
 	top, defaults, _ := strings.Cut(filled, "The rest show their defaults")
 	if diff := cmp.Diff(want, mustLoad(t, top+strings.ReplaceAll(defaults, "#FELIPE", "FELIPE")), ignorePlaces); diff != "" {
 		t.Errorf("the example's defaults are not the real ones: %s", diff)
 	}
-	// The other samples load too, but for the two that need something else.
-	mustLoad(t, regexp.MustCompile(`(?m)^FELIPE_(LLM_COMMAND|PERSONA_FILE).*`).ReplaceAllString(strings.ReplaceAll(filled, "#FELIPE", "FELIPE"), ""))
+	// The other samples load too, but for those that need something else.
+	mustLoad(t, regexp.MustCompile(`(?m)^FELIPE_(LLM_COMMAND|PERSONA_FILE|POLICY_FILE).*`).ReplaceAllString(strings.ReplaceAll(filled, "#FELIPE", "FELIPE"), ""))
 }
 
 func TestTheExampleAndTheDocsListEverySetting(t *testing.T) {

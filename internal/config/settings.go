@@ -23,6 +23,7 @@ type Settings struct {
 	Authors    []string `envconfig:"FELIPE_AUTHORS"`
 	Operators  []string `envconfig:"FELIPE_OPERATORS"`
 	Notify     []string `envconfig:"FELIPE_NOTIFY"`
+	Inbox      bool     `envconfig:"FELIPE_INBOX" default:"false"`
 
 	LLMBaseURL  string        `envconfig:"FELIPE_LLM_BASE_URL" private:"true"`
 	LLMModel    string        `envconfig:"FELIPE_LLM_MODEL"`
@@ -40,12 +41,20 @@ type Settings struct {
 	ProtectedPaths  []string `envconfig:"FELIPE_PROTECTED_PATHS" default:".github/workflows/**,.github/actions/**,**/CODEOWNERS,**/AGENTS.md,**/CLAUDE.md,**/GEMINI.md,**/FELIPE.md,**/AUTOLAND*,**/.shipd-config.json,**/.mcp.json,**/.claude/**,**/.codex/**,**/.gemini/**,**/.devin/**,**/.cursor/**"`
 	RequireChecks   bool     `envconfig:"FELIPE_REQUIRE_CHECKS" default:"true"`
 	MaxDecisions    int      `envconfig:"FELIPE_MAX_DECISIONS" default:"100" min:"1"`
+	ReviewMaxLines  int      `envconfig:"FELIPE_REVIEW_MAX_LINES" default:"0" min:"0"`
+	Uncounted       []string `envconfig:"FELIPE_UNCOUNTED"`
+	AllowRisks      []string `envconfig:"FELIPE_ALLOW_RISKS"`
+	HoldLabels      []string `envconfig:"FELIPE_HOLD_LABELS" default:"do-not-merge*,do not merge,dnm,hold,on hold,wip,blocked,autorelease: pending"`
+	PolicyFile      string   `envconfig:"FELIPE_POLICY_FILE"`
 
 	Advise        bool          `envconfig:"FELIPE_ADVISE" default:"false"`
 	Grace         time.Duration `envconfig:"FELIPE_GRACE" default:"1h" min:"0s"`
 	Merge         bool          `envconfig:"FELIPE_MERGE" default:"true"`
 	ApprovedLabel string        `envconfig:"FELIPE_APPROVED_LABEL" default:"human-approved"`
 	SubmitReview  bool          `envconfig:"FELIPE_SUBMIT_REVIEW" default:"false"`
+	Retest        bool          `envconfig:"FELIPE_RETEST" default:"false"`
+	AutoRevert    bool          `envconfig:"FELIPE_AUTO_REVERT" default:"false"`
+	Mention       string        `envconfig:"FELIPE_MENTION"`
 
 	MergeMethod  string `envconfig:"FELIPE_MERGE_METHOD"`
 	CommitAuthor string `envconfig:"FELIPE_COMMIT_AUTHOR"`

@@ -16,18 +16,6 @@ import (
 // UndoWindow is how long a closed issue is still read at every pass.
 const UndoWindow = 7 * 24 * time.Hour
 
-// A Policy is all that the owner has laid down for one repository. docs/settings.md says what each field means.
-type Policy struct {
-	persona.Policy
-	Operators     []string
-	Advise        bool
-	Grace         time.Duration
-	Merge         bool
-	ApprovedLabel string
-	SubmitReview  bool
-	ChecksSettle  time.Duration
-}
-
 // A View is all that the gate and the planner go by.
 type View struct {
 	Thread // zero for land and review
