@@ -125,7 +125,7 @@ func TestAnOperatorWhoseRoleCannotBeReadIsNotTakenForAStranger(t *testing.T) {
 	_, issue := w.stuck(w.app, file("a"))
 	issue.Comment("owner", "CEO: hold")
 	w.hub.Inject(sandbox.Fault{When: func(r sandbox.Request) bool { return strings.HasSuffix(r.Path, "/permission") }, Status: http.StatusBadGateway, Times: sandbox.Always})
-	w.expect(w.pass(), "failed: look up the role of owner")
+	w.expect(w.pass(), "failed: Felipe cannot read it: look up the role of owner")
 }
 
 func TestThePromptSaysWhyChecksFailed(t *testing.T) {

@@ -277,7 +277,7 @@ func TestFelipeDoesNotMergeIntoTheBranchOfAFinishedPR(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.resume()
-	w.expect(pr, issue, "open: decision failed")
+	w.expect(pr, issue, "open: decision void")
 }
 
 func TestTheLabelIsTakenBackHoweverTheApprovalEnds(t *testing.T) {

@@ -40,7 +40,7 @@ func TestWhatOnlyAPersonMayApprove(t *testing.T) {
 		"short (too large":     {Files: sandbox.Files{"short": strings.Repeat("\n", 5000)}},
 		"protected CODEOWNERS": {Files: sandbox.Files{"CODEOWNERS": "* @x\n"}},
 		"protected AGENTS.md":  {Files: sandbox.Files{"AGENTS.md": sandbox.Deleted, "old.md": "Money is counted in cents.\n"}},
-		"fork of somebody":     {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "mallory", Title: "Trust me"},
+		"fork of someone":     {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "mallory", Title: "Trust me"},
 		"who is no operator":   {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "other[bot]"},
 	} {
 		t.Run(says, func(t *testing.T) {
@@ -278,7 +278,7 @@ func TestUnusualTextFilesAreReadAndAnEmptyDiffIsNotApproved(t *testing.T) {
 
 	pr = w.open()
 	pr.Push(sandbox.Change{Files: sandbox.Files{"a.go": sandbox.Deleted}})
-	w.holds(w.review(pr, loop.Reviewed).Reason, "its diff is empty")
+	w.holds(w.review(pr, loop.Reviewed).Reason, "it changes nothing")
 	w.expect(pr, "ERROR", sandbox.Commented)
 }
 
