@@ -59,6 +59,15 @@ func (s *session) pull(arg, repoFlag string) (hitl.Ref, error) {
 	return hitl.Ref{Repo: repo, Number: ref.Number}, err
 }
 
+// target reads the optional PR argument together with --repo. Without one, only the repository is set.
+func (s *session) target(args []string, repoFlag string) (hitl.Ref, error) {
+	if len(args) > 0 {
+		return s.pull(args[0], repoFlag)
+	}
+	repo, err := s.repo(repoFlag)
+	return hitl.Ref{Repo: repo}, err
+}
+
 // issues reads arguments that name issues of the queue.
 func (s *session) issues(args []string) ([]int, error) {
 	var numbers []int

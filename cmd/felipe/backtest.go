@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -73,8 +74,5 @@ func (s *session) printBacktest(results []backtest.Result, asJSON bool) error {
 	} else if err = printTable(s.stdout, []string{"PR", "FELIPE", "PEOPLE", "OUTCOME", "REASON"}, rows); err == nil {
 		_, err = fmt.Fprint(s.stdout, "\n"+backtest.Summary(results))
 	}
-	if err != nil {
-		return err
-	}
-	return failed
+	return cmp.Or(err, failed)
 }

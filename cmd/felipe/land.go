@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"felipe/hitl"
 	"felipe/internal/agent"
 	"felipe/internal/land"
 	"felipe/internal/loop"
@@ -104,13 +103,8 @@ func (f *landFlags) check(args []string, pollGiven bool) error {
 	return nil
 }
 
-func (s *session) land(ctx context.Context, f landFlags, args []string) (err error) {
-	var ref hitl.Ref
-	if len(args) > 0 {
-		ref, err = s.pull(args[0], f.repo)
-	} else {
-		ref.Repo, err = s.repo(f.repo)
-	}
+func (s *session) land(ctx context.Context, f landFlags, args []string) error {
+	ref, err := s.target(args, f.repo)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"felipe/hitl"
 	"felipe/internal/loop"
 	"felipe/internal/review"
 	"felipe/internal/text"
@@ -76,13 +75,7 @@ func (s *session) review(ctx context.Context, f reviewFlags, args []string) erro
 	if f.ci && f.repo == "" {
 		f.repo = os.Getenv("GITHUB_REPOSITORY")
 	}
-	var ref hitl.Ref
-	var err error
-	if len(args) > 0 {
-		ref, err = s.pull(args[0], f.repo)
-	} else {
-		ref.Repo, err = s.repo(f.repo)
-	}
+	ref, err := s.target(args, f.repo)
 	if err == nil {
 		err = s.allowNamed(ref.Repo)
 	}

@@ -39,7 +39,7 @@ type loader struct {
 // be absent, if file is "". Every error is the user's to fix, and has one line for each problem.
 func Load(file string, environ []string) (*Settings, error) {
 	l := &loader{file: cmp.Or(file, DefaultFile(environ)), vars: map[string]variable{}, reported: map[string]bool{}}
-	content, err := readText(l.file, maxFileBytes)
+	content, err := ReadText(l.file, maxFileBytes)
 	if err != nil && (file != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fmt.Errorf("read the settings: %w", err)
 	}
@@ -99,7 +99,8 @@ func split(environ []string) map[string]string {
 	return env
 }
 
-func readText(file string, limit int64) (string, error) {
+// ReadText reads a file of the owner's as an editor saved it, and refuses one of more than limit bytes.
+func ReadText(file string, limit int64) (string, error) {
 	f, err := os.Open(file)
 	if err != nil {
 		return "", err
@@ -130,7 +131,7 @@ func (l *loader) readPersona(s *Settings) {
 	} else if l.vars[name].line > 0 && !filepath.IsAbs(s.PersonaFile) {
 		s.PersonaFile = filepath.Join(filepath.Dir(l.file), s.PersonaFile)
 	}
-	content, err := readText(s.PersonaFile, maxPersonaBytes)
+	content, err := ReadText(s.PersonaFile, maxPersonaBytes)
 	s.Persona = strings.TrimSpace(content)
 	if err != nil {
 		l.addProblem(name, "cannot be read: %v", err)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"felipe/internal/text"
 )
 
@@ -84,28 +86,9 @@ func (l *loader) checkNames() {
 
 func nearest(name string) (near string, edits int) {
 	for _, s := range settings {
-		if d := distance(text.Head(name, 64), s.name); near == "" || d < edits {
+		if d := levenshtein.ComputeDistance(text.Head(name, 64), s.name); near == "" || d < edits {
 			near, edits = s.name, d
 		}
 	}
 	return near, edits
-}
-
-// distance is Levenshtein's.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

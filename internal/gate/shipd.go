@@ -4,14 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"felipe/internal/config"
 	"felipe/internal/pull"
-	"felipe/internal/text"
 )
 
 const (
@@ -22,21 +20,13 @@ const (
 
 // RequiredChecks is merge.required_checks of the .shipd-config.json in dir, or else the default.
 func RequiredChecks(dir string) ([]string, error) {
-	f, err := os.Open(filepath.Join(dir, shipdFile))
+	content, err := config.ReadText(filepath.Join(dir, shipdFile), maxShipdBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return parseChecks("{}")
+		content = "{}"
 	} else if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	raw, err := io.ReadAll(io.LimitReader(f, maxShipdBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(raw) > maxShipdBytes {
-		return nil, fmt.Errorf("%s is larger than 1 MiB: shorten it", shipdFile)
-	}
-	return parseChecks(text.Decode(raw))
+	return parseChecks(content)
 }
 
 func parseChecks(content string) ([]string, error) {

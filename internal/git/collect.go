@@ -122,7 +122,7 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = source.Close() }()
+	defer source.Close()
 	target, err := os.Create(to)
 	if err != nil {
 		return err

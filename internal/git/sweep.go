@@ -80,7 +80,7 @@ func (c *Cache) guarded(ctx context.Context, f func() error) error {
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
 		return err
 	}
-	defer func() { _ = lock.Close() }()
+	defer lock.Close()
 	return f()
 }
 
@@ -166,7 +166,7 @@ func worn(dir string, now time.Time) bool {
 
 func held(dir string) bool {
 	lock := flock.New(filepath.Join(dir, leaseFile), flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Close() }()
+	defer lock.Close()
 	free, err := lock.TryLock()
 	return err == nil && !free
 }

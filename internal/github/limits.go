@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,16 +55,11 @@ func limitIn(resp *http.Response, body []byte, graphql bool, now time.Time, atte
 }
 
 func graphQLLimited(body []byte) bool {
-	var reply struct{ Errors []struct{ Type string } }
-	if !bytes.Contains(body, []byte("RATE_LIMIT")) || json.Unmarshal(body, &reply) != nil {
-		return false
-	}
-	for _, e := range reply.Errors {
-		if strings.HasPrefix(e.Type, "RATE_LIMIT") {
-			return true
-		}
-	}
-	return false
+	type failure struct{ Type string }
+	var reply struct{ Errors []failure }
+	limit := func(f failure) bool { return strings.HasPrefix(f.Type, "RATE_LIMIT") }
+	return bytes.Contains(body, []byte("RATE_LIMIT")) && json.Unmarshal(body, &reply) == nil &&
+		slices.ContainsFunc(reply.Errors, limit)
 }
 
 // obey pauses every request that the limit covers, not only the one that met it.

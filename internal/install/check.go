@@ -15,6 +15,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"felipe/internal/config"
+	"felipe/internal/proc"
 	"felipe/systemd"
 )
 
@@ -35,7 +36,7 @@ func (h *host) refuse(c Choice, units map[string]string) error {
 	if goRun.MatchString(h.Binary) {
 		return fmt.Errorf(`%s is a temporary binary of "go run": run "go install ./cmd/felipe", and install with that one`, h.Binary)
 	}
-	if _, err := h.tool("systemctl"); err != nil {
+	if _, err := proc.Find("systemctl", h.Environ); err != nil {
 		return fmt.Errorf(`%w: without systemd, run "felipe decide", which keeps its own schedule, or write the units with --dir`, err)
 	}
 	if err := h.reach("the binary", h.Binary, 0o001); err != nil {
@@ -54,7 +55,7 @@ func (h *host) refuse(c Choice, units map[string]string) error {
 
 // settings are those that a unit will see, which are not the shell's.
 func (h *host) settings() (*config.Settings, error) {
-	return config.Load(h.rooted(h.Config), append([]string{"HOME=" + getenv(h.Environ, "HOME")}, h.unitEnv()...))
+	return config.Load(h.rooted(h.Config), append([]string{"HOME=" + proc.Getenv(h.Environ, "HOME")}, h.unitEnv()...))
 }
 
 func (h *host) reachSettings(s *config.Settings, c Choice) error {
@@ -76,8 +77,10 @@ func (h *host) reachCommand(setting, command string) error {
 	if len(words) == 0 {
 		return nil
 	}
-	program, ok := find(words[0], h.unitPath())
-	if !ok {
+	// A unit does not start in this directory, so a relative path would find nothing.
+	relative := strings.Contains(words[0], "/") && !filepath.IsAbs(words[0])
+	program, err := proc.Find(words[0], h.unitEnv())
+	if err != nil || relative {
 		return fmt.Errorf("%s: the units would not find %s in %s: install it there, or give its absolute path",
 			setting, words[0], strings.Join(h.unitPath(), ":"))
 	}
@@ -159,7 +162,7 @@ func (h *host) settingsNotes(s *config.Settings) []string {
 	var notes, onlyInShell []string
 	for _, entry := range h.Environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if forFelipe.MatchString(name) && getenv(s.Environ, name) != value {
+		if forFelipe.MatchString(name) && proc.Getenv(s.Environ, name) != value {
 			onlyInShell = append(onlyInShell, name)
 		}
 	}

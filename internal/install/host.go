@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,21 +54,12 @@ func (h *host) rooted(file string) string {
 	return file
 }
 
-func getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // unitPath is the installing shell's PATH, as far as a unit can use it. Taking it whole finds a
 // model command that is chosen later, its interpreter, and the tools that an agent calls.
 func (h *host) unitPath() []string {
-	dirs := filepath.SplitList(getenv(h.Environ, "PATH"))
+	dirs := filepath.SplitList(proc.Getenv(h.Environ, "PATH"))
 	if !h.System {
-		dirs = append(dirs, filepath.Join(getenv(h.Environ, "HOME"), ".local/bin"))
+		dirs = append(dirs, filepath.Join(proc.Getenv(h.Environ, "HOME"), ".local/bin"))
 	}
 	var kept []string
 	for _, dir := range append(dirs, "/usr/local/bin", "/usr/bin", "/bin") {
@@ -88,39 +78,15 @@ func (h *host) unitEnv() []string {
 		return append(env, "HOME="+systemHome)
 	}
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"} {
-		if dir := getenv(h.Environ, name); filepath.IsAbs(dir) {
+		if dir := proc.Getenv(h.Environ, name); filepath.IsAbs(dir) {
 			env = append(env, name+"="+dir)
 		}
 	}
 	return env
 }
 
-// find looks for a program in dirs; exec.LookPath knows only this process's PATH.
-func find(program string, dirs []string) (string, bool) {
-	if filepath.IsAbs(program) {
-		dirs = []string{"/"}
-	} else if strings.Contains(program, "/") {
-		return "", false
-	}
-	for _, dir := range dirs {
-		file := filepath.Join(dir, program)
-		if info, err := os.Stat(file); err == nil && filepath.IsAbs(file) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return file, true
-		}
-	}
-	return "", false
-}
-
-func (h *host) tool(name string) (string, error) {
-	file, ok := find(name, filepath.SplitList(getenv(h.Environ, "PATH")))
-	if !ok {
-		return "", fmt.Errorf("%s is not on PATH", name)
-	}
-	return file, nil
-}
-
 func (h *host) run(ctx context.Context, name string, args ...string) (string, error) {
-	file, err := h.tool(name)
+	file, err := proc.Find(name, h.Environ)
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/claim"
+	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
@@ -57,7 +58,10 @@ type memory struct {
 
 func (l *Lander) newJob(ref hitl.Ref) *job {
 	l.once.Do(func() { l.merger, l.slots = merge.New(l.GitHub), make(chan struct{}, l.Settings.Concurrency) })
-	return &job{Lander: l, ref: ref, log: l.Log.With().Stringer("pr", ref).Logger()}
+	return &job{
+		Lander: l, ref: ref, log: l.Log.With().Stringer("pr", ref).Logger(),
+		cache: cache{contains: map[git.Pair]bool{}},
+	}
 }
 
 func (j *job) item(outcome loop.Outcome, reason string) loop.Item {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"felipe/hitl"
@@ -169,9 +170,6 @@ func (l *Lander) readConversation(ctx context.Context, p poll, pr pull.Snapshot)
 
 // markPushed marks the records whose commits reached the branch: the head that came next contains them.
 func (j *job) markPushed(ctx context.Context, pr pull.Snapshot, records []record) error {
-	if j.cache.contains == nil {
-		j.cache.contains = map[git.Pair]bool{}
-	}
 	for i := range records {
 		r, after := &records[i], pr.Head
 		if i+1 < len(records) {
@@ -198,11 +196,4 @@ func (v view) unchanged(t hitl.Target) bool {
 	return v.mayWorkOn() && v.pr.Is(t)
 }
 
-func latest(first time.Time, others ...time.Time) time.Time {
-	for _, t := range others {
-		if t.After(first) {
-			first = t
-		}
-	}
-	return first
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

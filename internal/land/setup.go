@@ -1,19 +1,17 @@
 package land
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"felipe/internal/git"
 	"felipe/internal/text"
@@ -56,134 +54,79 @@ func readSetup(ctx context.Context, repo *git.Repo, commit string) (s setup, err
 	return s, nil
 }
 
+// hooksTOML is the form of the hooks file. A pointer is for a key whose default is not zero.
+type hooksTOML struct {
+	Version int        `toml:"version"`
+	Enabled bool       `toml:"hooks_enabled"`
+	Hooks   []hookTOML `toml:"hooks"`
+}
+
+type hookTOML struct {
+	Name    string   `toml:"name"`
+	Event   string   `toml:"event"`
+	Enabled *bool    `toml:"enabled"`
+	Command []string `toml:"command"`
+	Seconds *int     `toml:"timeout_sec"`
+	OnError string   `toml:"on_error"`
+}
+
 // parseHooks returns the enabled hooks. It refuses a key that it does not know: a misspelt on_error would
 // turn a guard off.
-func parseHooks(source string) ([]hook, error) {
-	var values map[string]any // TOML's own types, which the tables below check one key at a time
-	if err := toml.Unmarshal([]byte(source), &values); err != nil {
-		return nil, syntaxError(source, err)
+func parseHooks(source string) (hooks []hook, err error) {
+	file := hooksTOML{Version: 1, Enabled: true}
+	if err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(&file); err != nil {
+		return nil, withLine(source, err)
 	}
-	if len(values) == 0 {
-		return nil, nil
+	if file.Version != 1 {
+		return nil, errors.New("version must be 1")
 	}
-	lines := keyLines(source)
-	top := table{values: values, lines: lines[0]}
-	top.only("version", "hooks_enabled", "hooks")
-	top.check("version", field[int64](&top, "version", 1, "1") == 1, "1")
-	enabled := field(&top, "hooks_enabled", true, "true or false")
-	entries := field[[]any](&top, "hooks", nil, "a list of [[hooks]] tables")
-	var hooks []hook
-	for i, entry := range entries {
-		values, ok := entry.(map[string]any)
-		top.check("hooks", ok, "a list of [[hooks]] tables")
-		t := table{values: values, lines: map[string]int{"": lines[0]["hooks"]}} // an inline table
-		if i+1 < len(lines) {
-			t.lines = lines[i+1]
+	for i, entry := range file.Hooks {
+		h, err := entry.hook()
+		if err != nil {
+			return nil, fmt.Errorf("hook %d: %w", i+1, err)
 		}
-		if h, on := t.hook(); on && enabled {
+		if file.Enabled && *cmp.Or(entry.Enabled, new(true)) {
 			hooks = append(hooks, h)
 		}
-		top.err = cmp.Or(top.err, t.err)
-	}
-	if top.err != nil {
-		return nil, top.err
 	}
 	return hooks, nil
 }
 
-func syntaxError(source string, err error) error {
+// withLine quotes the line that the decoder stopped at.
+func withLine(source string, err error) error {
 	decode, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return err
 	}
 	row, _ := decode.Position()
 	lines := strings.Split(source, "\n")
-	return fmt.Errorf("line %d (%s): %s", row, text.Head(text.Line(lines[max(min(row, len(lines)), 1)-1]), 60), strings.TrimPrefix(decode.Error(), "toml: "))
+	line := text.Head(text.Line(lines[max(min(row, len(lines)), 1)-1]), 60)
+	cause := wrongType.ReplaceAllString(strings.TrimPrefix(decode.Error(), "toml: "), "no $1 belongs here")
+	return fmt.Errorf("line %d (%s): %s", row, line, cause)
 }
 
-// A table is one table of the file, and the first thing that was wrong in it.
-type table struct {
-	values map[string]any
-	lines  map[string]int // by key; "" is the header
-	err    error
-}
+// wrongType is a message of the decoder that goes on to name Go's types.
+var wrongType = regexp.MustCompile(`^cannot decode TOML (\w+).*`)
 
-func (t *table) hook() (h hook, enabled bool) {
-	const events, command, seconds, onError = `"loop_start" or "loop_end"`, `an array of strings, such as ["./check.sh", "--all"]`,
-		"a whole number of seconds, from 1 to 86400", `"continue" or "abort"`
-	t.only("name", "event", "enabled", "command", "timeout_sec", "on_error")
-	word := func(key, otherwise, want string) string {
-		return strings.ToLower(strings.TrimSpace(field(t, key, otherwise, want)))
+func (t hookTOML) hook() (hook, error) {
+	seconds := *cmp.Or(t.Seconds, new(int(defaultHookTimeout.Seconds())))
+	onError := strings.ToLower(strings.TrimSpace(t.OnError))
+	h := hook{
+		name:    cmp.Or(t.Name, strings.Join(t.Command, " ")),
+		event:   event(strings.ToLower(strings.TrimSpace(t.Event))),
+		command: t.Command,
+		timeout: time.Duration(seconds) * time.Second,
+		abort:   onError == "abort",
 	}
-	h.event = event(word("event", "", events))
-	t.check("event", h.event == loopStart || h.event == loopEnd, events)
-	for _, item := range field[[]any](t, "command", nil, command) {
-		arg, ok := item.(string)
-		t.check("command", ok, command)
-		h.command = append(h.command, arg)
+	switch {
+	case h.event != loopStart && h.event != loopEnd:
+		return h, errors.New(`event must be "loop_start" or "loop_end"`)
+	case len(h.command) == 0 || h.command[0] == "":
+		return h, errors.New(`command must be an array of strings, such as ["./check.sh", "--all"]`)
+	case seconds < 1 || seconds > maxHookSeconds:
+		return h, fmt.Errorf("timeout_sec must be a whole number of seconds, from 1 to %d", maxHookSeconds)
+	case !slices.Contains([]string{"", "continue", "abort"}, onError):
+		return h, errors.New(`on_error must be "continue" or "abort"`)
 	}
-	t.check("command", len(h.command) > 0 && h.command[0] != "", command)
-	h.name = field(t, "name", strings.Join(h.command, " "), "a string")
-	limit := field(t, "timeout_sec", int64(defaultHookTimeout/time.Second), seconds)
-	t.check("timeout_sec", limit > 0 && limit <= maxHookSeconds, seconds)
-	h.timeout = time.Duration(limit) * time.Second
-	choice := word("on_error", "continue", onError)
-	h.abort = choice == "abort"
-	t.check("on_error", h.abort || choice == "continue", onError)
-	return h, field(t, "enabled", true, "true or false")
-}
-
-func field[T any](t *table, key string, otherwise T, want string) T {
-	given, set := t.values[key]
-	if !set {
-		return otherwise
-	}
-	value, ok := given.(T)
-	t.check(key, ok, want)
-	return value
-}
-
-func (t *table) check(key string, ok bool, want string) {
-	if !ok {
-		t.fail(key, key+" must be "+want)
-	}
-}
-
-func (t *table) only(known ...string) {
-	for _, key := range slices.Sorted(maps.Keys(t.values)) {
-		if !slices.Contains(known, key) {
-			t.fail(key, fmt.Sprintf("the key %q is not one of %s", text.Head(key, 60), strings.Join(known, ", ")))
-		}
-	}
-}
-
-func (t *table) fail(key, says string) {
-	if t.err == nil {
-		t.err = fmt.Errorf("line %d: %s", cmp.Or(t.lines[key], t.lines[""], 1), says)
-	}
-}
-
-// keyLines finds the line of each key: first of those at the top, then of each [[hooks]] table's. The
-// decoder keeps no positions. The source is valid TOML.
-func keyLines(source string) []map[string]int {
-	tables := []map[string]int{{}}
-	current := tables[0]
-	var p unstable.Parser
-	for p.Reset([]byte(source)); p.NextExpression(); {
-		e := p.Expression()
-		keys := e.Key()
-		keys.Next()
-		key := string(keys.Node().Data)
-		line := 1 + bytes.Count(p.Data()[:keys.Node().Raw.Offset], []byte("\n"))
-		switch {
-		case e.Kind == unstable.KeyValue:
-			current[key] = line
-		case e.Kind == unstable.ArrayTable && key == "hooks" && keys.IsLast():
-			current = map[string]int{"": line}
-			tables = append(tables, current)
-		default:
-			tables[0][key], current = line, map[string]int{}
-		}
-	}
-	return tables
+	return h, nil
 }

@@ -53,23 +53,23 @@ func TestHooksFileVariants(t *testing.T) {
 	}
 }
 
-func TestBadHooksFileNamesLineAndKey(t *testing.T) {
+func TestBadHooksFileNamesThePlaceAndTheKey(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"version = 1", "version = 2", "line 1: version must be 1"},
-		{"hooks_enabled = true", `hooks_enabled = "yes"`, "line 2: hooks_enabled must be"},
-		{"on_error", "onerror", `line 10: the key "onerror"`},
-		{`"abort"`, `"stop"`, "line 10: on_error must be"},
+		{"version = 1", "version = 2", "version must be 1"},
+		{"hooks_enabled = true", `hooks_enabled = "yes"`, `line 2 (hooks_enabled = "yes"): no string belongs here`},
+		{"on_error", "onerror", `line 10 (onerror = "abort"): unknown`},
+		{`"abort"`, `"stop"`, "hook 1: on_error must be"},
 		{`"abort"`, `abort`, "line 10 (on_error = abort)"},
 		{`"abort"`, `“abort”`, "line 10 (on_error"},
-		{"timeout_sec = 5", "timeout_sec = 0", "line 9: timeout_sec must be"},
+		{"timeout_sec = 5", "timeout_sec = 0", "hook 1: timeout_sec must be"},
 		{"timeout_sec = 5", "timeout_sec = 5\ntimeout_sec = 6", "line 10 (timeout_sec"},
-		{`["tidy"]`, `"tidy --all"`, "line 14: command must be an array"},
-		{`["tidy"]`, `["tidy", 1]`, "line 14: command must be an array"},
-		{`command = ["tidy"]`, "", "line 12: command must be"},
-		{`"loop_end"`, `"end"`, "line 13: event must be"},
-		{"[[hooks]]\nevent", "[[hook]]\nevent", `line 12: the key "hook"`},
-		{hooksSample, "version = 1\n[hooks]\nevent = 'loop_end'", "line 2: hooks must be a list"},
-		{hooksSample, "version = 1\nhooks = [{event = 'x'}]", "line 2: event must be"},
+		{`["tidy"]`, `"tidy --all"`, `line 14 (command = "tidy --all"): no string`},
+		{`["tidy"]`, `["tidy", 1]`, `line 14 (command = ["tidy", 1]): no integer`},
+		{`command = ["tidy"]`, "", "hook 2: command must be"},
+		{`"loop_end"`, `"end"`, "hook 2: event must be"},
+		{"[[hooks]]\nevent", "[[hook]]\nevent", "line 12 ([[hook]])"},
+		{hooksSample, "version = 1\n[hooks]\nevent = 'loop_end'", "hook 1: command must be"},
+		{hooksSample, "version = 1\nhooks = [{event = 'x'}]", "hook 1: event must be"},
 	} {
 		if _, err := parseHooks(strings.Replace(hooksSample, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.to, err, c.want)

@@ -6,6 +6,7 @@ package loop
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -70,13 +71,10 @@ func Summary(items []Item) string {
 		return "nothing to do"
 	}
 	counts := map[Outcome]int{}
-	var outcomes []Outcome
 	for _, item := range items {
-		if counts[item.Outcome]++; counts[item.Outcome] == 1 {
-			outcomes = append(outcomes, item.Outcome)
-		}
+		counts[item.Outcome]++
 	}
-	slices.SortFunc(outcomes, func(a, b Outcome) int {
+	outcomes := slices.SortedFunc(maps.Keys(counts), func(a, b Outcome) int {
 		return cmp.Or(a.rank()-b.rank(), counts[b]-counts[a], cmp.Compare(a, b))
 	})
 	parts := make([]string, len(outcomes))

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -51,10 +52,7 @@ func (d Digest) text(secrets text.Secrets) string {
 	}
 	news := d.news()
 	for i, item := range news {
-		subject := item.PR
-		if subject == "" {
-			subject = fmt.Sprintf("issue %d", item.Issue)
-		}
+		subject := cmp.Or(item.PR, fmt.Sprintf("issue %d", item.Issue))
 		line := fmt.Sprintf("\n• %s %s", clean(subject, 150), item.Outcome)
 		if item.Decision != "" && item.Outcome != loop.Deferred {
 			line += " (" + clean(item.Decision, 30) + ")"

@@ -61,21 +61,15 @@ type slackMessage struct {
 
 func request(ctx context.Context, o Options, d Digest) (*http.Request, error) {
 	body, header := []byte(d.text(o.Secrets)), http.Header{}
-	switch o.Format {
-	case "", "slack":
-		var err error
-		if body, err = json.Marshal(slackMessage{Text: string(body)}); err != nil {
-			return nil, err
-		}
-		header.Set("Content-Type", "application/json")
-	case "ntfy":
+	if o.Format == "ntfy" {
 		header.Set("Content-Type", "text/plain; charset=utf-8")
 		header.Set("Title", "Felipe")
 		if d.failed() {
 			header.Set("Tags", "warning")
 		}
-	default:
-		return nil, fmt.Errorf("FELIPE_WEBHOOK_FORMAT must be slack or ntfy, not %q", o.Format)
+	} else {
+		body, _ = json.Marshal(slackMessage{Text: string(body)}) // a string and three booleans cannot fail
+		header.Set("Content-Type", "application/json")
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, o.URL, bytes.NewReader(body))
 	if err != nil {

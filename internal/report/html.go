@@ -112,17 +112,15 @@ func (d Decision) ForPerson() bool {
 	return d.Kind == "defer" || d.Kind == advice
 }
 
+var page = template.Must(template.New("page").Funcs(template.FuncMap{
+	"line":    text.Line,
+	"percent": func(f float64) string { return fmt.Sprintf("%.2f%%", max(f, 0)) },
+}).Parse(pageSource))
+
 // HTML is the report as one page, which runs no script and loads nothing.
 func (r Report) HTML() (string, error) {
-	page, err := template.New("page").Funcs(template.FuncMap{
-		"line":    text.Line,
-		"percent": func(f float64) string { return fmt.Sprintf("%.2f%%", max(f, 0)) },
-	}).Parse(pageSource)
-	if err != nil {
-		return "", err
-	}
 	var b strings.Builder
-	err = page.Execute(&b, struct {
+	err := page.Execute(&b, struct {
 		Report
 		Period         string
 		Figures        []figure
