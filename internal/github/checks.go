@@ -14,7 +14,9 @@ import (
 )
 
 const checkFields = `
-fragment SuiteFields on CheckSuite { databaseId app { slug } workflowRun { event workflow { databaseId name } } }
+fragment SuiteFields on CheckSuite {
+  databaseId status conclusion app { slug } workflowRun { databaseId runAttempt event workflow { databaseId name } }
+}
 fragment CheckFields on Commit {
   oid
   statusCheckRollup {
@@ -27,7 +29,7 @@ fragment CheckFields on Commit {
       }
     }
   }
-  checkSuites(last: 100) { nodes { status conclusion ...SuiteFields } }
+  checkSuites(last: 100) { nodes { ...SuiteFields } }
 }`
 
 const checksQuery = `query Checks($owner: String!, $name: String!, $oid: GitObjectID!, $checksAfter: String) {
@@ -54,8 +56,10 @@ type suiteNode struct {
 	Status, Conclusion string
 	App                struct{ Slug string }
 	WorkflowRun        struct {
-		Event    string
-		Workflow struct {
+		DatabaseID int64
+		RunAttempt int
+		Event      string
+		Workflow   struct {
 			DatabaseID int64
 			Name       string
 		}
@@ -64,6 +68,16 @@ type suiteNode struct {
 
 func (s suiteNode) source() string {
 	return fmt.Sprintf("%s/%d/%s", s.App.Slug, s.WorkflowRun.Workflow.DatabaseID, s.WorkflowRun.Event)
+}
+
+func (s suiteNode) run() pull.WorkflowRun {
+	if s.WorkflowRun.DatabaseID == 0 {
+		return pull.WorkflowRun{}
+	}
+	return pull.WorkflowRun{
+		ID: s.WorkflowRun.DatabaseID, Attempt: s.WorkflowRun.RunAttempt, Event: s.WorkflowRun.Event,
+		Finished: s.Status == "COMPLETED", AwaitsApproval: s.Conclusion == "ACTION_REQUIRED",
+	}
 }
 
 // Checks reads the checks on a commit. Checks that the token may not read are no error, but not Read.
@@ -106,6 +120,7 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 		all = append(all, pull.Check{
 			Name: n.Name, Source: n.CheckSuite.source(), RunID: n.DatabaseID, Actions: n.CheckSuite.App.Slug == "github-actions", Result: result,
 			Summary: text.Head(strings.TrimSpace(n.Title+"\n"+n.Summary), 2000), URL: n.DetailsURL, Finished: n.CompletedAt,
+			Run: n.CheckSuite.run(),
 		})
 		if shown[suite] == nil {
 			shown[suite] = map[pull.Result]bool{}
@@ -126,7 +141,9 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 		}
 		silent := result == pull.Running && !jobs[pull.Running] || (result == pull.Fail || result == pull.Cancelled) && jobs == nil
 		if s.WorkflowRun.Event != "" && s.DatabaseID == newest[s.source()] && silent {
-			all = append(all, pull.Check{Name: s.WorkflowRun.Workflow.Name, Source: "workflow/" + s.source(), Result: result})
+			all = append(all, pull.Check{
+				Name: s.WorkflowRun.Workflow.Name, Source: "workflow/" + s.source(), Run: s.run(), Result: result,
+			})
 		}
 	}
 	return pull.FoldChecks(all)

@@ -48,6 +48,7 @@ type Check struct {
 	Source   string // with Name, what a later run supersedes: the App, workflow and event
 	RunID    int64  // zero for a commit status or a workflow run
 	Actions  bool   // RunID is also an Actions job's, which has a log
+	Run      WorkflowRun
 	Result   Result
 	Summary  string
 	URL      string

@@ -101,6 +101,9 @@ func (r *Repo) setRef(name, sha string, a act) {
 		kind = "force_push"
 	}
 	r.activity = append(r.activity, Activity{name, before, sha, a.by, kind, a.at})
+	if ci := r.tipCI[branch]; ci != nil && sha != "" {
+		r.s.callbacks = append(r.s.callbacks, func() { r.SetChecks(sha, ci(sha)...) })
+	}
 	for _, it := range cmp.Or(r.parent, r).items {
 		if it.pr == nil || !it.open {
 			continue

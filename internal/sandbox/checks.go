@@ -29,6 +29,7 @@ type Check struct {
 	Status      bool   // a commit status
 	App         string // default: github-actions
 	Workflow    string // default: CI
+	Event       string // that started the workflow; default: pull_request
 	NoJob       bool   // a workflow run with no job to show, as when it awaits approval
 	Log         string
 	Annotations []Annotation
@@ -58,7 +59,7 @@ type run struct {
 }
 
 func (c Check) sameSuite(other Check) bool {
-	return c.Status == other.Status && c.App == other.App && c.Workflow == other.Workflow
+	return c.Status == other.Status && c.App == other.App && c.Workflow == other.Workflow && c.Event == other.Event
 }
 
 func (c Check) same(other Check) bool {
@@ -101,6 +102,12 @@ func (r *Repo) setChecks(sha string, checks []Check, at time.Time) {
 func (r *Repo) OnHead(ci func(pr PR, head string) []Check) {
 	defer r.s.lock()()
 	r.ci = ci
+}
+
+// OnTip is the CI of a branch. It is called for each new tip, and what it returns is reported on that commit.
+func (r *Repo) OnTip(branch string, ci func(sha string) []Check) {
+	defer r.s.lock()()
+	r.tipCI[branch] = ci
 }
 
 // Checks lists what was reported on a commit, oldest first, superseded runs and statuses too.

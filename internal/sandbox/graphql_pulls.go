@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -111,10 +112,14 @@ func progress(r Result) (status string, conclusion any) {
 	return "COMPLETED", r
 }
 
-func suiteNode(c *run) fields {
+func (r *Repo) suiteNode(c *run, result Result) fields {
 	node := fields{"databaseId": c.suite, "app": fields{"slug": c.App}, "workflowRun": nil}
+	node["status"], node["conclusion"] = progress(result)
 	if c.App == actions {
-		node["workflowRun"] = fields{"event": "pull_request", "workflow": fields{"databaseId": crc32.ChecksumIEEE([]byte(c.Workflow)), "name": c.Workflow}}
+		node["workflowRun"] = fields{
+			"databaseId": c.suite, "runAttempt": r.attempt(c.suite), "event": cmp.Or(c.Event, "pull_request"),
+			"workflow": fields{"databaseId": crc32.ChecksumIEEE([]byte(c.Workflow)), "name": c.Workflow},
+		}
 	}
 	return node
 }
@@ -132,9 +137,7 @@ func (q *query) commitNode(r *Repo, sha string, path []any) fields {
 		}
 	}
 	out := fields{"oid": sha, "statusCheckRollup": nil, "checkSuites": nodes(suites, func(c *run) fields {
-		node := suiteNode(c)
-		node["status"], node["conclusion"] = progress(results[c.suite])
-		return node
+		return r.suiteNode(c, results[c.suite])
 	})}
 	listed := slices.DeleteFunc(slices.Clone(r.checks[sha]), func(c *run) bool { return c.NoJob || c.Status && !slices.Contains(newest, c) })
 	if len(listed) == 0 {
@@ -150,7 +153,7 @@ func (q *query) commitNode(r *Repo, sha string, path []any) fields {
 		case r.settings.UnreadableChecks:
 			return q.fail("FORBIDDEN", q.inaccessible(), slices.Concat(path, []any{"statusCheckRollup", "contexts", "nodes", at})...)
 		}
-		node := fields{"__typename": "CheckRun", "databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "detailsUrl": link, "checkSuite": suiteNode(c)}
+		node := fields{"__typename": "CheckRun", "databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "detailsUrl": link, "checkSuite": r.suiteNode(c, results[c.suite])}
 		if node["status"], node["conclusion"] = progress(c.Result); c.Result != Pending {
 			node["completedAt"] = c.at
 		}

@@ -36,7 +36,7 @@ func (q *query) runs() fields {
 		}
 	}
 	return fields{"object": fields{"checkSuites": nodes(suites, func(suite []*run) fields {
-		node := suiteNode(suite[0])
+		node := q.repo.suiteNode(suite[0], outcome(suite))
 		node["checkRuns"] = nodes(suite, func(c *run) fields {
 			node := fields{"databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "startedAt": c.at}
 			if node["status"], node["conclusion"] = progress(c.Result); c.Result != Pending {

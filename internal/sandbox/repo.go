@@ -69,6 +69,9 @@ type Repo struct {
 	classic  map[string]Rules
 	queue    []*item
 	ci       func(pr PR, head string) []Check
+	tipCI    map[string]func(sha string) []Check // by branch
+	rerunCI  func(Rerun) []Check
+	reruns   []Rerun
 }
 
 // AddRepo creates owner/name with one commit.
@@ -92,7 +95,7 @@ func (s *Sandbox) addRepo(name, branch string, st *store) *Repo {
 	}
 	r := &Repo{
 		s: s, id: s.newID(), name: name, branch: branch, store: st, roles: Roles{}, refs: map[string]string{},
-		checks: map[string][]*run{}, classic: map[string]Rules{},
+		checks: map[string][]*run{}, classic: map[string]Rules{}, tipCI: map[string]func(string) []Check{},
 	}
 	r.roles[strings.ToLower(r.owner())] = Admin
 	s.repos[strings.ToLower(name)], s.byID[r.id] = r, r

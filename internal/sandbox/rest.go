@@ -51,6 +51,8 @@ var routes = []route{
 	{"POST statuses/{id}", Write, withBody((*call).createStatus)},
 	{"GET check-runs/{id}/annotations", Read, (*call).listAnnotations},
 	{"GET actions/jobs/{id}/logs", Read, (*call).getLog},
+	{"GET actions/runs/{id}", Read, (*call).getWorkflowRun},
+	{"POST actions/runs/{id}/rerun-failed-jobs", Write, (*call).rerunFailedJobs},
 
 	{"GET git/matching-refs/{name}", Read, (*call).listRefs},
 	{"GET git/ref/{name}", Read, (*call).getRef},
