@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -67,7 +65,7 @@ func (a *app) load() (*session, error) {
 	s.host, _ = auth.DefaultHost()
 	s.token, _ = auth.TokenForHost(s.host)
 	s.token = strings.TrimSpace(s.token)
-	s.secrets = text.NewSecrets(s.token, cfg.LLMAPIKey, cfg.WebhookURL).WithForeign(keys...)
+	s.secrets = text.NewSecrets(append(cfg.Secrets(), s.token)...).WithForeign(keys...)
 	a.stdout, a.stderr = s.secrets.Writer(a.stdout), s.secrets.Writer(a.stderr)
 
 	s.log = zerolog.New(zerolog.ConsoleWriter{Out: zerolog.SyncWriter(a.stderr), NoColor: true, TimeFormat: time.RFC3339}).
@@ -77,8 +75,9 @@ func (a *app) load() (*session, error) {
 	}
 	if cfg.HasModel() {
 		client, err := llm.New(llm.Options{
-			BaseURL: cfg.LLMBaseURL, Model: cfg.LLMModel, APIKey: cfg.LLMAPIKey, Command: cfg.LLMCommand, Timeout: cfg.LLMTimeout,
-			Concurrency: cfg.Concurrency, Secrets: s.secrets, Environ: cfg.Environ, Log: s.log,
+			BaseURL: cfg.LLMBaseURL, Model: cfg.LLMModel, APIKey: cfg.LLMAPIKey, Command: cfg.LLMCommand,
+			Timeout: cfg.LLMTimeout, MaxTokens: cfg.LLMMaxTokens, Concurrency: cfg.Concurrency,
+			Secrets: s.secrets, Environ: cfg.Environ, Log: s.log,
 		})
 		if err != nil {
 			return s, usageError{err}
@@ -86,45 +85,4 @@ func (a *app) load() (*session, error) {
 		s.model, s.used = client, client.Used
 	}
 	return s, nil
-}
-
-// connect makes the clients for GitHub. With readOnly, the API's refuses every write.
-func (s *session) connect(readOnly bool) error {
-	if s.token == "" {
-		name := "GH_TOKEN"
-		if auth.IsEnterprise(s.host) {
-			name = "GH_ENTERPRISE_TOKEN"
-		}
-		return usagef("there is no token for %s: set %s in %s or the environment, or run 'gh auth login'", s.host, name, s.cfg.ConfigFile)
-	}
-	var err error
-	s.gh, err = github.New(github.Options{
-		Host: s.host, Token: s.token, Secrets: s.secrets, Log: s.log, ReadOnly: readOnly, Ledger: filepath.Join(s.cfg.StateDir, "writes"),
-	})
-	if err != nil {
-		return usageError{fmt.Errorf("GH_HOST: %w", err)}
-	}
-	s.git = git.NewCache(git.Options{Dir: filepath.Join(s.cfg.CacheDir, "git"), Token: s.token, Environ: s.cfg.Environ, Log: s.log})
-	return nil
-}
-
-// open is load and connect.
-func (a *app) open(readOnly bool) (*session, error) {
-	s, err := a.load()
-	if err != nil {
-		return s, err
-	}
-	return s, s.connect(readOnly)
-}
-
-// openQueue is open for the commands that cannot work without a queue.
-func (a *app) openQueue(readOnly bool) (*session, error) {
-	s, err := a.load()
-	if err != nil {
-		return s, err
-	}
-	if err := s.cfg.NeedQueue(); err != nil {
-		return s, usageError{err}
-	}
-	return s, s.connect(readOnly)
 }

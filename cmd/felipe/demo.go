@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"felipe/internal/demo"
-	"felipe/internal/git"
 )
 
 func newDemoCmd(a *app) *cobra.Command {
@@ -21,7 +20,7 @@ func newDemoCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := git.Version(cmd.Context()); err != nil {
+			if err := needGit(); err != nil {
 				return err
 			}
 			dir, err := os.MkdirTemp("", "felipe-demo-")

@@ -35,7 +35,7 @@ func newDoctorCmd(a *app) *cobra.Command {
 				}
 			}
 			report(settingsFinding(s.cfg.ConfigFile))
-			noToken := s.connect(true)
+			noToken := s.signIn(true)
 			(&doctor.Doctor{GitHub: s.gh, NoToken: noToken, Git: s.git, Model: s.model, Settings: s.cfg, Secrets: s.secrets, Report: report}).Run(cmd.Context())
 			return result
 		},

@@ -29,7 +29,7 @@ func TestTheExampleLoadsOnceFilledIn(t *testing.T) {
 		t.Errorf("the example's defaults are not the real ones: %s", diff)
 	}
 	// The other samples load too, but for those that need something else.
-	mustLoad(t, regexp.MustCompile(`(?m)^FELIPE_(LLM_COMMAND|PERSONA_FILE|POLICY_FILE).*`).ReplaceAllString(strings.ReplaceAll(filled, "#FELIPE", "FELIPE"), ""))
+	mustLoad(t, regexp.MustCompile(`(?m)^FELIPE_(LLM_COMMAND|PERSONA_FILE|POLICY_FILE|APP_).*`).ReplaceAllString(strings.ReplaceAll(filled, "#FELIPE", "FELIPE"), ""))
 }
 
 func TestTheExampleAndTheDocsListEverySetting(t *testing.T) {

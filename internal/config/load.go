@@ -55,6 +55,7 @@ func Load(file string, environ []string) (*Settings, error) {
 	}
 	l.check(s)
 	l.readPersona(s)
+	l.readApp(s)
 	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
 		s.Environ = append(s.Environ, name+"="+l.vars[name].value)
 	}
@@ -120,17 +121,24 @@ func ReadText(file string, limit int64) (string, error) {
 	return content, nil
 }
 
+// path is the file that a setting names. A path in the settings file must mean the same to a timer as to a shell
+// in any directory.
+func (l *loader) path(name, value string) string {
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return filepath.Join(l.vars["HOME"].value, rest)
+	}
+	if l.vars[name].line > 0 && !filepath.IsAbs(value) {
+		return filepath.Join(filepath.Dir(l.file), value)
+	}
+	return value
+}
+
 func (l *loader) readPersona(s *Settings) {
 	const name = "FELIPE_PERSONA_FILE"
 	if s.PersonaFile == "" {
 		return
 	}
-	// A path in the file must mean the same to a timer as to a shell in any directory.
-	if rest, ok := strings.CutPrefix(s.PersonaFile, "~/"); ok {
-		s.PersonaFile = filepath.Join(l.vars["HOME"].value, rest)
-	} else if l.vars[name].line > 0 && !filepath.IsAbs(s.PersonaFile) {
-		s.PersonaFile = filepath.Join(filepath.Dir(l.file), s.PersonaFile)
-	}
+	s.PersonaFile = l.path(name, s.PersonaFile)
 	content, err := ReadText(s.PersonaFile, maxPersonaBytes)
 	s.Persona = strings.TrimSpace(content)
 	if err != nil {

@@ -25,14 +25,18 @@ type Settings struct {
 	Notify     []string `envconfig:"FELIPE_NOTIFY"`
 	Inbox      bool     `envconfig:"FELIPE_INBOX" default:"false"`
 
-	LLMBaseURL  string        `envconfig:"FELIPE_LLM_BASE_URL" private:"true"`
-	LLMModel    string        `envconfig:"FELIPE_LLM_MODEL"`
-	LLMAPIKey   string        `envconfig:"FELIPE_LLM_API_KEY" private:"true"`
-	LLMCommand  string        `envconfig:"FELIPE_LLM_COMMAND" private:"true"`
-	LLMTimeout  time.Duration `envconfig:"FELIPE_LLM_TIMEOUT" default:"5m" min:"1ms"`
-	Concurrency int           `envconfig:"FELIPE_CONCURRENCY" default:"8" min:"1" max:"1000"`
-	PersonaFile string        `envconfig:"FELIPE_PERSONA_FILE"`
-	DiffBudget  int           `envconfig:"FELIPE_DIFF_BUDGET" default:"48000" min:"1000" max:"4000000"`
+	AppID      string `envconfig:"FELIPE_APP_ID" private:"true"`
+	AppKeyFile string `envconfig:"FELIPE_APP_KEY_FILE" private:"true"`
+
+	LLMBaseURL   string        `envconfig:"FELIPE_LLM_BASE_URL" private:"true"`
+	LLMModel     string        `envconfig:"FELIPE_LLM_MODEL"`
+	LLMAPIKey    string        `envconfig:"FELIPE_LLM_API_KEY" private:"true"`
+	LLMCommand   string        `envconfig:"FELIPE_LLM_COMMAND" private:"true"`
+	LLMTimeout   time.Duration `envconfig:"FELIPE_LLM_TIMEOUT" default:"5m" min:"1ms"`
+	LLMMaxTokens int           `envconfig:"FELIPE_LLM_MAX_TOKENS" default:"0" min:"0"`
+	Concurrency  int           `envconfig:"FELIPE_CONCURRENCY" default:"8" min:"1" max:"1000"`
+	PersonaFile  string        `envconfig:"FELIPE_PERSONA_FILE"`
+	DiffBudget   int           `envconfig:"FELIPE_DIFF_BUDGET" default:"48000" min:"1000" max:"4000000"`
 
 	ApproveMaxLines int      `envconfig:"FELIPE_APPROVE_MAX_LINES" default:"200" min:"1"`
 	RebaseMaxLines  int      `envconfig:"FELIPE_REBASE_MAX_LINES" default:"100" min:"1"`
@@ -75,6 +79,8 @@ type Settings struct {
 
 	// Persona is the text of PersonaFile.
 	Persona string `ignored:"true"`
+	// AppKey is the text of AppKeyFile.
+	AppKey string `ignored:"true"`
 	// Environ is the environment over the file, which also carries tokens, proxies and agents' keys.
 	Environ []string `ignored:"true"`
 	// ConfigFile is where the file was looked for. The default one need not exist.

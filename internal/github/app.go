@@ -67,9 +67,11 @@ func (c *Client) Token(ctx context.Context, repo string) (string, error) {
 func (a *appAuth) token(ctx context.Context, owner, rejected string) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	known := a.tokens[owner]
-	if known.Token != rejected && known.ExpiresAt.Sub(a.client.Now()) > tokenMargin {
-		return known.Token, nil
+	for holder, known := range a.tokens {
+		good := known.Token != rejected && known.ExpiresAt.Sub(a.client.Now()) > tokenMargin
+		if good && (holder == owner || owner == "") {
+			return known.Token, nil
+		}
 	}
 	// The installation is looked up each time, as it gets a new id when it is removed and added again.
 	installation, err := a.installation(ctx, owner)
@@ -118,26 +120,33 @@ type Installation struct {
 	Permissions map[string]string // "read" or "write", by names such as "pull_requests"
 }
 
-// appPermissions are those that docs/app.md asks for.
-var appPermissions = []struct{ name, label, level string }{
-	{"actions", "Actions", "write"},
-	{"checks", "Checks", "read"},
-	{"statuses", "Commit statuses", "write"},
-	{"contents", "Contents", "write"},
-	{"issues", "Issues", "write"},
-	{"pull_requests", "Pull requests", "write"},
-	{"workflows", "Workflows", "write"},
+// A Permission is one that docs/app.md asks for.
+type Permission struct {
+	name  string // in the API
+	Label string // as GitHub's pages have it
+	Level string // "read" or "write"
+	For   string // the one thing that needs it; empty if no PR is merged without it
 }
 
-// Missing lists the permissions that Felipe can use and lacks, as GitHub's pages name them: "Checks: read".
-func (i Installation) Missing() []string {
-	var missing []string
-	for _, p := range appPermissions {
-		if granted := i.Permissions[p.name]; granted != p.level && granted != "write" {
-			missing = append(missing, p.label+": "+p.level)
-		}
-	}
-	return missing
+func (p Permission) String() string { return p.Label + ": " + p.Level }
+
+var appPermissions = []Permission{
+	{"actions", "Actions", "read", ""},
+	{"checks", "Checks", "read", ""},
+	{"statuses", "Commit statuses", "read", ""},
+	{"contents", "Contents", "write", ""},
+	{"issues", "Issues", "write", ""},
+	{"pull_requests", "Pull requests", "write", ""},
+	{"actions", "Actions", "write", "re-run failed jobs"},
+	{"statuses", "Commit statuses", "write", "set a reviewer's status"},
+	{"workflows", "Workflows", "write", "rebase over a change to a workflow"},
+}
+
+// Missing lists the permissions that Felipe can use and lacks.
+func (i Installation) Missing() []Permission {
+	return slices.DeleteFunc(slices.Clone(appPermissions), func(p Permission) bool {
+		return i.Permissions[p.name] == p.Level || i.Permissions[p.name] == "write"
+	})
 }
 
 // Installation reads the App's installation for the owner of a repository, which may be a pattern or only
@@ -156,7 +165,7 @@ func (a *appAuth) installation(ctx context.Context, owner string) (Installation,
 	i := slices.IndexFunc(all, func(i Installation) bool {
 		return strings.EqualFold(i.Account.Login, owner) || owner == "" && i.SuspendedAt.IsZero()
 	})
-	const remedy = "open the App's settings on GitHub and choose Install App"
+	const remedy = "open the App's settings on GitHub and choose Install App; see docs/app.md"
 	switch {
 	case i < 0 && owner == "":
 		return Installation{}, signInError{fmt.Errorf("%w anywhere: %s", ErrNotInstalled, remedy)}

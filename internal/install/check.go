@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"felipe/internal/config"
+	"felipe/internal/github"
 	"felipe/internal/proc"
 	"felipe/systemd"
 )
@@ -43,7 +45,7 @@ func (h *host) refuse(c Choice, units map[string]string) error {
 		return err
 	}
 	// The file itself is about to become the account's own.
-	if h.System && (hidden(h.Config) || h.Root == "" && closed(filepath.Dir(h.Config), 0o001)) {
+	if h.System && h.outOfReach(h.Config) {
 		return unreachable("the settings file", h.Config)
 	}
 	// Settings that do not load yet are no obstacle: the notes say what to fill in.
@@ -63,6 +65,10 @@ func (h *host) reachSettings(s *config.Settings, c Choice) error {
 		if err := h.reach("FELIPE_PERSONA_FILE", s.PersonaFile, 0o004); err != nil {
 			return err
 		}
+	}
+	// Its own mode is for the notes: only the account that this install creates should be able to read it.
+	if h.System && s.AppKeyFile != "" && h.outOfReach(strings.TrimPrefix(s.AppKeyFile, h.Root)) {
+		return unreachable("FELIPE_APP_KEY_FILE", s.AppKeyFile)
 	}
 	if slices.ContainsFunc(c.services, func(s systemd.Service) bool { return s.RunsAgent }) {
 		if err := h.reachCommand("FELIPE_AGENT", s.Agent); err != nil {
@@ -112,6 +118,11 @@ func (h *host) reach(what, file string, need fs.FileMode) error {
 func unreachable(what, file string) error {
 	return fmt.Errorf("system units cannot reach %s, %s: they run as %s and see no home or temporary directory. "+
 		"Move it under /usr/local, /opt or /etc/felipe, open to that account, or install with --user", what, file, account)
+}
+
+// outOfReach reports whether a system unit could not open a file even if its account owned it.
+func (h *host) outOfReach(file string) bool {
+	return hidden(file) || h.Root == "" && closed(filepath.Dir(file), 0o001)
 }
 
 // hidden reports whether ProtectHome= or PrivateTmp= covers the file.
@@ -169,18 +180,29 @@ func (h *host) settingsNotes(s *config.Settings) []string {
 	if len(onlyInShell) > 0 {
 		notes = append(notes, "The units do not see this shell's "+strings.Join(onlyInShell, ", ")+". Put what they need in the settings file.")
 	}
-	if !slices.ContainsFunc(s.Environ, signsIn.MatchString) {
-		notes = append(notes, "The settings file has no GH_TOKEN. A unit cannot open gh's keyring, so add one unless gh keeps its token in a file.")
-	}
+	notes = append(notes, h.signInNotes(s)...)
 	if slices.ContainsFunc(s.Environ, schedule.MatchString) {
 		notes = append(notes, "Timers do not read the FELIPE_*_SCHEDULE settings. Change OnCalendar= with systemctl edit.")
 	}
 	return notes
 }
 
+func (h *host) signInNotes(s *config.Settings) []string {
+	variable := github.TokenVariable(cmp.Or(proc.Getenv(s.Environ, "GH_HOST"), "github.com"))
+	isSet := func(name string) bool { return proc.Getenv(s.Environ, name) != "" }
+	switch {
+	case s.AppID != "" && h.System:
+		return []string{fmt.Sprintf("The units read the App's key as %s. If they cannot yet, run: sudo chown %[1]s: %s",
+			account, shellWord(s.AppKeyFile))}
+	case s.AppID != "", isSet(variable), isSet(strings.Replace(variable, "GH", "GITHUB", 1)), isSet("GH_CONFIG_DIR"):
+		return nil
+	}
+	return []string{"The settings file has no " + variable +
+		". A unit cannot open gh's keyring, so add one unless gh keeps its token in a file."}
+}
+
 var (
 	forFelipe = regexp.MustCompile(`^(FELIPE_.*|GH_(TOKEN|ENTERPRISE_TOKEN|HOST|CONFIG_DIR)|GITHUB_TOKEN|(?i:https?_proxy))$`)
-	signsIn   = regexp.MustCompile(`^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_CONFIG_DIR)=.`)
 	schedule  = regexp.MustCompile(`^FELIPE_\w+_SCHEDULE=`)
 	plainWord = regexp.MustCompile(`^[\w./-]+$`)
 )
