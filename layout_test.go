@@ -26,7 +26,7 @@ var rows = []string{
 	"internal/plan",
 	"internal/config internal/proc internal/journal",
 	"internal/github internal/git internal/llm internal/agent internal/notify",
-	"internal/trust internal/merge internal/reconcile internal/rewrite internal/claim",
+	"internal/trust internal/merge internal/reconcile internal/rewrite internal/claim internal/sign",
 	"internal/facts internal/queue internal/branch",
 	"internal/decide internal/escalate internal/resume internal/land internal/review internal/gate internal/install",
 	"internal/backtest internal/status internal/report internal/doctor",

@@ -16,6 +16,7 @@ import (
 	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/git"
+	"felipe/internal/github"
 	"felipe/internal/llm"
 	"felipe/internal/loop"
 	"felipe/internal/pull"
@@ -80,7 +81,7 @@ func (w *world) open(name string, checks []sandbox.Check) sandbox.PR {
 }
 
 func (w *world) merge(pr sandbox.PR, method pull.Method) {
-	w.check(w.hub.Client("owner").Merge(w.Context(), hitl.Target{PR: pr.Ref(), Head: pr.Head(), Base: "main"}, method))
+	w.check(w.hub.Client("owner").Merge(w.Context(), hitl.Target{PR: pr.Ref(), Head: pr.Head(), Base: "main"}, github.Landing{Method: method}))
 }
 
 func (w *world) commit(files sandbox.Files, checks ...sandbox.Check) string {

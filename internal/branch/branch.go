@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"felipe/internal/config"
 	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/llm"
@@ -26,9 +27,10 @@ var ErrUpToDate = errors.New("it is up to date, though GitHub does not show that
 
 // A Pusher changes the branches of pull requests.
 type Pusher struct {
-	GitHub *github.Client
-	Git    *git.Cache
-	Model  llm.Model // resolves conflicts; may be nil
+	GitHub   *github.Client
+	Git      *git.Cache
+	Settings *config.Settings
+	Model    llm.Model // resolves conflicts; may be nil
 }
 
 // A Recorder writes down a new head before its push, and returns the PR as it has just read it. It fails if the head
@@ -38,13 +40,9 @@ type Recorder func(rewrite.Rebased) (pull.Snapshot, error)
 // Rebase brings a PR up to date with its base. at dates the commits, so that a clean rebase can be repeated.
 // The errors are ErrUpToDate, those of [rewrite.Rebase] and of Push, and the recorder's.
 func (p Pusher) Rebase(ctx context.Context, pr pull.Snapshot, at time.Time, record Recorder) (head string, err error) {
-	job := rewrite.RebaseJob{Pair: git.Pair{Base: pr.BaseTip, Head: pr.Head}, Title: pr.Title, At: at}
-	made, err := rewrite.Rebase(ctx, p.Git.Repo(pr.CloneURL), p.Model, job)
+	made, err := p.updatedHead(ctx, pr, at)
 	if err != nil {
 		return "", err
-	}
-	if made.Head == pr.Head {
-		return "", ErrUpToDate
 	}
 	now, err := record(made)
 	if err != nil {
@@ -65,16 +63,38 @@ func (p Pusher) Push(ctx context.Context, pr pull.Snapshot, commit string) error
 	return p.Git.Repo(pr.CloneURL).Push(ctx, push)
 }
 
-// Create makes a branch in a PR's repository. If it exists with another commit, the error is [git.ErrLease].
-func (p Pusher) Create(ctx context.Context, beside pull.Brief, name, commit string) error {
-	return p.Git.Repo(beside.CloneURL).Push(ctx, git.Push{Branch: name, Commit: commit})
+// Retarget moves a PR whose base branch has been merged to where that branch went.
+func (p Pusher) Retarget(ctx context.Context, pr pull.Snapshot) error {
+	if err := merge.Withdraw(ctx, p.GitHub, pr); err != nil {
+		return err
+	}
+	return p.GitHub.Retarget(ctx, pr.PR, pr.NewBase)
+}
+
+// Create makes a branch for a part of a PR, which is one commit. If the branch exists with other content, the error
+// is [git.ErrLease].
+func (p Pusher) Create(ctx context.Context, whole pull.Snapshot, name, commit string) error {
+	repo := p.Git.Repo(whole.CloneURL)
+	start, err := repo.MergeBase(ctx, git.Pair{Base: whole.BaseTip, Head: whole.Head})
+	if err != nil {
+		return err
+	}
+	signed, err := p.Signed(ctx, whole, start, commit)
+	if err != nil {
+		return err
+	}
+	err = repo.Push(ctx, git.Push{Branch: name, Commit: signed})
+	if errors.Is(err, git.ErrLease) && signed != commit && p.holdsTreeOf(ctx, whole, name, commit) {
+		return nil // an earlier run made it, and GitHub never signs the same commit twice
+	}
+	return err
 }
 
 // Describe says in Markdown how a new head for the PR was made.
 func Describe(pr pull.Brief, made rewrite.Rebased) string {
 	how := "Rebasing %s onto %s, as `%.7s`."
 	if made.Merged {
-		how = "Updating %s with a merge of %s, as `%.7s`: a rebase would have lost part of its history."
+		how = "Updating %s with a merge of %s, as `%.7s`: a rebase would have lost its history or its signatures."
 	}
 	note := fmt.Sprintf(how, plan.At(pr.Target), text.Code(pr.Base), made.Head)
 	if made.Hunks > 0 {

@@ -31,7 +31,7 @@ func TestTheBaseIsTheOneFromJustBeforeTheEnd(t *testing.T) {
 		want := commit(name + "-before")
 		if method == "close" {
 			pr.Close("owner")
-		} else if err := gh.Merge(t.Context(), hitl.Target{PR: pr.Ref(), Head: pr.Head(), Base: "main"}, method); err != nil {
+		} else if err := gh.Merge(t.Context(), hitl.Target{PR: pr.Ref(), Head: pr.Head(), Base: "main"}, github.Landing{Method: method}); err != nil {
 			t.Fatal(err)
 		}
 		commit(name + "-after")

@@ -26,9 +26,16 @@ func pullPath(ref hitl.Ref, rest string) string {
 	return fmt.Sprintf("repos/%s/pulls/%d%s", ref.Repo, ref.Number, rest)
 }
 
+// A Landing is how a pull request goes into its base. An empty Subject or Body is left to GitHub.
+type Landing struct {
+	Method  pull.Method `json:"merge_method"`
+	Subject string      `json:"commit_title,omitempty"`
+	Body    string      `json:"commit_message,omitempty"`
+}
+
 type mergeRequest struct {
-	SHA    string      `json:"sha"`
-	Method pull.Method `json:"merge_method"`
+	SHA string `json:"sha"`
+	Landing
 }
 
 type restPull struct {
@@ -38,7 +45,7 @@ type restPull struct {
 
 // Merge asks once for exactly this head to be merged; only internal/merge calls it. After a lost reply
 // it reads back, and returns the error if the PR is not merged. Status 409 means that the head has moved.
-func (c *Client) Merge(ctx context.Context, t hitl.Target, method pull.Method) error {
+func (c *Client) Merge(ctx context.Context, t hitl.Target, how Landing) error {
 	var before restPull
 	if err := c.get(Promptly(ctx), pullPath(t.PR, ""), &before); err != nil || before.Merged {
 		return wrap(cmp.Or(err, ErrMerged), "read %s", t.PR)
@@ -46,9 +53,9 @@ func (c *Client) Merge(ctx context.Context, t hitl.Target, method pull.Method) e
 	var job asyncMerge
 	err := c.sendOnce(Promptly(ctx), func(ctx context.Context) error {
 		if before.Stack != nil { // the plain endpoint takes no PR of a native stack
-			return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge-async"), mergeRequest{t.Head, method}, &job)
+			return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge-async"), mergeRequest{t.Head, how}, &job)
 		}
-		return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge"), mergeRequest{t.Head, method}, nil)
+		return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge"), mergeRequest{t.Head, how}, nil)
 	})
 	if err == nil && before.Stack != nil {
 		err = c.awaitMerge(ctx, t.PR, job)
@@ -88,8 +95,11 @@ const (
 	enqueueMutation = `mutation Enqueue($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }`
 	dequeueMutation = `mutation Dequeue($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }`
-	armMutation     = `mutation Arm($id: ID!, $head: GitObjectID!, $method: PullRequestMergeMethod!) {
-  enablePullRequestAutoMerge(input: {pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method}) { clientMutationId } }`
+	armMutation     = `mutation Arm($id: ID!, $head: GitObjectID!, $method: PullRequestMergeMethod!,
+  $subject: String, $body: String) {
+  enablePullRequestAutoMerge(input: {
+    pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method, commitHeadline: $subject, commitBody: $body
+  }) { clientMutationId } }`
 	disarmMutation = `mutation Disarm($id: ID!) { disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId } }`
 )
 
@@ -116,9 +126,15 @@ func (c *Client) Dequeue(ctx context.Context, pr pull.Brief) error {
 }
 
 // ArmAutoMerge has GitHub merge the PR once its rules hold. It stays armed when a writer pushes.
-func (c *Client) ArmAutoMerge(ctx context.Context, pr pull.Brief, method pull.Method) error {
+func (c *Client) ArmAutoMerge(ctx context.Context, pr pull.Brief, how Landing) error {
 	landed := c.shows(ctx, pr.PR, func(s pull.Snapshot) bool { return s.AutoMergeBy != "" || s.State == pull.Merged })
-	v := vars{"id": pr.ID, "head": pr.Head, "method": strings.ToUpper(string(method))}
+	v := vars{"id": pr.ID, "head": pr.Head, "method": strings.ToUpper(string(how.Method))}
+	if how.Subject != "" {
+		v["subject"] = how.Subject
+	}
+	if how.Body != "" {
+		v["body"] = how.Body
+	}
 	err := c.mutate(ctx, pr.PR.Repo, armMutation, v, landed)
 	return wrap(err, "arm auto-merge on %s", pr.PR)
 }

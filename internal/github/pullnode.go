@@ -34,11 +34,22 @@ fragment SnapshotFields on PullRequest {
   }
   repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } }
   baseRef {
-    associatedPullRequests(last: 10) { nodes { number state closedAt headRefOid repository { databaseId } } }
-    refUpdateRule { requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory }
+    associatedPullRequests(last: 10) { nodes { number state closedAt headRefOid baseRefName repository { databaseId } } }
+    refUpdateRule {
+      requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory
+      requiresSignatures
+    }
+    ...ProtectionFields
+  }
+  headRef { ...ProtectionFields }
+  baseChanges: timelineItems(last: 5, itemTypes: [BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]) {
+    nodes {
+      ... on BaseRefChangedEvent { previousRefName }
+      ... on AutomaticBaseChangeSucceededEvent { previousRefName: oldBase }
+    }
   }
   commits(last: 1) { nodes { commit { ...CheckFields } } }
-}` + briefFields + checkFields
+}` + briefFields + checkFields + protectionFields
 
 type pullNode struct {
 	ID, URL, Title, Body                 string
@@ -66,18 +77,17 @@ type pullNode struct {
 	BaseRef struct {
 		Target                 struct{ Oid string }
 		AssociatedPullRequests connection[struct {
-			Number     int
-			State      pull.State
-			ClosedAt   time.Time
-			HeadRefOid string
-			Repository struct{ DatabaseID int64 }
+			Number      int
+			State       pull.State
+			ClosedAt    time.Time
+			HeadRefOid  string
+			BaseRefName string
+			Repository  struct{ DatabaseID int64 }
 		}]
-		RefUpdateRule struct {
-			RequiredStatusCheckContexts                           []string
-			RequiredApprovingReviewCount                          int
-			RequiresConversationResolution, RequiresLinearHistory bool
-		}
+		protectionNode
 	}
+	HeadRef                  protectionNode
+	BaseChanges              connection[struct{ PreviousRefName string }]
 	LatestOpinionatedReviews connection[struct {
 		DatabaseID                int64 `json:"fullDatabaseId,string"`
 		State, Body               string
@@ -107,7 +117,7 @@ func (n *pullNode) brief() pull.Brief {
 func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (pull.Snapshot, error) {
 	unreadable, problems := problems.take("commits")
 	// A token may be barred from teams, forks and classic protection. None of those is needed to be safe.
-	_, problems = problems.take("requestedReviewer", "headRepository", "refUpdateRule")
+	_, problems = problems.take("requestedReviewer", "headRepository", "headRef", "refUpdateRule", "rules")
 	if err := problems.err(); err != nil {
 		return pull.Snapshot{}, err
 	}
@@ -115,6 +125,11 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		return pull.Snapshot{}, fmt.Errorf("it has more than %d reviewers", len(n.LatestOpinionatedReviews.Nodes))
 	}
 	s := n.plainSnapshot()
+	var err error
+	s.Inherited, err = c.inherited(ctx, s.Brief, n.formerBases())
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
 	if !unreadable.forbidden() {
 		return pull.Snapshot{}, unreadable.err()
 	} else if len(unreadable) > 0 {
@@ -125,7 +140,6 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if commits := n.Commits.Nodes; len(commits) == 1 && commits[0].Commit.Oid == s.Head {
 		first = &commits[0].Commit
 	}
-	var err error
 	s.Checks, err = c.checksFrom(ctx, s.PR.Repo, s.Head, first)
 	return s, err
 }
@@ -139,6 +153,8 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 		NeedsReview:  n.ReviewDecision == "REVIEW_REQUIRED", MergeQueue: n.IsMergeQueueEnabled, Queued: n.IsInMergeQueue,
 		Classic: pull.Rules{Checks: rule.RequiredStatusCheckContexts, Approvals: rule.RequiredApprovingReviewCount, ResolveThreads: rule.RequiresConversationResolution},
 	}
+	s.Classic.Signatures = rule.RequiresSignatures
+	s.LongLived = !s.Fork && n.isLongLived(s.Branch, n.HeadRef)
 	if rule.RequiresLinearHistory {
 		s.Classic.Forbidden = []pull.Method{pull.MergeCommit}
 	}
@@ -168,15 +184,6 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 			})
 		}
 	}
-	// A PR from the default branch to a release branch is no reason to stop merging into it.
-	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
-		switch ref := (hitl.Ref{Repo: s.PR.Repo, Number: under.Number}); {
-		case under.Repository.DatabaseID != s.RepoID || s.Base == s.DefaultBranch:
-		case under.State == pull.Open:
-			s.Underneath = ref
-		case under.HeadRefOid == s.BaseTip && !under.ClosedAt.Before(s.CreatedAt):
-			s.Stranded = fmt.Sprintf("its base is the branch of PR %d, which is no longer open, so a merge would lead nowhere", under.Number)
-		}
-	}
+	n.placeInStack(&s)
 	return s
 }

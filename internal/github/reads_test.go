@@ -64,7 +64,7 @@ func TestSnapshot(t *testing.T) {
 		Body: "Text", Labels: []string{"x"}, HeadRepo: "eve/cli", HeadCloneURL: w.hub.Repo("eve/cli").CloneURL(), DefaultBranch: "main", Editable: true,
 		Mergeability: persona.Mergeable, MergeState: pull.Blocked, Checks: pull.Checks{Read: true}, NeedsReview: true,
 		Opinions:  []pull.Opinion{{ID: state.Reviews[0].ID, Author: "ann", Approves: true, Head: state.Head, Writer: true, Body: "Fine", At: state.Reviews[0].At}},
-		Requested: []string{"lint[bot]"}, Underneath: hitl.Ref{Repo: name, Number: 1}, Methods: []pull.Method{pull.Squash},
+		Requested: []string{"lint[bot]"}, Methods: []pull.Method{pull.Squash},
 		Classic: pull.Rules{Approvals: 2, Checks: []string{"ci"}},
 	})
 }

@@ -87,6 +87,8 @@ func (r Rule) demands() pull.Rules {
 	switch p := r.Parameters; {
 	case r.Type == "required_linear_history":
 		d.Forbidden = []pull.Method{pull.MergeCommit}
+	case r.Type == "required_signatures":
+		d.Signatures = true
 	case p != nil && p.CheckParameters != nil:
 		for _, check := range p.Checks {
 			d.Checks = append(d.Checks, check.Context)

@@ -2,10 +2,14 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"felipe/hitl"
+	"felipe/internal/pull"
 )
 
 // Retarget changes a pull request's base branch.
@@ -26,41 +30,150 @@ func (c *Client) CommitMessages(ctx context.Context, ref hitl.Ref) ([]string, er
 	return messages, wrap(err, "list the commits of %s", ref)
 }
 
-// Contains reports whether a commit is head, or one of its ancestors. The answer never changes, so it is kept.
-func (c *Client) Contains(ctx context.Context, repo, head, commit string) (bool, error) {
-	// Only the first page has the diff.
-	path := fmt.Sprintf("repos/%s/compare/%s...%s?per_page=1&page=2", repo, commit, head)
-	if contains, known := c.ancestry.Load(path); known {
-		return contains.(bool), nil
-	}
-	var answer struct {
-		Missing int `json:"behind_by"`
-	}
-	if err := c.get(ctx, path, &answer); err != nil {
-		return false, wrap(err, "compare %.7s with %.7s in %s", head, commit, repo)
-	}
-	c.ancestry.Store(path, answer.Missing == 0)
-	return answer.Missing == 0, nil
+// A comparison is how two commits are related.
+type comparison struct {
+	Missing int                  `json:"behind_by"` // commits of the first that the second lacks
+	Common  struct{ SHA string } `json:"merge_base_commit"`
 }
 
-const mergedHeadsQuery = `query MergedHeads($owner: String!, $name: String!, $base: String!) {
-  repository(owner: $owner, name: $name) {
-    pullRequests(baseRefName: $base, states: MERGED, first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) {
-      nodes { headRefOid } } } }`
+// compare keeps its answers, which never change.
+func (c *Client) compare(ctx context.Context, repo, first, second string) (comparison, error) {
+	// Only the first page has the diff.
+	path := fmt.Sprintf("repos/%s/compare/%s...%s?per_page=1&page=2", repo, first, second)
+	if known, ok := c.ancestry.Load(path); ok {
+		return known.(comparison), nil
+	}
+	var answer comparison
+	if err := c.get(ctx, path, &answer); err != nil {
+		return answer, wrap(err, "compare %.7s with %.7s in %s", second, first, repo)
+	}
+	c.ancestry.Store(path, answer)
+	return answer, nil
+}
 
-// MergedHeads returns the heads of the last hundred pull requests that were merged into a branch.
-func (c *Client) MergedHeads(ctx context.Context, repo, base string) ([]string, error) {
-	variables := repoVars(repo)
-	variables["base"] = base
-	var data struct {
-		Repository struct {
-			PullRequests connection[struct{ HeadRefOid string }]
+// Contains reports whether a commit is head, or one of its ancestors.
+func (c *Client) Contains(ctx context.Context, repo, head, commit string) (bool, error) {
+	answer, err := c.compare(ctx, repo, commit, head)
+	return err == nil && answer.Missing == 0, err
+}
+
+// placeInStack finds the PR that a PR's base branch belongs to.
+func (n *pullNode) placeInStack(s *pull.Snapshot) {
+	if n.isLongLived(s.Base, n.BaseRef.protectionNode) { // its own PR is no reason to stop merging into it
+		return
+	}
+	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
+		switch {
+		case under.Repository.DatabaseID != s.RepoID:
+		case under.State == pull.Open:
+			s.Underneath = hitl.Ref{Repo: s.PR.Repo, Number: under.Number}
+			s.Stranded, s.NewBase = "", ""
+			return
+		case under.HeadRefOid == s.BaseTip && !under.ClosedAt.Before(s.CreatedAt):
+			s.Stranded = fmt.Sprintf(
+				"its base is the branch of PR %d, which is no longer open, so a merge would lead nowhere", under.Number)
+			if under.State == pull.Merged {
+				s.NewBase = under.BaseRefName
+			}
 		}
 	}
-	err := c.query(ctx, mergedHeadsQuery, variables, &data)
-	var heads []string
-	for _, merged := range data.Repository.PullRequests.Nodes {
-		heads = append(heads, merged.HeadRefOid)
+}
+
+// formerBases are the branches that an open PR may have been stacked on.
+func (n *pullNode) formerBases() []string {
+	var names []string
+	for _, change := range n.BaseChanges.Nodes {
+		name := change.PreviousRefName
+		if n.State == pull.Open && name != "" && !n.isLongLived(name, protectionNode{}) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	return heads, wrap(err, "list what was merged into %s in %s", base, repo)
+	return names
+}
+
+const mergedFromQuery = `query MergedFrom($owner: String!, $name: String!, $branch: String!) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(headRefName: $branch, states: MERGED, last: 1) { nodes { headRefOid mergeCommit { oid } } } } }`
+
+type mergedPull struct {
+	HeadRefOid  string
+	MergeCommit struct{ Oid string }
+}
+
+// inherited is [pull.Snapshot.Inherited].
+func (c *Client) inherited(ctx context.Context, pr pull.Brief, formerBases []string) ([]string, error) {
+	var tips []string
+	for _, branch := range formerBases {
+		variables := repoVars(pr.PR.Repo)
+		variables["branch"] = branch
+		var data struct {
+			Repository struct{ PullRequests connection[mergedPull] }
+		}
+		if err := c.query(ctx, mergedFromQuery, variables, &data); err != nil {
+			return nil, wrap(err, "find the PR of the branch %s", branch)
+		}
+		for _, parent := range data.Repository.PullRequests.Nodes {
+			found, err := c.inheritedFrom(ctx, pr, branch, parent)
+			if err != nil {
+				return nil, err
+			}
+			tips = append(tips, found...)
+		}
+	}
+	slices.Sort(tips)
+	return slices.Compact(tips), nil
+}
+
+func (c *Client) inheritedFrom(ctx context.Context, pr pull.Brief, branch string, parent mergedPull) ([]string, error) {
+	repo, result := pr.PR.Repo, parent.MergeCommit.Oid
+	if result == "" || pr.BaseTip == "" {
+		return nil, nil
+	}
+	if inBase, err := c.Contains(ctx, repo, pr.BaseTip, result); err != nil || !inBase {
+		return nil, err // it went elsewhere, so its commits are this PR's to bring
+	}
+	if caughtUp, err := c.Contains(ctx, repo, pr.Head, result); err != nil || caughtUp {
+		return nil, err
+	}
+	heads, err := c.replacedHeads(ctx, repo, branch)
+	if err != nil {
+		return nil, err
+	}
+	var tips []string
+	for _, head := range append(heads, parent.HeadRefOid) {
+		with, err := c.compare(ctx, repo, head, pr.Head)
+		if errors.Is(err, ErrNotFound) { // GitHub has dropped it, so the PR does not hold it
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		inBase, err := c.Contains(ctx, repo, pr.BaseTip, with.Common.SHA)
+		if err != nil {
+			return nil, err
+		}
+		if !inBase {
+			tips = append(tips, with.Common.SHA)
+		}
+	}
+	return tips, nil
+}
+
+// replacedHeads lists the last few heads that a force push took off a branch. A PR may be built on any of them.
+func (c *Client) replacedHeads(ctx context.Context, repo, branch string) ([]string, error) {
+	var log []struct {
+		Before string
+		Type   string `json:"activity_type"`
+	}
+	ref := url.QueryEscape("refs/heads/" + branch)
+	err := c.get(ctx, "repos/"+repo+"/activity?per_page=12&activity_type=force_push&ref="+ref, &log)
+	if Refused(err) {
+		return nil, nil
+	}
+	var heads []string
+	for _, push := range log {
+		if push.Type == "force_push" {
+			heads = append(heads, push.Before)
+		}
+	}
+	return heads, wrap(err, "read the activity of %s", repo)
 }

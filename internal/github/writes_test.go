@@ -131,7 +131,7 @@ var writes = map[string]func(w *world, body string) write{
 	"ArmAutoMerge": func(w *world, _ string) write {
 		w.repo.SetRules("main", sandbox.Rules{Approvals: 1})
 		s := w.snapshot()
-		return write{func() error { return w.ArmAutoMerge(w.ctx, s.Brief, pull.Squash) }, func() int { return once(w.snapshot().AutoMergeBy == self) }}
+		return write{func() error { return w.ArmAutoMerge(w.ctx, s.Brief, github.Landing{Method: pull.Squash}) }, func() int { return once(w.snapshot().AutoMergeBy == self) }}
 	},
 	"DisarmAutoMerge": func(w *world, _ string) write {
 		w.repo.SetRules("main", sandbox.Rules{Approvals: 1})
@@ -206,7 +206,7 @@ func TestReadOnlySendsNoWrite(t *testing.T) {
 	eachWrite(t, func(t *testing.T, prepare func(*world, string) write) {
 		w := newWorld(t, func(o *github.Options) { o.ReadOnly = true })
 		says(t, prepare(w, marked).send(), "may not write")
-		says(t, w.Merge(w.ctx, must(w.Snapshot(w.ctx, w.repo.OpenPR(sandbox.PRSpec{}).Ref()))(t).Target, pull.Squash), "may not write")
+		says(t, w.Merge(w.ctx, must(w.Snapshot(w.ctx, w.repo.OpenPR(sandbox.PRSpec{}).Ref()))(t).Target, github.Landing{Method: pull.Squash}), "may not write")
 		equal(t, w.hub.Writes(), nil)
 	})
 }
@@ -261,7 +261,7 @@ func TestRefusals(t *testing.T) {
 		"Path could not": review("README.md", 1),
 		"your own":       w.client(sandbox.DefaultAuthor).SubmitReview(w.ctx, w.pr.Ref(), github.NewReview{Event: "APPROVE"}),
 		"fast forward":   w.AdvanceRef(w.ctx, name, github.GitRef{Name: claim, SHA: w.repo.Tip("main")}),
-		"clean status":   w.ArmAutoMerge(w.ctx, w.snapshot().Brief, pull.Squash),
+		"clean status":   w.ArmAutoMerge(w.ctx, w.snapshot().Brief, github.Landing{Method: pull.Squash}),
 		"not accessible": w.SaveRuleset(w.ctx, name, gate()),
 	} {
 		if !github.Refused(err) || !strings.Contains(github.Message(err), words) {
@@ -295,7 +295,7 @@ func TestAMergeIsSentOnce(t *testing.T) {
 			w := newWorld(t)
 			c.fault.When = sandbox.Writes
 			w.hub.Inject(c.fault)
-			err := w.Merge(w.ctx, w.snapshot().Target, pull.Squash)
+			err := w.Merge(w.ctx, w.snapshot().Target, github.Landing{Method: pull.Squash})
 			equal(t, []any{err == nil, w.pr.State().Merged, len(w.hub.Writes())}, []any{c.merged, c.merged, 1})
 			equal(t, []bool{errors.Is(err, github.ErrPaused), github.Refused(err)}, []bool{c.fault.Limit != 0, false})
 		})
@@ -328,7 +328,7 @@ func TestAPromptWriteIsNotSentAfterAnotherRequestSatOutALimit(t *testing.T) {
 func TestAMovedHeadIsNotMerged(t *testing.T) {
 	w := newWorld(t)
 	w.hub.Inject(sandbox.Fault{When: sandbox.Writes, Before: func(sandbox.Request) { w.pr.Push(sandbox.Change{}) }})
-	equal(t, github.Status(w.Merge(w.ctx, w.snapshot().Target, pull.Squash)), http.StatusConflict)
+	equal(t, github.Status(w.Merge(w.ctx, w.snapshot().Target, github.Landing{Method: pull.Squash})), http.StatusConflict)
 	equal(t, w.pr.State().Merged, false)
 }
 
@@ -337,9 +337,9 @@ func TestANativeStackMergesInTheBackground(t *testing.T) {
 	w.pr = w.repo.OpenPR(sandbox.PRSpec{Stacked: true, Files: sandbox.Files{"b": "b"}})
 	old := w.snapshot().Target
 	w.pr.Push(sandbox.Change{})
-	if refusal, found := errors.AsType[*github.Refusal](w.Merge(w.ctx, old, pull.Squash)); !found || w.pr.State().Merged {
+	if refusal, found := errors.AsType[*github.Refusal](w.Merge(w.ctx, old, github.Landing{Method: pull.Squash})); !found || w.pr.State().Merged {
 		t.Fatalf("a moved head gave %v", refusal)
 	}
-	ok(t, w.Merge(w.ctx, w.snapshot().Target, pull.Squash))
+	ok(t, w.Merge(w.ctx, w.snapshot().Target, github.Landing{Method: pull.Squash}))
 	equal(t, w.snapshot().MergedBy, self)
 }

@@ -20,7 +20,7 @@ import (
 var errOvertaken = errors.New("the PR has changed")
 
 func (j *job) pusher() branch.Pusher {
-	return branch.Pusher{GitHub: j.GitHub, Git: j.Git, Model: j.Model}
+	return branch.Pusher{GitHub: j.GitHub, Git: j.Git, Settings: j.Settings, Model: j.Model}
 }
 
 // record posts the record that write makes of the PR as it is now, unless that is no longer land's. A turn can take

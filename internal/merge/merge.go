@@ -5,6 +5,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/commitmsg"
 	"felipe/internal/github"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
@@ -73,24 +75,24 @@ func (m *Merger) Attempt(ctx context.Context, v plan.View, by plan.Authority) (R
 	case pr.MergeQueue:
 		return m.settle(ctx, pr, Queued, "", m.gh.Enqueue(ctx, pr.Brief))
 	}
-	method, allowed, err := m.method(ctx, pr)
+	how, err := m.landing(ctx, v)
 	if err != nil {
 		return m.settle(ctx, pr, LookAgain, "", err)
 	}
-	if !allowed {
+	if how.Method == "" {
 		return Result{Refused, "the repository and the rules of " + pr.Base + " have no merge method in common"}, nil
 	}
-	return m.settle(ctx, pr, Merged, method, m.gh.Merge(ctx, pr.Target, method))
+	return m.settle(ctx, pr, Merged, how.Method, m.gh.Merge(ctx, pr.Target, how))
 }
 
 // Arm has GitHub merge the head in v once the branch's rules hold. It does nothing if the gate is against that, or
 // no method is allowed.
 func (m *Merger) Arm(ctx context.Context, v plan.View) error {
-	method, allowed, err := m.method(ctx, v.PR)
-	if err != nil || !allowed || len(plan.MergeBlockers(v, plan.AutoMerge)) > 0 {
+	how, err := m.landing(ctx, v)
+	if err != nil || how.Method == "" || len(plan.MergeBlockers(v, plan.AutoMerge)) > 0 {
 		return err
 	}
-	return m.gh.ArmAutoMerge(ctx, v.PR.Brief, method)
+	return m.gh.ArmAutoMerge(ctx, v.PR.Brief, how)
 }
 
 // Withdraw keeps GitHub from merging a PR by itself, whoever told it to: it switches auto-merge off, and takes the
@@ -105,16 +107,31 @@ func Withdraw(ctx context.Context, gh *github.Client, pr pull.Snapshot) (err err
 	return err
 }
 
-// method picks a way to merge the PR, if any is allowed.
-func (m *Merger) method(ctx context.Context, pr pull.Snapshot) (pull.Method, bool, error) {
+// landing picks a way to merge the PR, and words its commit. It has no method if none is allowed.
+func (m *Merger) landing(ctx context.Context, v plan.View) (how github.Landing, err error) {
+	pr := v.PR
 	rules, err := m.gh.Rules(ctx, pr.PR.Repo, pr.Base)
 	if err != nil && !github.Refused(err) { // rules that cannot be read still make GitHub refuse
-		return "", false, err
+		return how, err
 	}
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	method, allowed := pr.Method(rules.And(pull.Rules{Forbidden: m.refused[pr.Target].methods}))
-	return method, allowed, nil
+	rules.Forbidden = append(rules.Forbidden, m.refused[pr.Target].methods...)
+	m.mu.Unlock()
+	how.Method, _ = pr.Method(rules, pull.Method(v.Policy.MergeMethod))
+	switch how.Method {
+	case pull.Squash:
+		messages, err := m.gh.CommitMessages(ctx, pr.PR)
+		if err != nil {
+			return how, err
+		}
+		subject, trailers := commitmsg.Squash(pr.Title, pr.PR.Number, messages)
+		// With no body GitHub would write one from the commits' messages, "[skip ci]" and all.
+		how.Subject, how.Body = subject, cmp.Or(trailers, "PR-URL: "+pr.URL)
+	case pull.MergeCommit:
+		how.Body, _ = commitmsg.Squash(pr.Title, pr.PR.Number, nil)
+	case pull.Rebase:
+	}
+	return how, nil
 }
 
 func (m *Merger) settle(ctx context.Context, pr pull.Snapshot, success Outcome, method pull.Method, err error) (Result, error) {

@@ -51,6 +51,9 @@ func (v View) approve() Step {
 		label := v.Policy.ApprovedLabel
 		return v.withLabel(v.done(loop.Labelled, "labelled "+label,
 			fmt.Sprintf("Labelled %s %s, %s. Merging it is left to you.", v.subject(), text.Code(label), v.whose())))
+	case NewBase: // which voids the approval, as any change of base does
+		s := Step{Action: Retarget, Outcome: loop.Rebased, Says: "moved to " + v.PR.NewBase}
+		return s.foretold(byResume("moves it to " + v.PR.NewBase + ", as " + b.Says))
 	case Rebase, WaitForGitHub:
 	}
 	switch {

@@ -37,6 +37,7 @@ const (
 	Fix           Remedy = "fix it"
 	Wait          Remedy = "wait"
 	LeaveMerge    Remedy = "leave the merge to others" // all else holds, and the owner has said so
+	NewBase       Remedy = "move it to a new base"
 	Rebase        Remedy = "rebase it"
 	WaitForGitHub Remedy = "wait for GitHub's rules"
 )
@@ -80,6 +81,7 @@ var gate = []rule{
 	{"objected-since", Operator, Ask, objectedSinceApproval},
 
 	{"green", unasked | rebased, Fix, checksDidNotPass},
+	{"stranded", Operator, Fix, isStranded},
 	{"objections", unasked, Fix, failsPolicy("objections")},
 	{"findings", landing, Fix, hasFindings},
 	{"draft", OwnDecision, Fix, failsPolicy("draft")},
@@ -98,6 +100,8 @@ var gate = []rule{
 	{"merge", unasked | Operator, LeaveMerge, mergingIsOff},
 
 	// Nobody passes over GitHub's own rules, though an admin's token could. Auto-merge waits for most by itself.
+	{"old-base", merging | AutoMerge, NewBase, baseWasMerged},
+	{"inherited", AutoMerge, Rebase, holdsInheritedCommits},
 	{"conflict", merging, Rebase, failsOnGitHub("conflict")},
 	{"behind", merging, Rebase, failsOnGitHub("behind")},
 	{"checks", merging, WaitForGitHub, failsOnGitHub("checks")},

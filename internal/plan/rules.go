@@ -98,7 +98,15 @@ func changesNothing(s subject) string {
 	return when(len(s.Facts.Paths) == 0, "it changes nothing")
 }
 
-func isStranded(s subject) string { return s.PR.Stranded }
+func isStranded(s subject) string { return when(s.PR.NewBase == "", s.PR.Stranded) }
+
+func baseWasMerged(s subject) string {
+	return when(s.PR.NewBase != "", "its base branch has been merged into "+s.PR.NewBase)
+}
+
+func holdsInheritedCommits(s subject) string {
+	return when(len(s.PR.Inherited) > 0, pull.SaysInherited)
+}
 
 func objectedSinceApproval(s subject) string {
 	since := func(o pull.Opinion) bool { return !o.Approves && o.Writer && o.At.After(s.Order.At) }

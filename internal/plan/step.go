@@ -22,6 +22,7 @@ const (
 	ClosePR                    // and finish
 	MergePR                    // and finish
 	RebasePR                   // record both heads, and push
+	Retarget                   // move the PR off a branch that has been merged
 	PlanSplit                  // and record the plan
 	OpenParts                  // those of the plan that do not exist yet
 	Undo                       // reopen or revert, and say so

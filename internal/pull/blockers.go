@@ -8,21 +8,12 @@ import (
 	"felipe/persona"
 )
 
-// A Method is a way to merge, in the REST API's word.
-type Method string
-
-// In the order that Felipe prefers: a squash keeps an agent's trial and error out of the history.
-const (
-	Squash      Method = "squash"
-	MergeCommit Method = "merge"
-	Rebase      Method = "rebase"
-)
-
 // Rules are what a branch demands of a PR. The zero value demands nothing.
 type Rules struct {
 	Checks         []string
 	Approvals      int
 	ResolveThreads bool
+	Signatures     bool // every commit must be signed
 	Forbidden      []Method
 }
 
@@ -33,17 +24,8 @@ func (r Rules) And(other Rules) Rules {
 	return Rules{
 		Checks: slices.Compact(checks), Approvals: max(r.Approvals, other.Approvals),
 		ResolveThreads: r.ResolveThreads || other.ResolveThreads, Forbidden: slices.Concat(r.Forbidden, other.Forbidden),
+		Signatures: r.Signatures || other.Signatures,
 	}
-}
-
-// Method picks a way to merge that both the repository and the rules allow.
-func (s Snapshot) Method(rules Rules) (Method, bool) {
-	for _, m := range []Method{Squash, MergeCommit, Rebase} {
-		if slices.Contains(s.Methods, m) && !slices.Contains(rules.And(s.Classic).Forbidden, m) {
-			return m, true
-		}
-	}
-	return "", false
 }
 
 // A Cause is a kind of thing that keeps a PR from merging.
@@ -62,6 +44,9 @@ const (
 
 // SaysNotComputed words the cause NotComputed.
 const SaysNotComputed = "GitHub has not said whether it can merge"
+
+// SaysInherited words why a head with inherited commits counts as behind.
+const SaysInherited = "it still holds the commits of the PR that it was stacked on"
 
 // A Blocker is one reason why a PR cannot merge now.
 type Blocker struct {
@@ -85,6 +70,7 @@ func (s Snapshot) Blockers() []Blocker {
 	}
 	add(s.Mergeability == persona.Conflicting || s.MergeState == Dirty, HasConflict, "it conflicts with "+s.Base)
 	add(s.MergeState == Behind && !s.MergeQueue, IsBehind, "it is behind "+s.Base+", and the rules want it up to date")
+	add(len(s.Inherited) > 0, IsBehind, SaysInherited)
 	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, "checks are running: "+text.List(s.Checks.Names(Running), 5))
 	add(s.Draft, IsDraft, "it is a draft")
 	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))

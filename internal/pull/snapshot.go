@@ -73,6 +73,7 @@ type Snapshot struct {
 	HeadRepo      string // empty if the fork is gone
 	HeadCloneURL  string
 	DefaultBranch string
+	LongLived     bool // its branch is one of the repository's, and outlives it
 	Editable      bool // maintainers may push to the fork's branch
 
 	Mergeability persona.Mergeability
@@ -83,11 +84,16 @@ type Snapshot struct {
 	NeedsReview  bool      // GitHub's rules want more approvals
 	Underneath   hitl.Ref  // the open PR whose branch is this one's base
 	Stranded     string    // says so if that PR has ended and left this one on its branch
+	NewBase      string    // what that PR was merged into, if it was: this one belongs there now
 	AutoMergeBy  string    // who armed auto-merge, if it is armed
 	MergeQueue   bool      // the base branch has one
 	Queued       bool
 	Methods      []Method // that the repository allows
 	Classic      Rules    // from classic branch protection
+
+	// Inherited are the tips of what the head took from PRs that were then squashed or rebased into the base. Until
+	// a rebase drops them, a merge would bring back whatever this PR removes of their changes.
+	Inherited []string
 }
 
 // An Opinion is a standing approval or request for changes.
@@ -130,7 +136,7 @@ func (s Snapshot) Update(f *persona.Facts, operators []string) {
 	f.Checks = s.Checks.State()
 	if s.Settled() {
 		f.Mergeability = s.Mergeability
-		f.Behind = s.MergeState == Behind
+		f.Behind = s.MergeState == Behind || len(s.Inherited) > 0
 		if f.Conflicts > 0 {
 			f.Mergeability = persona.Conflicting // GitHub's answer can trail the base
 		}

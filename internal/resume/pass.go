@@ -63,7 +63,7 @@ func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 		queue:    q,
 		gatherer: facts.New(r.GitHub, r.Git, r.Settings, q.Roles),
 		merger:   merge.New(r.GitHub),
-		pusher:   branch.Pusher{GitHub: r.GitHub, Git: r.Git, Model: r.Model},
+		pusher:   branch.Pusher{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings, Model: r.Model},
 		history:  queue.NewHistory(closed),
 		ahead:    map[base]hitl.Ref{},
 	}

@@ -46,6 +46,11 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 		return j.merge(ctx, v, s)
 	case plan.RebasePR:
 		return j.rebase(ctx, v, s)
+	case plan.Retarget:
+		if err := j.pusher.Retarget(ctx, v.PR); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
+		}
+		return s, true, nil
 	case plan.PlanSplit:
 		return j.planSplit(ctx, v, s)
 	case plan.OpenParts:

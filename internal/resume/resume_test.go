@@ -278,6 +278,9 @@ func TestFelipeDoesNotMergeIntoTheBranchOfAFinishedPR(t *testing.T) {
 	}
 	w.resume()
 	w.expect(pr, issue, "open: decision void")
+	if base := pr.State().Base; base != "main" {
+		t.Errorf("it was left on %s", base)
+	}
 }
 
 func TestTheLabelIsTakenBackHoweverTheApprovalEnds(t *testing.T) {

@@ -50,7 +50,11 @@ func partBranch(v plan.View, i int) string {
 
 func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Step, bool, error) {
 	pr, o := v.PR, v.Order
-	commits, err := rewrite.BuildSplit(ctx, j.Git.Repo(pr.CloneURL), splitJob(v), o.Parts)
+	repo, err := j.pusher.Repo(ctx, pr.Brief)
+	if err != nil {
+		return s, false, err
+	}
+	commits, err := rewrite.BuildSplit(ctx, repo, splitJob(v), o.Parts)
 	if err != nil {
 		return j.handleWriteError(ctx, v, s, err)
 	}
@@ -60,7 +64,7 @@ func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Ste
 		_, exists, err := j.GitHub.PullFrom(ctx, pr.PR.Repo, partBranch(v, i))
 		if err == nil && !exists {
 			missing = append(missing, i)
-			err = j.pusher.Create(ctx, pr.Brief, partBranch(v, i), commit)
+			err = j.pusher.Create(ctx, pr, partBranch(v, i), commit)
 		}
 		if errors.Is(err, git.ErrLease) {
 			return j.Do(ctx, v, v.Fail("the branch "+partBranch(v, i)+" exists and holds something else"))

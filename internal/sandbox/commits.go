@@ -53,9 +53,11 @@ func (c *call) compare() reply {
 	if st.commit(base) == nil || st.commit(head) == nil {
 		return notFound()
 	}
-	_, ahead := st.since(base, head)
+	common, ahead := st.since(base, head)
 	_, behind := st.since(head, base)
-	return answer(http.StatusOK, fields{"ahead_by": len(ahead), "behind_by": len(behind)})
+	return answer(http.StatusOK, fields{
+		"ahead_by": len(ahead), "behind_by": len(behind), "merge_base_commit": fields{"sha": common},
+	})
 }
 
 func (c *call) mergeBranch(in struct {

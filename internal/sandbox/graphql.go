@@ -27,7 +27,6 @@ var operations = map[string]func(*query) fields{
 	"Briefs":         batchOf(func(q *query, it *item, _ []any) fields { return q.brief(it) }),
 	"Snapshots":      batchOf((*query).snapshot),
 	"MergedFrom":     inRepo((*query).mergedPulls),
-	"MergedHeads":    inRepo((*query).mergedPulls),
 	"CommitOnBranch": (*query).commitOnBranch,
 	"Enqueue":        mutation("enqueuePullRequest", (*query).enqueue),
 	"Dequeue":        mutation("dequeuePullRequest", (*query).dequeue),

@@ -22,18 +22,15 @@ func (c *call) updatePull(in struct{ State, Base string }) reply {
 	return answer(http.StatusOK, restPull(c.item))
 }
 
-// mergedPulls lists the merged PRs from $branch or into $base.
+// mergedPulls lists the merged PRs from $branch.
 func (q *query) mergedPulls() fields {
 	merged := slices.DeleteFunc(slices.Clone(q.repo.items), func(it *item) bool {
-		return it.pr == nil || it.pr.merge == nil || it.pr.branch != q.text("branch") && it.pr.base != q.text("base")
+		return it.pr == nil || it.pr.merge == nil || it.pr.branch != q.text("branch")
 	})
 	return fields{"pullRequests": nodes(merged, func(it *item) fields {
 		return fields{
-			"headRefOid":        it.pr.head,
-			"headRef":           it.headRef(),
-			"baseRefName":       it.pr.base,
-			"isCrossRepository": it.pr.from != it.repo,
-			"mergeCommit":       fields{"oid": it.pr.merge.Commit},
+			"headRefOid":  it.pr.head,
+			"mergeCommit": fields{"oid": it.pr.merge.Commit},
 		}
 	})}
 }
