@@ -41,6 +41,7 @@ const (
 	KindDenial      Kind = "denial"      // why it was closed
 	KindInstruction Kind = "instruction" // a custom instruction for its author
 	KindApproval    Kind = "approval"    // an approving review
+	KindBotRebase   Kind = "bot-rebase"  // a dependency bot is asked to rebase Head; on the issue too
 	KindPart        Kind = "part"        // in the body of a PR that came from a split
 	KindRevert      Kind = "revert"      // in the body of a PR that came from an undo
 )

@@ -60,9 +60,14 @@ type Facts struct {
 	Unusual   bool     // it makes a file executable, or deletes one
 	Objectors []string // reviewers with a standing request for changes
 
+	DependencyBot bool // by Dependabot or Renovate, which drop an update whose PR is closed
+
 	Checks       Checks
 	FailsOnBase  bool // every failed check fails on the base too
 	FailsAlone   bool // a failed check is known not to
+	MendedOnBase bool // every one failed on the base that the PR started from, and passes there now
+	Rerunnable   bool // an Actions job failed or was cancelled
+	Unapproved   bool // a workflow awaits a person's approval
 	Mergeability Mergeability
 	Behind       bool
 	Conflicts    int // files
@@ -72,6 +77,8 @@ type Facts struct {
 	Waited        time.Duration // since the queue issue was opened
 	Decisions     int           // Felipe's earlier ones on this PR
 	RebaseDecided bool          // one of them was approve rebase, for this head
+	RerunDecided  bool          // this head was to be re-run before
+	Unanswered    bool          // this head got an instruction, and no push in time
 	Reserved      bool          // an operator undid a decision, so only operators decide
 	Overruled     bool          // on an earlier issue, an operator held it or asked for something else of this head
 	Brake         Brake

@@ -53,6 +53,9 @@ func (p Pusher) Rebase(ctx context.Context, pr pull.Snapshot, at time.Time, reco
 
 // Push moves a PR's branch to a commit. Its errors are those of [git.Repo.Push].
 func (p Pusher) Push(ctx context.Context, pr pull.Snapshot, commit string) error {
+	if pr.Bot() != "" {
+		return fmt.Errorf("%w: %w", git.ErrRefused, errBotsBranch)
+	}
 	if err := merge.Withdraw(ctx, p.GitHub, pr); err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ type Evidence struct {
 	Diff      Shown
 	Conflicts []git.Conflict
 	Rivals    []Rival
+	Blame     pull.Blame
 
 	// From Elaborate:
 	Failures []Failure
@@ -77,6 +78,9 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		return nil, err
 	}
 	pr.Update(f, s.g.cfg.For(pr.PR.Repo).Operators)
+	if err := s.weighFailures(ctx, e); err != nil {
+		return nil, err
+	}
 	if e.Rivals, err = s.rivals(pr); err != nil {
 		return nil, err
 	}
@@ -89,8 +93,7 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 // Elaborate adds why the checks failed, the rivals' changes and the guidance. It costs requests, so it
 // is for a PR that is about to get a comment.
 func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
-	e.Failures = Failures(ctx, s.g.gh, e.PR, failureBytes)
-	e.weighFailures()
+	e.Failures = Failures(ctx, s.g.gh, e.PR, e.Blame, failureBytes)
 	for i := range e.Rivals {
 		if err := s.show(ctx, &e.Rivals[i]); err != nil {
 			return err

@@ -38,17 +38,12 @@ func (g *Gatherer) AsItStood(ctx context.Context, ended pull.Brief) (*Evidence, 
 	if err != nil {
 		return nil, err
 	}
+	survey.asOf = end.At
 	e, err := survey.Gather(ctx, pr)
 	if err != nil {
 		return nil, err
 	}
-	if err := survey.Elaborate(ctx, e); err != nil || len(e.Failures) == 0 {
-		return e, err
-	}
-	base, err := g.gh.ChecksAt(ctx, pr.PR.Repo, pr.BaseTip, end.At) // Elaborate went by today's
-	compareWith(base, e.Failures)
-	e.weighFailures()
-	return e, err
+	return e, survey.Elaborate(ctx, e)
 }
 
 // baseBefore is the base branch's tip just before a PR ended. What GitHub recorded is only a last

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"felipe/hitl"
 	"felipe/internal/config"
@@ -39,6 +40,8 @@ type Survey struct {
 	matches  map[int][]persona.Match // by the number of a surveyed PR
 	others   map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
 	failed   map[int]error           // look-alikes that could not be read
+	checks   loop.Memo[pull.Checks]  // of the base's commits
+	asOf     time.Time               // in a backtest, when those are to be read
 	guidance loop.Memo[string]       // by the base's tip
 }
 

@@ -109,11 +109,21 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 }
 
 func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
+	newest := map[string]int64{}
+	for _, s := range suites {
+		newest[s.source()] = max(newest[s.source()], s.DatabaseID)
+	}
+	// A newer run need not have the same jobs: one that was cancelled early never made its matrix.
+	replaced := func(s suiteNode) bool { return s.WorkflowRun.Event != "" && s.DatabaseID < newest[s.source()] }
+
 	var all []pull.Check
 	shown := map[int64]map[pull.Result]bool{} // by suite, the results that its jobs show
 	for _, n := range contexts {
 		if n.Type == "StatusContext" {
 			all = append(all, pull.Check{Name: n.Context, Result: pull.ResultOf(n.State, n.State), Summary: n.Description, URL: n.TargetURL, Finished: n.CreatedAt})
+			continue
+		}
+		if replaced(n.CheckSuite) {
 			continue
 		}
 		result, suite := pull.ResultOf(n.Status, n.Conclusion), n.CheckSuite.DatabaseID
@@ -130,17 +140,13 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 
 	// A workflow that awaits approval, cannot start, or is between two jobs has no run that says so.
 	// Other Apps' suites are left out: they stay queued for ever when the App has nothing to do.
-	newest := map[string]int64{}
-	for _, s := range suites {
-		newest[s.source()] = max(newest[s.source()], s.DatabaseID)
-	}
 	for _, s := range suites {
 		result, jobs := pull.ResultOf(s.Status, s.Conclusion), shown[s.DatabaseID]
 		if s.Conclusion == "ACTION_REQUIRED" && jobs == nil {
 			result = pull.Running
 		}
 		silent := result == pull.Running && !jobs[pull.Running] || (result == pull.Fail || result == pull.Cancelled) && jobs == nil
-		if s.WorkflowRun.Event != "" && s.DatabaseID == newest[s.source()] && silent {
+		if s.WorkflowRun.Event != "" && !replaced(s) && silent {
 			all = append(all, pull.Check{
 				Name: s.WorkflowRun.Workflow.Name, Source: "workflow/" + s.source(), Run: s.run(), Result: result,
 			})

@@ -130,6 +130,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if err != nil {
 		return pull.Snapshot{}, err
 	}
+	s.Finished, err = c.isFinished(ctx, s.Brief)
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
 	if !unreadable.forbidden() {
 		return pull.Snapshot{}, unreadable.err()
 	} else if len(unreadable) > 0 {

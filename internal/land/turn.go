@@ -62,9 +62,13 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	if err != nil {
 		return "", nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
 	}
+	blame, err := facts.Blame(ctx, j.GitHub, j.Git.Repo(pr.CloneURL), pr)
+	if err != nil {
+		return "", nil, err
+	}
 	b := briefing{
 		PR: pr.PR.String(), Locale: j.Locale, CreateIssue: j.CreateIssue, Protected: v.policy.ProtectedPaths, Guidance: v.setup.guidance,
-		Failures: facts.Failures(ctx, j.GitHub, pr, maxFailureText), Earlier: text.Head(asWritten(text.Visible(v.said.last().comment.Body)), 4000),
+		Failures: facts.Failures(ctx, j.GitHub, pr, blame, maxFailureText), Earlier: text.Head(asWritten(text.Visible(v.said.last().comment.Body)), 4000),
 		Diff: facts.Fit(diff.Files, budget),
 	}
 	// Anyone can open a PR from one of the repository's own branches, and write its title.

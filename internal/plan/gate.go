@@ -62,6 +62,7 @@ var gate = []rule{
 
 	{"stuck", landing, AskFirst, landIsStuck},
 	{"fork", unasked | Review, AskFirst, failsPolicy("fork")},
+	{"workflows", unasked, AskFirst, workflowsAwaitApproval},
 	{"base", landing, AskFirst, baseIsGone},
 	{"needs-human", landing, AskFirst, asksForPerson},
 	{"checks-readable", landing, AskFirst, checksUnreadable},

@@ -94,6 +94,10 @@ func asksForPerson(s subject) string {
 	return when(pull.Has(s.PR.Labels, pull.NeedsHuman), "it is labelled "+pull.NeedsHuman)
 }
 
+func workflowsAwaitApproval(s subject) string {
+	return when(len(s.PR.Checks.Unapproved()) > 0, s.PR.BlockedBy(pull.ChecksPending))
+}
+
 func changesNothing(s subject) string {
 	return when(len(s.Facts.Paths) == 0, "it changes nothing")
 }

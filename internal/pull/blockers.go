@@ -71,7 +71,7 @@ func (s Snapshot) Blockers() []Blocker {
 	add(s.Mergeability == persona.Conflicting || s.MergeState == Dirty, HasConflict, "it conflicts with "+s.Base)
 	add(s.MergeState == Behind && !s.MergeQueue, IsBehind, "it is behind "+s.Base+", and the rules want it up to date")
 	add(len(s.Inherited) > 0, IsBehind, SaysInherited)
-	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, "checks are running: "+text.List(s.Checks.Names(Running), 5))
+	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, s.pendingChecks())
 	add(s.Draft, IsDraft, "it is a draft")
 	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))
 	add(s.MergeState == Blocked, RuleUnmet, s.unmetRule())
@@ -89,6 +89,13 @@ func (s Snapshot) BlockedBy(cause Cause) string {
 		}
 	}
 	return ""
+}
+
+func (s Snapshot) pendingChecks() string {
+	if held := s.Checks.Unapproved(); len(held) > 0 {
+		return "these workflows await a person's approval on GitHub: " + text.List(held, 5)
+	}
+	return "checks are running: " + text.List(s.Checks.Names(Running), 5)
 }
 
 // unmetRule guesses, as GitHub gives no reason with BLOCKED.

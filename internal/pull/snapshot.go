@@ -74,6 +74,7 @@ type Snapshot struct {
 	HeadCloneURL  string
 	DefaultBranch string
 	LongLived     bool // its branch is one of the repository's, and outlives it
+	Finished      bool // it is Copilot's draft, and Copilot has asked for a review
 	Editable      bool // maintainers may push to the fork's branch
 
 	Mergeability persona.Mergeability
@@ -131,7 +132,10 @@ func (s Snapshot) Standing() persona.Standing {
 // Update brings the facts that a snapshot holds up to date. operators is as for Objectors.
 func (s Snapshot) Update(f *persona.Facts, operators []string) {
 	f.Open = s.State == Open
-	f.Draft = s.Draft
+	f.Draft = s.Unfinished()
+	f.DependencyBot = s.Bot() != ""
+	f.Rerunnable = len(s.Checks.Rerunnable()) > 0
+	f.Unapproved = len(s.Checks.Unapproved()) > 0
 	f.Objectors = s.Objectors(operators)
 	f.Checks = s.Checks.State()
 	if s.Settled() {
@@ -152,6 +156,8 @@ func (s Snapshot) IsRevert() bool {
 // Unpushable says why the login self may not push to the PR's branch, or nothing.
 func (s Snapshot) Unpushable(self string) string {
 	switch {
+	case s.Bot() != "":
+		return string(s.Bot()) + " would stop updating its branch if I pushed to it"
 	case s.Fork && (s.HeadRepo == "" || !s.Editable && !strings.EqualFold(s.Author, self)):
 		return "its branch is in a fork that maintainers may not push to"
 	case !s.Fork && s.Branch == s.DefaultBranch:

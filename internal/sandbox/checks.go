@@ -31,6 +31,7 @@ type Check struct {
 	Workflow    string // default: CI
 	Event       string // that started the workflow; default: pull_request
 	NoJob       bool   // a workflow run with no job to show, as when it awaits approval
+	Fresh       bool   // it starts a new run of its workflow, and the old run stays listed
 	Log         string
 	Annotations []Annotation
 }
@@ -89,7 +90,7 @@ func (r *Repo) setChecks(sha string, checks []Check, at time.Time) {
 		id := r.s.newID()
 		next := &run{c, id, id, at}
 		r.checks[sha] = append(slices.DeleteFunc(r.checks[sha], func(old *run) bool {
-			if old.sameSuite(c) {
+			if old.sameSuite(c) && !c.Fresh {
 				next.suite = old.suite
 			}
 			return old.sameSuite(c) && old.NoJob || old.same(c) && !c.Status && old.Result == Pending

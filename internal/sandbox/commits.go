@@ -39,7 +39,11 @@ func (it *item) hasUnsigned() bool {
 
 func (c *call) listedCommit(sha string) fields {
 	found := c.repo.store.commit(sha)
-	return fields{"sha": sha, "commit": fields{
+	account := func(person string) fields {
+		name, _, _ := strings.Cut(person, " <")
+		return fields{"login": name}
+	}
+	return fields{"sha": sha, "author": account(found.people[0]), "committer": account(found.people[1]), "commit": fields{
 		"message":      strings.TrimRight(found.message, "\n"),
 		"verification": fields{"verified": found.signed},
 	}}

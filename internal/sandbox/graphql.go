@@ -31,6 +31,7 @@ var operations = map[string]func(*query) fields{
 	"Enqueue":        mutation("enqueuePullRequest", (*query).enqueue),
 	"Dequeue":        mutation("dequeuePullRequest", (*query).dequeue),
 	"Arm":            mutation("enablePullRequestAutoMerge", (*query).arm),
+	"Ready":          mutation("markPullRequestReadyForReview", (*query).ready),
 	"Disarm":         mutation("disablePullRequestAutoMerge", (*query).disarm),
 	"Resolve":        mutation("resolveReviewThread", (*query).resolve),
 	"Revert":         mutation("revertPullRequest", (*query).revert),
