@@ -41,8 +41,9 @@ func newLandCmd(a *app) *cobra.Command {
 		Long: "Land waits for the checks, gives failures and findings to a coding agent, pushes what it changed, and\n" +
 			"repeats until the PR merges. What it cannot finish goes to the queue. It never touches your own checkout.\n" +
 			"PR is a number, a URL or OWNER/NAME#N. With none, it takes the oldest by FELIPE_AUTHORS.",
-		Example: "  felipe land 12 --agent claude\n  felipe land --watch --repo acme/app --request-review ann --auto-merge",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  felipe land 12 --agent claude\n  felipe land --watch --repo acme/app --request-review ann --auto-merge\n" +
+			"  felipe land --watch --fix-only",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && args[0] == "watch" { // as Autoland spells it
 				f.watch, args = true, nil
@@ -54,12 +55,16 @@ func newLandCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if f.watch {
+				return s.watchAndLand(cmd.Context(), f)
+			}
 			return s.land(cmd.Context(), f, args)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.repo, "repo", "", "the repository, as `owner/name` (default: the current directory's)")
+	flags.StringVar(&f.repo, "repo", "", "the repository, as `owner/name`, or with --watch a glob (default: the current directory's)")
 	flags.BoolVar(&f.watch, "watch", false, "serve all PRs by FELIPE_AUTHORS side by side, until stopped")
+	flags.BoolVar(&f.FixOnly, "fix-only", false, "mend PRs and never merge; with --watch, in all of FELIPE_REPOS")
 	flags.StringVar(&f.agent, "agent", "", "claude, codex or a `command` (default FELIPE_AGENT)")
 	flags.IntVar(&f.MaxTurns, "max-turns", 10, "how many turns the agent gets on one PR, over all runs")
 	flags.StringSliceVar(&f.Reviewers, "request-review", nil, "ask this `login` to review each head, and wait for it; can be repeated")
@@ -82,6 +87,10 @@ func (f *landFlags) check(args []string, pollGiven bool) error {
 		return usagef("--watch serves all of a repository's PRs; leave out either it or the PR")
 	case f.watch && f.dryRun:
 		return usagef("--dry-run looks at one PR; leave out either it or --watch")
+	case f.FixOnly && f.AutoMerge:
+		return usagef("--fix-only leaves merging to the queue; leave out either it or --auto-merge")
+	case !f.watch && isGlob(f.repo):
+		return usagef("--repo %q is a glob, which only --watch takes", f.repo)
 	case f.MaxTurns < 1:
 		return usagef("--max-turns must be at least 1")
 	case pollGiven && (f.pollSeconds < 1 || f.pollSeconds > 86400):
@@ -108,17 +117,14 @@ func (s *session) land(ctx context.Context, f landFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	if s.cfg.QueueRepo == "" && len(s.cfg.Repos) == 0 {
-		s.cfg.Repos = []string{ref.Repo}
-	}
-	if !s.cfg.InRepos(ref.Repo) {
-		return usagef("%s is not among the repositories that Felipe may act on: add it to FELIPE_REPOS", ref.Repo)
+	if err := s.allow(ref.Repo); err != nil {
+		return err
 	}
 	l, err := s.lander(ctx, f)
 	if err != nil {
 		return err
 	}
-	if !f.watch && ref.Number == 0 {
+	if ref.Number == 0 {
 		repo := ref.Repo
 		if ref, err = l.Oldest(ctx, repo); err != nil {
 			return err
@@ -131,19 +137,11 @@ func (s *session) land(ctx context.Context, f landFlags, args []string) error {
 		item, err := l.Plan(ctx, ref)
 		return s.endLanding(ctx, item, err, f.json)
 	}
-	subject := ref.String()
-	if f.watch {
-		subject = ref.Repo
-	}
-	release, err := loop.Lock(s.cfg.StateDir, "land "+strings.ToLower(subject))
+	release, err := loop.Lock(s.cfg.StateDir, "land "+strings.ToLower(ref.String()))
 	if err != nil {
 		return err
 	}
 	defer release()
-	if f.watch {
-		s.log.Info().Msg("watching " + ref.Repo)
-		return l.Watch(ctx, ref.Repo, func(item loop.Item) { s.printLanded(item, f.json) })
-	}
 	item, err := l.Land(ctx, ref)
 	return s.endLanding(ctx, item, err, f.json)
 }

@@ -13,6 +13,9 @@ import (
 // Apps reply to every comment, and so to every report.
 const maxIdleAnswers = 2
 
+// plainComment is the kind of finding that is no review, thread or instruction.
+const plainComment = "Comment"
+
 // A finding is a comment, a review or a thread with something in it that no turn has dealt with.
 type finding struct {
 	Kind     string
@@ -28,7 +31,7 @@ func (t conversation) raised() []finding {
 	var all []finding
 	for _, c := range t.Comments {
 		if r, ok := t.remark("c", c); ok {
-			kind := "Comment"
+			kind := plainComment
 			if m, _ := hitl.ParseMarker(c.Body); m.Kind == hitl.KindInstruction {
 				kind = "Instruction"
 			}

@@ -23,10 +23,10 @@ func (v view) forGate() plan.View {
 		Stuck:    v.giveUpReason(),
 		PushedAt: v.movedAt,
 		Trailing: v.pushed != "",
-		Findings: len(v.said.findings(v.pr.Head)),
+		Findings: len(v.findings()),
 		Awaited:  v.awaited(),
 		Rules:    v.rules,
-		MayAbort: slices.ContainsFunc(v.setup.hooks, func(h hook) bool { return h.event == loopStart && h.abort }),
+		MayAbort: v.setup.mayAbort(),
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -42,6 +43,11 @@ type hook struct {
 	abort   bool
 }
 
+// mayAbort reports whether a hook can stop a turn or a merge.
+func (s setup) mayAbort() bool {
+	return slices.ContainsFunc(s.hooks, func(h hook) bool { return h.event == loopStart && h.abort })
+}
+
 // hooked runs one loop, a turn or the merge, between its hooks. They run in a checkout of the base, so
 // nothing that the PR changes is run.
 func (j *job) hooked(ctx context.Context, v view, body func() (step, result, error)) (step, error) {
@@ -75,7 +81,9 @@ func (j *job) runHooks(ctx context.Context, v view, dir string, e event, r resul
 		if h.event != e {
 			continue
 		}
-		out, err := proc.Run(ctx, proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Tethered: true, Secrets: j.Secrets})
+		run := proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Tethered: true, Secrets: j.Secrets}
+		var out proc.Result
+		err := within(ctx, j.hookRuns, func() (err error) { out, err = proc.Run(ctx, run); return err })
 		j.log.Debug().Str("hook", h.name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
 		switch {
 		case ctx.Err() != nil:

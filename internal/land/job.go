@@ -1,7 +1,6 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,17 +8,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"felipe/hitl"
-	"felipe/internal/claim"
 	"felipe/internal/git"
-	"felipe/internal/github"
 	"felipe/internal/loop"
-	"felipe/internal/merge"
 	"felipe/internal/pull"
 	"felipe/internal/reconcile"
 )
-
-// leaseName is the claim that all of land's processes compete for.
-const leaseName = "land"
 
 // A job is land's work on one PR. Only one goroutine uses it at a time.
 type job struct {
@@ -29,7 +22,8 @@ type job struct {
 
 	memory
 	cache      cache
-	held       leaseAndSlot
+	held       holdings
+	lane       *lane       // in which it last asked to be first
 	head       string      // as last read, for the result
 	armedFor   hitl.Target // what this process armed auto-merge for
 	instructed time.Time   // when resume last passed an instruction on
@@ -38,6 +32,7 @@ type job struct {
 	wasDraft   bool        // it was last seen as a draft, or not at all by a watch that was running
 	leased     bool        // it has left a claim's ref behind
 	waitsFor   string      // the last cause of waiting that was logged
+	waitsOn    waitKind
 }
 
 // memory is what a job knows about one target that GitHub does not show. Losing it costs at most a
@@ -57,7 +52,7 @@ type memory struct {
 }
 
 func (l *Lander) newJob(ref hitl.Ref) *job {
-	l.once.Do(func() { l.merger, l.slots = merge.New(l.GitHub), make(chan struct{}, l.Settings.Concurrency) })
+	l.start()
 	return &job{
 		Lander: l, ref: ref, log: l.Log.With().Stringer("pr", ref).Logger(),
 		cache: cache{contains: map[git.Pair]bool{}},
@@ -87,13 +82,17 @@ func (j *job) serve(ctx context.Context, p poll, pr pull.Snapshot) (loop.Item, e
 	if err == nil && s.outcome == loop.Waiting && s.says != j.waitsFor {
 		j.log.Info().Msg("waiting: " + s.says)
 	}
-	j.waitsFor = s.says
+	j.waitsFor, j.waitsOn = s.says, s.waitsOn
+	if s.waitsOn != onClock && s.waitsOn != onChecks {
+		j.leaveLane()
+	}
 	return j.item(s.outcome, s.says), err
 }
 
 // advance performs steps until one says to wait or to stop.
 func (j *job) advance(ctx context.Context, p poll, pr pull.Snapshot) (step, error) {
-	v, err := j.look(ctx, p, pr)
+	var v view
+	err := within(ctx, j.readers, func() (err error) { v, err = j.look(ctx, p, pr); return err })
 	if err != nil {
 		return step{}, err
 	}
@@ -102,8 +101,8 @@ func (j *job) advance(ctx context.Context, p poll, pr pull.Snapshot) (step, erro
 		return s, nil
 	}
 	defer j.release(ctx)
-	if _, why, err := j.take(ctx, v, s); err != nil || why != "" {
-		return waiting(why), err
+	if _, wait, err := j.take(ctx, v, s); err != nil || wait.outcome != "" {
+		return wait, err
 	}
 	s, err = reconcile.Run(ctx, j.GitHub, j, s)
 	if errors.Is(err, reconcile.ErrUnsettled) {
@@ -117,57 +116,12 @@ func (j *job) Next(v view) step { return next(v) }
 
 // Do performs a step, once it has what the step needs.
 func (j *job) Do(ctx context.Context, v view, s step) (_ step, again bool, err error) {
-	// Whoever had the lease before may have done the step.
-	if tookLease, why, err := j.take(ctx, v, s); err != nil || why != "" || tookLease {
-		return waiting(why), tookLease, err
+	if outdated, wait, err := j.take(ctx, v, s); err != nil || wait.outcome != "" || outdated {
+		return wait, outdated, err
 	}
 	if s.action.needsLease() {
 		ctx = j.held.lease.Context()
 	}
 	s, err = j.perform(ctx, v, s)
 	return s, s.outcome == "", err
-}
-
-// leaseAndSlot is what a job keeps from others while it works.
-type leaseAndSlot struct {
-	lease *claim.Lease
-	slot  bool
-}
-
-// take gets what a step needs, or says why the job has to wait.
-func (j *job) take(ctx context.Context, v view, s step) (tookLease bool, why string, err error) {
-	if s.action == takeTurn && !j.held.slot {
-		select {
-		case j.slots <- struct{}{}:
-			j.held.slot = true
-		default:
-			return false, "all agents are busy (FELIPE_CONCURRENCY)", nil
-		}
-	}
-	if !s.action.needsLease() || j.held.lease != nil {
-		return false, "", nil
-	}
-	key := claim.Key{PR: v.pr.PR, Name: leaseName}
-	options := claim.Options{Holder: j.Holder, Commit: cmp.Or(v.pr.BaseTip, v.pr.Head), Log: j.log}
-	// A rate limit in the middle of a turn must not cost the turn. Its last write takes a look of its own.
-	j.held.lease, err = claim.Acquire(github.WaitIfPaused(ctx), j.GitHub, key, options)
-	if errors.Is(err, claim.ErrHeld) {
-		return false, "another process is working on it", nil
-	}
-	j.leased = j.leased || err == nil
-	return err == nil, "", err
-}
-
-func (j *job) release(ctx context.Context) {
-	held := j.held
-	j.held = leaseAndSlot{}
-	if held.slot {
-		<-j.slots
-	}
-	if held.lease == nil {
-		return
-	}
-	if err := held.lease.Release(ctx); err != nil {
-		j.log.Warn().Err(err).Msg("the lease stays until it expires")
-	}
 }

@@ -13,15 +13,15 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"felipe/hitl"
 	"felipe/internal/agent"
@@ -31,14 +31,13 @@ import (
 	"felipe/internal/llm"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
-	"felipe/internal/pull"
-	"felipe/internal/queue"
 	"felipe/internal/text"
+	"felipe/internal/trust"
 )
 
 // The outcomes that only land has.
 const (
-	Ready   loop.Outcome = "ready"   // it could merge, and FELIPE_MERGE leaves that to somebody else
+	Ready   loop.Outcome = "ready"   // nothing is left to fix, and the merge is left to somebody else
 	Planned loop.Outcome = "planned" // a real run would take a step
 )
 
@@ -46,11 +45,15 @@ const (
 // them, so that a short outage does not send every PR to the queue.
 const maxErrors = 5
 
+// maxReaders is how many PRs are read at once. Each takes a few git processes.
+const maxReaders = 8
+
 // Options are the command's flags.
 type Options struct {
 	MaxTurns    int
 	Reviewers   []string
 	AutoMerge   bool
+	FixOnly     bool // leave all but mending to the queue
 	CreateIssue bool
 	Locale      string // of the agent's reports
 }
@@ -67,69 +70,33 @@ type Lander struct {
 	Log      zerolog.Logger
 	Holder   string // names this process in a lease
 
-	once   sync.Once
-	merger *merge.Merger
-	slots  chan struct{} // one for each agent at work
+	once              sync.Once
+	merger            *merge.Merger
+	slots             chan struct{} // one for each agent at work
+	readers, hookRuns *semaphore.Weighted
+	lanes             sync.Map    // by base branch
+	slowed            atomic.Bool // by a low budget
+	opening           sync.Mutex  // held from the search for an issue to its opening
 
-	// Each is held from a look at GitHub to the write that rests on it, which another PR's write would outdate.
-	merging, opening sync.Mutex
+	rolesMu sync.Mutex
+	roles   *trust.Roles
+	rolesAt time.Time
 }
 
-// A poll is what all PRs share of one reading of GitHub.
-type poll struct {
-	self    string
-	queue   *queue.Queue
-	open    []*queue.Thread
-	history queue.History // of the issues that closed lately
-}
-
-func (l *Lander) poll(ctx context.Context) (p poll, err error) {
-	p.queue = queue.New(l.GitHub, l.Settings)
-	p.self, err = l.GitHub.Login(ctx)
-	if err != nil || l.Settings.QueueRepo == "" {
-		return p, err
-	}
-	p.open, err = p.queue.Open(ctx)
-	if slices.ContainsFunc(p.open, func(t *queue.Thread) bool { return errors.Is(t.Err, github.ErrPaused) }) {
-		return p, github.ErrPaused // the list is from before the pause
-	}
-	closed, recentErr := p.queue.Recent(ctx)
-	p.history = queue.NewHistory(closed)
-	return p, cmp.Or(err, recentErr)
-}
-
-// candidates lists the PRs that land takes up unasked, oldest first.
-func (l *Lander) candidates(ctx context.Context, p poll, repo string) ([]github.Listed, error) {
-	prs, err := l.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Open}})
-	prs = slices.DeleteFunc(prs, func(pr github.Listed) bool {
-		return pr.Draft || !p.queue.Roles.PicksUp(p.self, pr.Author) || queue.Holds(p.open, pr.Target)
+func (l *Lander) start() {
+	l.once.Do(func() {
+		l.merger, l.slots = merge.New(l.GitHub), make(chan struct{}, l.Settings.Concurrency)
+		l.readers, l.hookRuns = semaphore.NewWeighted(maxReaders), semaphore.NewWeighted(int64(l.Settings.Concurrency))
 	})
-	slices.SortStableFunc(prs, func(a, b github.Listed) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return prs, err
 }
 
-// Oldest finds the oldest PR by FELIPE_AUTHORS that is no draft and is left to nobody else. It returns the
-// zero Ref if there is none.
-func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
-	p, err := l.poll(ctx)
-	if err != nil {
-		return hitl.Ref{}, err
+// within runs do once the limit has room for it.
+func within(ctx context.Context, limit *semaphore.Weighted, do func() error) error {
+	if err := limit.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	prs, err := l.candidates(ctx, p, repo)
-	if err != nil {
-		return hitl.Ref{}, err
-	}
-	for _, listed := range prs {
-		pr, err := l.GitHub.Snapshot(ctx, listed.PR)
-		if err != nil {
-			return hitl.Ref{}, err
-		}
-		said, err := l.readConversation(ctx, p, pr)
-		if err != nil || (view{pr: pr, said: said}).mayWorkOn() {
-			return pr.PR, err
-		}
-	}
-	return hitl.Ref{}, nil
+	defer limit.Release(1)
+	return do()
 }
 
 // Land works on one PR until it is merged, ready, closed, handed over or somebody else's to decide. The
@@ -138,7 +105,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	j := l.newJob(ref)
 	for first, unread := true, 0; ; first = false {
 		var item loop.Item
-		p, pr, err := j.read(ctx)
+		p, pr, err := j.read(ctx, l.knownRoles())
 		switch {
 		case err == nil:
 			unread = 0
@@ -164,7 +131,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 		default:
 			j.log.Warn().Err(err).Msg("trying again later")
 		}
-		if loop.Sleep(ctx, l.Settings.PollInterval*time.Duration(loop.Backoff(failures))) != nil {
+		if l.pause(ctx, loop.Backoff(failures)) != nil {
 			return j.item(loop.Failed, "stopped before it merged"), fmt.Errorf("land %s: %w", ref, ctx.Err())
 		}
 	}

@@ -292,7 +292,7 @@ func TestChecksGetTimeToRegisterAfterADraft(t *testing.T) {
 	pr.SetDraft(true)
 	j := l.newJob(pr.Ref())
 	w.want("a draft", w.poll(j).Reason, "it is a draft")
-	watch := &watcher{Lander: l, repo: "acme/app", prs: map[int]*watched{}, report: func(loop.Item) {}}
+	watch := l.newWatcher([]string{"acme/app"}, func(loop.Item) {})
 	w.round(watch)
 	pr.SetDraft(false)
 	w.round(watch)
@@ -398,7 +398,7 @@ func TestAnAbortIsNotHandedOver(t *testing.T) {
 	w := newWorld(t)
 	hooksOn(w, "false")
 	w.red()
-	err := w.machine().Watch(t.Context(), "acme/app", func(loop.Item) {})
+	err := w.machine().Watch(t.Context(), []string{"acme/app"}, func(loop.Item) {})
 	w.want("aborted", errors.Is(err, ErrAborted), true)
 	w.want("hooks, turns, issues", fmt.Sprint(w.read("hooks"), w.turns(), len(w.queue.Issues())), "1 error\n0 0")
 }
@@ -443,7 +443,7 @@ func TestAnIdlePollIsCheap(t *testing.T) {
 	for i := range 30 {
 		last = w.open(fmt.Sprint(i, ".txt"), sandbox.Running)
 	}
-	watch := &watcher{Lander: w.machine(), repo: "acme/app", prs: map[int]*watched{}, report: func(loop.Item) {}}
+	watch := w.machine().newWatcher([]string{"acme/app"}, func(loop.Item) {})
 	w.round(watch)
 	w.hub.ClearRequests()
 	w.round(watch)

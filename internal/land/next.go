@@ -49,12 +49,34 @@ type step struct {
 	outcome loop.Outcome
 	says    string   // plain text
 	logins  []string // to ask
+	inLine  bool     // of the PRs on a base, one at a time takes this step and then merges
+	waitsOn waitKind
 }
 
 // Writes is true of every action.
 func (s step) Writes() bool { return s.action != rest }
 
-func waiting(why string) step { return step{outcome: loop.Waiting, says: why} }
+// A waitKind tells a watcher when a PR is worth another look.
+type waitKind int
+
+const (
+	onOthers waitKind = iota // once the PR shows a change
+	onChecks                 // the same, and meanwhile it keeps its place in the lane
+	onBase                   // or its base does
+	onClock                  // at the next poll
+	onSlot                   // once an agent is free
+	onLane                   // once the PR ahead of it is out of the way
+)
+
+// waiting is for what takes a poll or two. A longer wait names its kind.
+func waiting(why string) step { return step{outcome: loop.Waiting, says: why, waitsOn: onClock} }
+
+func (s step) on(kind waitKind) step {
+	if s.outcome == loop.Waiting {
+		s.waitsOn = kind
+	}
+	return s
+}
 
 func giveUp(why string) step { return step{action: handOver, outcome: loop.Failed, says: why} }
 
@@ -88,6 +110,8 @@ func next(v view) step {
 		return step{action: disarm} // the merge queue knows of none of these
 	case blockers.Has(plan.Yield):
 		return step{outcome: loop.Skipped, says: blockers.First().Says}
+	case v.FixOnly && !v.needsRepair():
+		return v.leaveToQueue()
 	case v.pr.AutoMergeBy != "" && forPerson && !v.handedOver:
 		return step{action: disarm} // whoever armed it, GitHub would merge before land hands it over
 	}
@@ -100,13 +124,12 @@ func next(v view) step {
 
 // work is the step for a PR that is land's.
 func (v view) work(blockers plan.Blockers) step {
-	last := v.said.last()
 	switch {
 	case blockers.Has(plan.AskFirst):
 		return giveUp(blockers.First().Says)
 	case v.pushed != "":
 		return v.wait("GitHub does not show the push yet", v.since, lag)
-	case last.To != "" && last.Target.Is(v.pr.Target) && last.To != v.lost && last.comment.ID > v.said.instruction.ID:
+	case v.pushDue():
 		return step{action: push}
 	case len(v.repliesDue()) > 0:
 		return step{action: reply}
@@ -119,7 +142,7 @@ func (v view) work(blockers plan.Blockers) step {
 	case v.forGate().Settling():
 		return waiting(waitToSettle)
 	case v.pr.BlockedBy(pull.ChecksPending) != "":
-		return v.waitForOthers(v.pr.BlockedBy(pull.ChecksPending))
+		return v.waitForOthers(v.pr.BlockedBy(pull.ChecksPending)).on(onChecks)
 	case len(v.openKeys()) > 0:
 		return v.turn()
 	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge) && !v.pr.Draft &&
@@ -143,11 +166,13 @@ func (v view) finish(b plan.Blocker) step {
 	case b.Remedy == plan.LeaveMerge:
 		return step{outcome: Ready, says: "nothing is left to fix, and " + b.Says}
 	case v.pr.Queued:
-		return v.wait("it is in the merge queue", v.since, lag)
+		return v.wait("it is in the merge queue", v.since, lag).on(onOthers)
 	case v.enqueued:
 		return giveUp("the merge queue dropped it, most likely because a check failed there")
 	case b.Rule == string(pull.NotComputed):
 		return v.wait(b.Says, v.since, lag)
+	case b.Rule == string(pull.ChecksPending):
+		return v.waitForOthers(b.Says).on(onChecks)
 	case b.Rule != "":
 		return v.waitForOthers(b.Says)
 	}
@@ -155,28 +180,10 @@ func (v view) finish(b plan.Blocker) step {
 }
 
 func (v view) turn() step {
-	failures := 0
-	for _, r := range v.said.recent() {
-		if failures++; r.ending() != failed || r.Head != v.pr.Head {
-			failures = 0
-		}
-	}
-	switch last := v.said.last(); {
-	case failures > 0 && (failures >= maxFailures || v.said.turns >= v.MaxTurns):
-		return giveUp(fmt.Sprintf("the agent failed in its last %s: %s", text.Count(failures, "turn"), last.Reason))
-	case v.said.turns >= v.MaxTurns:
-		return giveUp(fmt.Sprintf("after %s, %s", text.Count(v.said.turns, "turn"), v.whatIsLeft()))
-	case v.pr.Unpushable(v.said.Self) != "":
-		return giveUp("it needs a change, and " + v.pr.Unpushable(v.said.Self))
+	if why := v.noTurnLeft(); why != "" {
+		return giveUp(why)
 	}
 	return step{action: takeTurn}
-}
-
-func (v view) whatIsLeft() string {
-	if names := v.pr.Checks.Names(pull.Fail); len(names) > 0 {
-		return "these checks still fail: " + text.List(names, 5)
-	}
-	return "it still has " + text.Count(len(v.said.findings(v.pr.Head)), "open finding")
 }
 
 func (v view) rebase() step {
@@ -188,7 +195,7 @@ func (v view) rebase() step {
 	case v.pr.BlockedBy(pull.HasConflict) != "" && v.said.turns >= v.MaxTurns:
 		return giveUp(fmt.Sprintf("after %s, it conflicts with %s", text.Count(v.said.turns, "turn"), v.pr.Base))
 	}
-	return step{action: rebasePR}
+	return step{action: rebasePR, inLine: v.policy.Merge && len(v.openKeys()) == 0}
 }
 
 // wait is waiting, until FELIPE_STALE_DAYS and at least a while have passed.
@@ -201,29 +208,5 @@ func (v view) wait(why string, since time.Time, least time.Duration) step {
 
 // waitForOthers counts from the last time that the PR moved or somebody was asked for something.
 func (v view) waitForOthers(why string) step {
-	return v.wait(why, latest(v.movedAt, v.askedAt, v.said.last().comment.At, v.said.instruction.At), 0)
-}
-
-// checkKeys lists the failed checks that no turn has dealt with.
-func (v view) checkKeys() []string {
-	var keys []string
-	for _, c := range v.pr.Checks.With(pull.Fail) {
-		if _, done := v.said.answerTo(checkKey(v.pr.Head, c)); !done {
-			keys = append(keys, checkKey(v.pr.Head, c))
-		}
-	}
-	return keys
-}
-
-// openKeys lists all that calls for a turn.
-func (v view) openKeys() []string {
-	keys := v.checkKeys()
-	for _, f := range v.said.findings(v.pr.Head) {
-		keys = append(keys, f.keys...)
-	}
-	return keys
-}
-
-func (v view) repliesDue() []pendingReply {
-	return slices.DeleteFunc(v.said.pendingReplies(), func(d pendingReply) bool { return v.tried[d.key()] })
+	return v.wait(why, latest(v.movedAt, v.askedAt, v.said.last().comment.At, v.said.instruction.At), 0).on(onOthers)
 }

@@ -121,13 +121,11 @@ func (j *job) reply(ctx context.Context, v view) error {
 }
 
 // merge looks once more after the hooks, which can take long.
-// Merges go one at a time: each can leave the next PR behind its base, and an admin's token would merge that.
 func (j *job) merge(ctx context.Context, was view) (step, result, error) {
-	j.merging.Lock()
-	defer j.merging.Unlock()
 	var r merge.Result
 	err := reconcile.Write(ctx, j.GitHub, j.Read, func(ctx context.Context, v view) (err error) {
-		if v.pr.Is(was.pr.Target) && next(v).action == mergePR {
+		hooksHold := v.pr.BaseTip == was.pr.BaseTip || !v.setup.mayAbort() // they spoke of the base as it was
+		if v.pr.Is(was.pr.Target) && hooksHold && next(v).action == mergePR {
 			r, err = j.merger.Attempt(ctx, v.forGate(), plan.Land)
 		}
 		return err
@@ -155,7 +153,7 @@ func (j *job) handOver(ctx context.Context, s step) (step, error) {
 	if j.handedOver {
 		return s, nil
 	}
-	p, pr, err := j.read(ctx)
+	p, pr, err := j.read(ctx, j.newRoles())
 	if err != nil || pr.State != pull.Open || queue.Holds(p.open, pr.Target) || j.target.Head != "" && !pr.Is(j.target) {
 		return waiting("the PR has changed"), err
 	}

@@ -13,6 +13,7 @@ import (
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
+	"felipe/internal/trust"
 )
 
 // A view is all that the next step depends on.
@@ -40,8 +41,8 @@ type cache struct {
 	contains map[git.Pair]bool
 }
 
-func (j *job) read(ctx context.Context) (poll, pull.Snapshot, error) {
-	p, err := j.poll(ctx)
+func (j *job) read(ctx context.Context, roles *trust.Roles) (poll, pull.Snapshot, error) {
+	p, err := j.poll(ctx, roles)
 	if err != nil {
 		return p, pull.Snapshot{}, err
 	}
@@ -51,7 +52,7 @@ func (j *job) read(ctx context.Context) (poll, pull.Snapshot, error) {
 
 // Read reads everything afresh, the queue too.
 func (j *job) Read(ctx context.Context) (view, error) {
-	p, pr, err := j.read(ctx)
+	p, pr, err := j.read(ctx, j.newRoles())
 	if err != nil {
 		return view{}, err
 	}
@@ -71,6 +72,7 @@ func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err e
 		pr.AutoMergeBy, pr.Queued = "", false
 	}
 	v = view{Options: j.Options, policy: j.Settings.For(pr.PR.Repo), pr: pr, inQueue: queue.Holds(p.open, pr.Target)}
+	v.policy.Merge = v.policy.Merge && !j.FixOnly // so that the gate itself refuses
 	v.said.Self = p.self
 	if pr.State == pull.Open && !v.inQueue {
 		err = j.readDetails(ctx, p, &v)

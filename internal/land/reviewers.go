@@ -25,7 +25,7 @@ func (v view) toAsk() []string {
 	logins := v.awaited()
 	for _, login := range v.pr.Objectors(v.objectionsCountFrom()) {
 		_, done := v.said.reviews(login, v.pr.Head)
-		if !done && !pull.Has(logins, login) && len(v.said.findings(v.pr.Head)) == 0 {
+		if !done && !pull.Has(logins, login) && len(v.findings()) == 0 {
 			logins = append(logins, login)
 		}
 	}

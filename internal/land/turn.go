@@ -75,7 +75,7 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	if v.said.Vouches(pull.Comment{Author: pr.Author}) {
 		b.Title, b.Body = pr.Title, text.Head(text.Visible(text.Printable(pr.Body)), 8000)
 	}
-	b.Findings, keys = fit(v.said.findings(pr.Head))
+	b.Findings, keys = fit(v.findings())
 	rendered, err := prompts.Render("land", b)
 	return j.Secrets.Redact(rendered.String()), append(keys, v.checkKeys()...), err
 }

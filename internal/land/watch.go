@@ -4,39 +4,27 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
-	"sync/atomic"
 
 	"felipe/hitl"
 	"felipe/internal/claim"
+	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/pull"
 )
 
-// quietLooks is how many PRs whose snapshots have not changed get their conversations read in one poll. A
-// comment does not show in a snapshot, and reading every conversation every time would use up the rate limit.
-const quietLooks = 6
-
-// A watched is a PR under watch. While busy, its job belongs to the goroutine that serves it.
-type watched struct {
-	*job
-	busy   atomic.Bool
-	look   string // the digest of the snapshot that was last served
-	lookAt int    // the poll in which that was
-	last   loop.Item
-	gone   bool // it is no longer land's, and has had its last look
-}
-
 type watcher struct {
 	*Lander
-	repo  string
-	prs   map[int]*watched
-	polls int
+	patterns []string
+	prs      map[hitl.Ref]*watched
+	polls    int
+	last     poll            // the queue is read only when a PR is
+	swept    map[string]bool // the repositories that have no old leases
+	trouble  string          // what the last listing could not read
 
 	running sync.WaitGroup
 	stop    context.CancelCauseFunc
@@ -44,13 +32,20 @@ type watcher struct {
 	report  func(loop.Item)
 }
 
-// Watch serves a repository's PRs by FELIPE_AUTHORS side by side until ctx ends, and then returns nil once
-// every agent and hook has. It calls report, one call at a time, whenever a PR comes to a new result. It
-// fails only if a hook aborts, or if GitHub refuses the very first poll.
-func (l *Lander) Watch(ctx context.Context, repo string, report func(loop.Item)) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	w := &watcher{Lander: l, repo: repo, prs: map[int]*watched{}, stop: stop, report: report}
+func (l *Lander) newWatcher(patterns []string, report func(loop.Item)) *watcher {
+	l.start()
+	return &watcher{
+		Lander: l, patterns: patterns, report: report, prs: map[hitl.Ref]*watched{}, swept: map[string]bool{},
+	}
+}
+
+// Watch serves the PRs by FELIPE_AUTHORS side by side until ctx ends, and then returns nil once every agent and
+// hook has. repos are names or globs, as in FELIPE_REPOS. It calls report, one call at a time, whenever a PR comes to
+// a new result. It fails only if GitHub refuses the very first poll, or a hook aborts without FixOnly.
+func (l *Lander) Watch(ctx context.Context, repos []string, report func(loop.Item)) error {
+	w := l.newWatcher(repos, report)
+	ctx, w.stop = context.WithCancelCause(ctx)
+	defer w.stop(nil)
 	for first := true; ctx.Err() == nil; first = false {
 		switch err := w.round(ctx); {
 		case err == nil, ctx.Err() != nil:
@@ -59,7 +54,7 @@ func (l *Lander) Watch(ctx context.Context, repo string, report func(loop.Item))
 		default:
 			l.Log.Error().Err(err).Msg("the poll failed")
 		}
-		_ = loop.Sleep(ctx, l.Settings.PollInterval) // the loop's condition sees the same error
+		_ = l.pause(ctx, 1) // the loop's condition sees the same error
 	}
 	w.running.Wait()
 	if cause := context.Cause(ctx); errors.Is(cause, ErrAborted) {
@@ -68,117 +63,148 @@ func (l *Lander) Watch(ctx context.Context, repo string, report func(loop.Item))
 	return nil
 }
 
-// round reads the queue, the listing and the snapshots once for all PRs, and starts those that are due.
+// round glances at all PRs, and starts those that are due. If none is, it reads nothing more.
 func (w *watcher) round(ctx context.Context) error {
 	w.polls++
-	p, err := w.poll(ctx)
-	if err != nil {
+	listed, err := w.list(ctx)
+	if err != nil || w.tightest().Share() < reserve {
 		return err
-	}
-	listed, err := w.candidates(ctx, p, w.repo)
-	if err != nil {
-		return err
-	}
-	wanted := map[int]bool{}
-	for _, pr := range listed {
-		if wanted[pr.PR.Number] = true; w.prs[pr.PR.Number] == nil {
-			w.prs[pr.PR.Number] = &watched{job: w.newJob(pr.PR)}
-			w.prs[pr.PR.Number].wasDraft = w.polls > 1
-		}
-	}
-	idle, ended := w.idle(wanted)
-	refs := make([]hitl.Ref, len(idle))
-	for i, pr := range idle {
-		refs[i] = pr.ref
 	}
 	quiet := 0
-	for i, found := range w.GitHub.Snapshots(ctx, refs) {
-		pr, leaving := idle[i], !wanted[idle[i].ref.Number]
-		if found.Err != nil {
-			pr.gone = leaving && errors.Is(found.Err, github.ErrNotFound)
-			pr.log.Warn().Err(found.Err).Msg("trying again at the next poll")
-			continue
-		}
-		if pr.errors > 0 && w.polls < pr.lookAt+loop.Backoff(min(pr.errors, maxErrors)) {
-			continue
-		}
-		if look := fingerprint(found.Value); look != pr.look || leaving || pr.errors > 0 || pr.wasSettling() {
-			pr.look = look
-		} else if quiet++; quiet > quietLooks {
-			continue
-		}
-		pr.lookAt = w.polls
-		pr.busy.Store(true)
-		w.running.Go(func() { w.serve(ctx, p, pr, found.Value, leaving) })
+	// GitHub merges an armed PR without waiting for land's next look.
+	armed := slices.ContainsFunc(w.idle(), func(pr *watched) bool { return pr.armedFor.Head != "" })
+	if armed || w.polls%quietEvery == 0 {
+		quiet = quietLooks
 	}
-	if ended || w.polls == 1 {
-		w.sweep(ctx, w.repo)
+	if w.last.queue == nil || quiet > 0 || len(w.visits(listed, 0)) > 0 {
+		p, err := w.poll(ctx, w.knownRoles())
+		if err != nil {
+			return err
+		}
+		w.last = p
+		w.visit(ctx, w.visits(listed, quiet))
 	}
+	w.sweepAll(ctx, listed.repos)
 	return nil
 }
 
-// idle lists the PRs that nobody is working on, longest unread first, and forgets those that are gone.
-func (w *watcher) idle(wanted map[int]bool) (idle []*watched, ended bool) {
-	for _, number := range slices.Sorted(maps.Keys(w.prs)) {
-		switch pr := w.prs[number]; {
-		case pr.busy.Load():
-		case pr.gone && !wanted[number]:
-			delete(w.prs, number)
-			ended = true
-		default:
-			idle = append(idle, pr)
+// list fails only if no repository can be read. Otherwise it says once which cannot.
+func (w *watcher) list(ctx context.Context) (l listing, err error) {
+	repos, err := w.GitHub.ExpandRepos(ctx, w.patterns)
+	repos = slices.DeleteFunc(repos, func(repo string) bool { return !w.Settings.InRepos(repo) })
+	errs := []error{err}
+	found := w.GitHub.Glances(ctx, repos)
+	for _, repo := range repos {
+		errs = append(errs, found[repo].Err)
+		if found[repo].Err == nil {
+			l.prs, l.repos = append(l.prs, found[repo].Value...), append(l.repos, repo)
 		}
 	}
-	slices.SortStableFunc(idle, func(a, b *watched) int { return cmp.Compare(a.lookAt, b.lookAt) })
-	return idle, ended
-}
-
-// wasSettling reports whether the PR was last read while its checks were registering: it may have been ready since.
-func (pr *watched) wasSettling() bool { return pr.waitsFor == waitToSettle }
-
-// fingerprint leaves out the base's tip, which moves for every PR at each merge.
-func fingerprint(pr pull.Snapshot) string {
-	pr.BaseTip = ""
-	return digest(fmt.Sprintf("%#v", pr))
-}
-
-func (w *watcher) serve(ctx context.Context, p poll, pr *watched, snapshot pull.Snapshot, leaving bool) {
-	defer pr.busy.Store(false)
-	if leaving && snapshot.State == pull.Open && snapshot.Draft {
-		pr.gone = true
-		return
-	}
-	item, err := pr.serve(ctx, p, snapshot)
+	l.err = errors.Join(errs...)
 	switch {
-	case errors.Is(err, ErrAborted):
-		w.stop(err)
-	case errors.Is(err, ErrSetup):
-		item, err = pr.item(loop.Failed, err.Error()), nil
-	case err != nil && ctx.Err() == nil:
-		pr.log.Warn().Err(err).Msg("trying again later")
+	case l.err == nil:
+		w.trouble = ""
+	case len(l.repos) == 0:
+		return l, cmp.Or(errs...)
+	case l.err.Error() != w.trouble:
+		w.trouble = l.err.Error()
+		w.Log.Error().Err(l.err).Msg("the other repositories are served")
 	}
-	pr.gone = leaving && err == nil
-	if err != nil && item.Outcome != loop.Merged || !pr.isNews(item) {
+	return l, nil
+}
+
+// visit reads the snapshots in batches, and serves the PRs for which that is worth it.
+func (w *watcher) visit(ctx context.Context, visits []visit) {
+	refs := make([]hitl.Ref, len(visits))
+	for i, v := range visits {
+		refs[i] = v.ref
+	}
+	byClone := map[string][]serving{}
+	for i, found := range w.GitHub.Snapshots(ctx, refs) {
+		v, pr := visits[i], found.Value
+		if found.Err != nil {
+			v.gone, v.lookAt = v.leaving && errors.Is(found.Err, github.ErrNotFound), w.polls
+			v.log.Warn().Err(found.Err).Msg("trying again at the next poll")
+			continue
+		}
+		if pr.Settled() { // no glance shows when it is
+			v.glance.Setting = v.now.Setting
+		}
+		if look := fingerprint(pr); v.thorough || look != v.look && pr.Settled() {
+			v.glance.Activity, v.look, v.lookAt = v.now.Activity, look, w.polls
+			v.busy.Store(true)
+			byClone[pr.CloneURL] = append(byClone[pr.CloneURL], serving{v, pr})
+		}
+	}
+	p := w.last
+	for url, all := range byClone {
+		w.running.Go(func() {
+			w.fetch(ctx, url, all)
+			for _, s := range all {
+				w.running.Go(func() { w.serve(ctx, p, s) })
+			}
+		})
+	}
+}
+
+// A serving is a visit with the snapshot that it read.
+type serving struct {
+	visit
+	pr pull.Snapshot
+}
+
+// fetch gets the commits of one repository's PRs together. That only saves time.
+func (w *watcher) fetch(ctx context.Context, url string, all []serving) {
+	var pairs []git.Pair
+	for _, s := range all {
+		if pair := (git.Pair{Base: s.pr.BaseTip, Head: s.pr.Head}); !s.leaving && pair.Base != "" && pair != s.cache.pair {
+			pairs = append(pairs, pair)
+		}
+	}
+	_ = within(ctx, w.readers, func() error { // each PR's own look reports what is wrong
+		return loop.Guard(func() error { return w.Git.Repo(url).Prepare(ctx, pairs, guidanceFile, hooksFile) })
+	})
+}
+
+func (w *watcher) serve(ctx context.Context, p poll, s serving) {
+	defer s.busy.Store(false)
+	if s.leaving && s.pr.State == pull.Open && s.pr.Draft {
+		s.gone = true
 		return
 	}
-	pr.last = item
+	item, err := s.job.serve(ctx, p, s.pr)
+	if err != nil {
+		s.glance, s.notBefore = github.Glance{}, s.lookAt+loop.Backoff(min(s.errors, maxErrors))
+	}
+	switch {
+	case errors.Is(err, ErrAborted) && !w.FixOnly:
+		w.stop(err)
+	case errors.Is(err, ErrAborted): // one repository's word does not end the service of all
+		s.notBefore = s.lookAt + loop.Backoff(maxErrors)
+		item, err = s.item(loop.Failed, err.Error()), nil
+	case errors.Is(err, ErrSetup):
+		s.glance, s.waitsOn = s.now, onBase
+		item, err = s.item(loop.Failed, err.Error()), nil
+	case err != nil && ctx.Err() == nil:
+		s.log.Warn().Err(err).Msg("trying again later")
+	}
+	s.gone = s.leaving && err == nil
+	if err != nil && item.Outcome != loop.Merged || !s.isNews(item) {
+		return
+	}
+	s.last = item
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.report(item)
 }
 
-// isNews keeps a result from being reported at every poll. A PR that land handed over comes by again as
-// in the queue, or as still stuck.
-func (pr *watched) isNews(item loop.Item) bool {
-	switch last := pr.last; item.Outcome {
-	case loop.Waiting:
-		return false
-	case loop.Merged, loop.Closed:
-		return item.Outcome != last.Outcome
-	case loop.Escalated:
-		return true
-	default:
-		return item.Head != last.Head || item.Outcome != last.Outcome && last.Outcome != loop.Escalated
+// sweepAll sweeps each repository at the start, and again after one of its PRs has ended.
+func (w *watcher) sweepAll(ctx context.Context, repos []string) {
+	for _, repo := range repos {
+		if key := strings.ToLower(repo); !w.swept[key] {
+			w.swept[key] = true
+			w.sweep(ctx, repo)
+		}
 	}
 }
 

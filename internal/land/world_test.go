@@ -127,7 +127,7 @@ func (w *world) land(l *Lander, pr sandbox.PR, outcome loop.Outcome, reason stri
 // poll is one of Land's polls, for a test that acts between two.
 func (w *world) poll(j *job) loop.Item {
 	w.Helper()
-	p, pr, err := j.read(w.Context())
+	p, pr, err := j.read(w.Context(), j.newRoles())
 	if err != nil {
 		w.Fatal(err)
 	}
@@ -154,7 +154,7 @@ func (w *world) watch(l *Lander) (stop func() []loop.Item) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := l.Watch(ctx, "acme/app", func(item loop.Item) { items = append(items, item) }); err != nil {
+		if err := l.Watch(ctx, []string{"acme/app"}, func(item loop.Item) { items = append(items, item) }); err != nil {
 			w.Error(err)
 		}
 	}()
@@ -183,8 +183,8 @@ func (w *world) requests(op string) (n int) {
 
 // polls lets a watch make so many more.
 func (w *world) polls(n int) {
-	n += w.requests("Pulls")
-	w.until("more polls", func() bool { return w.requests("Pulls") >= n })
+	n += w.requests("Glances")
+	w.until("more polls", func() bool { return w.requests("Glances") >= n })
 }
 
 func (w *world) want(what string, got, want any) {

@@ -24,6 +24,7 @@ var operations = map[string]func(*query) fields{
 	"Ending":         inRepo((*query).ending),
 	"Conversation":   inRepo((*query).conversation),
 	"ThreadComments": (*query).threadComments,
+	"Glances":        (*query).glances,
 	"Briefs":         batchOf(func(q *query, it *item, _ []any) fields { return q.brief(it) }),
 	"Snapshots":      batchOf((*query).snapshot),
 	"MergedFrom":     inRepo((*query).mergedPulls),
