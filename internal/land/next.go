@@ -35,6 +35,7 @@ const (
 	reply    action = "reply"
 	takeTurn action = "turn"
 	rebasePR action = "rebase"
+	retarget action = "retarget"
 	handOver action = "hand over"
 )
 
@@ -91,6 +92,7 @@ func (v view) describe(s step) string {
 		reply:    "answer and resolve " + text.Count(len(v.repliesDue()), "thread"),
 		takeTurn: "give the agent a turn, because " + v.whatIsLeft(),
 		rebasePR: "rebase it onto " + v.pr.Base,
+		retarget: "move it to the base " + v.pr.NewBase,
 		handOver: "give up, because " + s.says,
 	}[s.action]
 }
@@ -133,6 +135,8 @@ func (v view) work(blockers plan.Blockers) step {
 		return step{action: push}
 	case len(v.repliesDue()) > 0:
 		return step{action: reply}
+	case blockers.Has(plan.NewBase) && !blockers.Has(plan.LeaveMerge):
+		return step{action: retarget}
 	case v.AutoMerge && v.pr.AutoMergeBy == "" && v.pr.MergeState == pull.Blocked && !v.tried["arm"] && v.mayArm():
 		return step{action: arm}
 	case len(v.toAsk()) > 0:

@@ -31,6 +31,8 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 		return j.pushRecorded(ctx, v)
 	case rebasePR:
 		return j.rebase(ctx, v)
+	case retarget:
+		return s, j.pusher().Retarget(ctx, v.pr)
 	case takeTurn:
 		return j.hooked(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
 	case mergePR:

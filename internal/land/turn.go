@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/pull"
+	"felipe/internal/rewrite"
 	"felipe/internal/text"
 	"felipe/prompts"
 )
@@ -150,7 +152,11 @@ func (j *job) publish(ctx context.Context, v view, a *attempt, keys []string) er
 
 // attempt runs the agent in a checkout of its own, and inspects what it left.
 func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (attempt, error) {
-	tree, err := j.Git.Repo(v.pr.CloneURL).Checkout(ctx, v.pr.Head)
+	repo, err := j.pusher().Repo(ctx, v.pr.Brief)
+	if err != nil {
+		return attempt{}, err
+	}
+	tree, err := repo.CheckoutPR(ctx, git.Pair{Base: v.pr.BaseTip, Head: v.pr.Head})
 	if err != nil {
 		return attempt{}, fmt.Errorf("check out %s: %w", v.pr.PR, err)
 	}
@@ -178,13 +184,24 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 	case a.report.needsHuman != "":
 		a.ending, a.why = blocked, "the agent asks for a person: "+a.report.needsHuman
 	case work.Head != v.pr.Head:
-		a.ending, a.commit = changed, work.Head
+		return j.withCommit(ctx, v, a, work.Head)
 	case a.report.text == "":
 		a.ending, a.why = failed, "the agent changed nothing and said nothing"
 	default:
 		a.ending = answered
 	}
 	return a, nil
+}
+
+// withCommit is the attempt with the commit that is to be pushed for it, signed if the base requires that.
+func (j *job) withCommit(ctx context.Context, v view, a attempt, head string) (attempt, error) {
+	commit, err := j.pusher().Signed(ctx, v.pr, v.pr.Head, head)
+	if impossible, ok := errors.AsType[*rewrite.Impossible](err); ok {
+		a.ending, a.why = blocked, html.UnescapeString(impossible.Reason)
+		return a, nil
+	}
+	a.ending, a.commit = changed, commit
+	return a, err
 }
 
 func (j *job) discard(tree *git.Worktree) {
