@@ -24,7 +24,7 @@ var rows = []string{
 	"persona",
 	"internal/pull internal/loop internal/commitmsg internal/risk",
 	"internal/plan",
-	"internal/config internal/proc internal/journal",
+	"internal/config internal/proc internal/journal internal/inbox",
 	"internal/github internal/git internal/llm internal/agent internal/notify",
 	"internal/trust internal/merge internal/reconcile internal/rewrite internal/claim internal/sign",
 	"internal/facts internal/queue internal/branch",

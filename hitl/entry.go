@@ -30,6 +30,8 @@ type Entry struct {
 	ViaEmail bool
 	EditedAt time.Time // zero if never
 	Editor   string
+
+	relay *Relay
 }
 
 // inOrder merges the timelines of a thread's issues, each of which is in order already. GitHub's times

@@ -10,6 +10,7 @@ import (
 // opened the issue, opening is the target in its body. Follow it with [Thread.About].
 func Fold(opening Target, entries []Entry) Thread {
 	f := folder{subject: opening}
+	entries, f.Relayed, f.Unrecorded = withRelays(entries)
 	for _, e := range inOrder(entries) {
 		switch e.Event {
 		case Commented:
@@ -33,10 +34,15 @@ type folder struct {
 	subject Target // of Felipe's last marker: what a reply is about
 	oldHead string // if that marker is of a rebase, the head before it
 	closed  bool
+	offered bool // a marker has offered the usual words
 }
 
 func (f *folder) comment(e Entry) {
 	if !e.Self && !e.Operator {
+		return
+	}
+	if e.relay != nil {
+		f.relayed(e)
 		return
 	}
 	w, edited := readWords(e.Body), !e.EditedAt.IsZero()
@@ -59,11 +65,12 @@ func (f *folder) comment(e Entry) {
 	case e.ViaEmail && w.signed():
 		f.doubt(e, errMixedEmail)
 	case !w.signed() && !w.ignored():
-		r := w.reply()
+		r := w.operatorsReply(f.offered)
 		if r.Verb.Approves() && w.namesFelipe() {
 			r = Reply{Unclear: errSigned}
 		}
 		f.reply(e, r, edited, tampered)
+		f.noteBareWord(e, r)
 	}
 }
 
@@ -190,6 +197,7 @@ func (f *folder) note(r Reply) {
 
 func (f *folder) notice(e Entry, m Marker) {
 	f.subject, f.oldHead = m.Target, ""
+	f.noteOffers(m)
 	if m.Re == f.Unheard {
 		f.Unheard = 0
 	}
@@ -225,7 +233,7 @@ func (f *folder) notice(e Entry, m Marker) {
 		if f.carriesOut(m) {
 			f.progress(e, m)
 		}
-	case KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert: // never a step of a thread
+	case KindHint, KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert: // never a step of a thread
 	}
 }
 

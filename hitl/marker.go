@@ -34,6 +34,7 @@ const (
 	KindDone      Kind = "done"      // the issue's work is over
 	KindUndone    Kind = "undone"    // an undo was answered
 	KindRevived   Kind = "revived"   // a duplicate is back, because its survivor closed unmerged
+	KindHint      Kind = "hint"      // a bare word is answered with the line to send
 )
 
 // The kinds that a decision leaves on a pull request.
@@ -63,6 +64,19 @@ type Marker struct {
 	Seen     []string `json:"seen,omitempty"` // the findings that a report answers
 	By       string   `json:"by,omitempty"`   // a reviewer's name
 	Tokens   int      `json:"tokens,omitempty"`
+
+	InTheWay    []Obstacle      `json:"in_the_way,omitempty"`   // of a defer
+	View        string          `json:"view,omitempty"`         // the model's, if a rule overruled it
+	NeedsRebase bool            `json:"needs_rebase,omitempty"` // a plain approval would not merge it
+	Offers      []Offer         `json:"offers,omitempty"`
+	Relays      []Relay         `json:"relays,omitempty"`
+	Inbox       json.RawMessage `json:"inbox,omitempty"` // only in the inbox, which has a format of its own
+}
+
+// An Obstacle is a rule that kept Felipe from deciding.
+type Obstacle struct {
+	Name string `json:"name"`
+	Says string `json:"says"`
 }
 
 // A Part is one pull request of a split.

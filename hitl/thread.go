@@ -87,6 +87,10 @@ type Thread struct {
 	Unheard int64  // a reply on the closed issue that can have no effect, and is not answered yet
 	Undone  bool   // from now on only an operator decides on the PR
 
+	Hint       Hint    // not answered yet
+	Relayed    []Relay // from the inbox, as Felipe's comments here record them
+	Unrecorded []Relay // those that its next comment is to record
+
 	Reviving  bool  // Felipe said that it would reopen the issue, and has yet to
 	SpokenID  int64 // the operators' last comment
 	RetriedID int64 // the last retry; rulings before it are forgotten

@@ -48,7 +48,7 @@ func (s *session) decide(ctx context.Context, f passFlags, only []int) error {
 		d := s.decider(f.dryRun)
 		show, wipe := s.progress("deciding:")
 		d.Progress = show
-		items, err := d.Pass(ctx, only...)
+		items, err := d.Run(ctx, only...)
 		wipe()
 		s.notify(ctx, f, items, err)
 		return items, err

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ import (
 // comment is the Markdown between the decision line and the signature. It is made for a phone: the
 // reason first, then a table of two narrow columns, then what happens next.
 func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.Time) string {
-	reason := text.InertLine(j.Reason, 2*maxReason)
+	reason := text.InertLine(cmp.Or(m.View, j.Reason), 2*maxReason)
 	choice := text.InertLine(j.Decision.String(), hitl.MaxDetail)
 	if c.Evidence == nil {
 		return "**This needs a person.** " + reason
@@ -33,7 +34,10 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, so there I only recommend approval. "+
 			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), plan.Replies)
 	default:
-		opening, next = "**This needs a person.** "+reason, plan.Replies
+		opening, next = "**This needs a person.** "+reason+inTheWay(m), plan.Replies
+	}
+	if m.NeedsRebase {
+		next = strings.Replace(next, plan.Say("approve")+" (or `lgtm`, `merge`)", plan.Say("approve rebase"), 1)
 	}
 
 	var b strings.Builder
@@ -42,6 +46,17 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 		fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)
 	}
 	return b.String() + "\n" + next
+}
+
+func inTheWay(m hitl.Marker) string {
+	var b strings.Builder
+	for i, rule := range m.InTheWay {
+		if i == 0 {
+			b.WriteString("\n\nIn the way:")
+		}
+		b.WriteString("\n- " + text.Inert(rule.Says))
+	}
+	return b.String()
 }
 
 func schedule(verb hitl.Verb, grace time.Duration, now time.Time) string {

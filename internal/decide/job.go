@@ -200,6 +200,12 @@ func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {
 		survivor, _ := c.Facts.Survivor()
 		m.Survivor = survivor.Number
 	}
+	if m.Kind != hitl.KindDecision && c.Evidence != nil {
+		m.NeedsRebase = needsRebase(c.Facts)
+	}
+	if j.Verb == hitl.Defer && c.Evidence != nil {
+		m.InTheWay, m.View = obstacles(c.Facts, j), ownView(j)
+	}
 	return m
 }
 

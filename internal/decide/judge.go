@@ -44,10 +44,11 @@ const (
 // A Judgement is a choice that the policy has admitted.
 type Judgement struct {
 	persona.Choice
-	Verdict persona.Verdict
-	Source  Source
-	Prompt  prompts.Prompt // if the model was asked, even in vain
-	Reply   llm.Reply
+	Proposed persona.Choice // before the policy had its say
+	Verdict  persona.Verdict
+	Source   Source
+	Prompt   prompts.Prompt // if the model was asked, even in vain
+	Reply    llm.Reply
 }
 
 // Judge decides a case. It talks to the model, which may be nil, and to nothing else.
@@ -73,6 +74,6 @@ func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (
 			return j, err
 		}
 	}
-	j.Choice = j.Verdict.Admit(choice)
+	j.Proposed, j.Choice = choice, j.Verdict.Admit(choice)
 	return j, nil
 }

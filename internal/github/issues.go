@@ -105,15 +105,23 @@ type timelineNode struct {
 
 // OpenIssues lists the open issues with a label, oldest first.
 func (c *Client) OpenIssues(ctx context.Context, repo, label string) ([]Issue, error) {
-	return c.issues(ctx, repo, label, "OPEN", nil)
+	return c.issues(ctx, repo, label, "OPEN", nil, 100)
 }
 
 // ClosedIssues lists the closed issues with a label on which anything happened since then, oldest first.
 func (c *Client) ClosedIssues(ctx context.Context, repo, label string, since time.Time) ([]Issue, error) {
-	return c.issues(ctx, repo, label, "CLOSED", &since)
+	return c.issues(ctx, repo, label, "CLOSED", &since, 100)
 }
 
-func (c *Client) issues(ctx context.Context, repo, label, state string, since *time.Time) ([]Issue, error) {
+// FewIssues is OpenIssues or ClosedIssues for a label that few issues have. GitHub charges by the size of a page.
+func (c *Client) FewIssues(ctx context.Context, repo, label string, open bool, since time.Time) ([]Issue, error) {
+	if open {
+		return c.issues(ctx, repo, label, "OPEN", nil, 10)
+	}
+	return c.issues(ctx, repo, label, "CLOSED", &since, 10)
+}
+
+func (c *Client) issues(ctx context.Context, repo, label, state string, since *time.Time, size int) ([]Issue, error) {
 	type data struct {
 		Repository struct {
 			NameWithOwner string
@@ -126,7 +134,7 @@ func (c *Client) issues(ctx context.Context, repo, label, state string, since *t
 		v["since"] = since.UTC().Format(time.RFC3339)
 	}
 	var all []Issue
-	err := eachPage(ctx, c, issuesQuery, v, 100, func(d *data, problems partial) (string, error) {
+	err := eachPage(ctx, c, issuesQuery, v, size, func(d *data, problems partial) (string, error) {
 		for i, node := range d.Repository.Issues.Nodes {
 			issue := c.finishIssue(ctx, d.Repository.NameWithOwner, label, node)
 			if err := problems.inNode(i).err(); node.Number == 0 {

@@ -38,6 +38,7 @@ const (
 	Labelled   Outcome = "labelled"
 	Rebased    Outcome = "rebased"
 	Asked      Outcome = "asked"
+	Answered   Outcome = "answered"
 	Held       Outcome = "held"
 	Voided     Outcome = "voided"
 	Undone     Outcome = "undone"

@@ -21,6 +21,10 @@ func NextDecision(v View) Step {
 	s := Next(v)
 	lapsed := v.Phase == hitl.Moved || v.Phase == hitl.Ordered && v.SurvivorClosed()
 	handedOver := v.Phase == hitl.Afresh && (s.Action == Gather || s.Action == DecideAfresh)
+	if s.Marker.Kind == hitl.KindHint {
+		v.Hint = hitl.Hint{}
+		return Next(v)
+	}
 	if v.Err == nil && !v.prEnded() && (lapsed && v.Order.Own || handedOver) {
 		return v.withForecast(v.undecided())
 	}
@@ -47,6 +51,9 @@ func (v View) next() Step {
 			"Nothing has been carried out here, so there is nothing to undo.")
 	}
 	s := v.stepForPhase()
+	if v.Hint.ID != 0 && (s.Action == Rest || s.Action == Decide) {
+		s = v.hint()
+	}
 	if !v.InForce() && (s.Action == Rest || s.Action == Decide) {
 		s.TakeBack = v.Lapsed
 	}

@@ -15,9 +15,8 @@ func Say(decision string) string {
 }
 
 // Replies tells an operator what they can answer.
-var Replies = fmt.Sprintf("Reply with one line: %s, %s, %s, %s, %s, %s, or %s and an instruction for the author.",
-	Say("approve"), Say("approve rebase"), Say("deny"), Say("split into …"), Say("hold"), Say("retry"),
-	"<code>CEO:</code>")
+var Replies = fmt.Sprintf("Reply %s (or `lgtm`, `merge`), %s (or `close`, `reject`), %s, or %s and an instruction.",
+	Say("approve"), Say("deny"), Say("hold"), "<code>CEO:</code>")
 
 // At names a target in a comment.
 func At(t hitl.Target) string {

@@ -36,6 +36,7 @@ type Thread struct {
 	hitl.Thread            // for the PR as it is now
 	Issue       Issue      // the oldest, which Felipe writes on
 	Survivor    pull.State // of the PR that the standing or completed denial gives way to
+	Freezes     Freezes    // of its repository
 
 	Problem  Problem
 	Stranger bool  // nobody who counts put the issue in the queue, so Felipe stays out of it

@@ -11,6 +11,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/inbox"
 	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
@@ -54,6 +55,11 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	// The closed issues are read after the open ones, so that one that closes meanwhile is still seen.
 	var closed errgroup.Group
 	closed.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-plan.UndoWindow)); return err })
+	closed.Go(func() error {
+		box, err := q.readInbox(ctx)
+		q.box = cmp.Or(box, q.box)
+		return err
+	})
 	for i, found := range q.gh.Briefs(ctx, refs) {
 		q.locate(named[i], found.Value, found.Err)
 	}
@@ -71,6 +77,7 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	adopt(threads, unmarked)
 	each(threads, func(t *Thread) {
 		if !t.Stranger {
+			t.box = q.box
 			q.fold(ctx, self, t)
 		}
 	})
@@ -120,7 +127,13 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	var prErr error
 	var self string
 	var issues []github.Issue
-	err := loop.Together(func() error {
+	var box *inbox.Box
+	err := loop.Together(func() (err error) {
+		if old.box != nil {
+			box, err = q.readInbox(ctx)
+		}
+		return err
+	}, func() error {
 		if old.HasPR() {
 			pr, prErr = q.gh.Snapshot(ctx, old.PR.PR)
 		}
@@ -135,7 +148,7 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 		return nil, plan.View{}, err
 	}
 	t := newThread(issues[:len(old.Issues)]...)
-	t.siblings = issues[len(old.Issues):]
+	t.siblings, t.box = issues[len(old.Issues):], box
 	t.PR.PR, t.Problem = old.PR.PR, old.Problem
 	if t.HasPR() {
 		q.locate(t, pr.Brief, prErr)

@@ -22,7 +22,7 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 	var err error
 	switch {
 	case m.Kind == hitl.KindDefer || m.Kind == hitl.KindFailed:
-		if len(q.cfg.Notify) > 0 {
+		if len(q.cfg.Notify) > 0 && !q.cfg.Inbox {
 			markdown += "\n\n@" + strings.Join(q.cfg.Notify, " @")
 		}
 		if !labelled {
@@ -34,6 +34,7 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 	if err != nil && !github.Refused(err) { // without its label, a comment still says what is wrong
 		return err
 	}
+	m.Offers, m.Relays = append(m.Offers, hitl.OfferWords), t.Unrecorded
 	m.Reason = text.Head(text.Printable(m.Reason), maxReason)
 	return cmp.Or(q.gh.Comment(ctx, issue.Ref, m.Comment(markdown)), err)
 }

@@ -8,6 +8,7 @@ import (
 
 	"felipe/internal/config"
 	"felipe/internal/github"
+	"felipe/internal/inbox"
 	"felipe/internal/trust"
 )
 
@@ -17,11 +18,12 @@ type Queue struct {
 	gh     *github.Client
 	cfg    *config.Settings
 	recent []github.Issue // the closed ones that Open read
+	box    *inbox.Box     // likewise
 }
 
 // New makes a Queue.
 func New(gh *github.Client, cfg *config.Settings) *Queue {
-	return &Queue{Roles: trust.New(gh, cfg), gh: gh, cfg: cfg}
+	return &Queue{Roles: trust.New(gh, cfg), gh: gh, cfg: cfg, box: &inbox.Box{}}
 }
 
 // admits reports whether an issue belongs in the queue. A template lets anyone apply the label, and a

@@ -10,6 +10,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/inbox"
 	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
@@ -23,6 +24,9 @@ type Thread struct {
 	siblings  []github.Issue // younger issues that were closed first, on which only others wrote
 	PR        pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 	Escalated hitl.Target    // what Felipe opened the oldest issue for, if it did
+
+	box   *inbox.Box    // nil for a closed issue, whose own comments record what the inbox said
+	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
 }
 
 func newThread(issues ...github.Issue) *Thread {
@@ -117,6 +121,11 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 		e.Operator, t.Err = q.Roles.IsOperator(ctx, t.home(), e.Author)
 	}
 	t.Escalated = escalated(self, t.Issues[0])
+	if t.Err == nil {
+		var heard []hitl.Entry
+		heard, t.Err = q.hearInbox(ctx, t, entries)
+		entries = append(entries, heard...)
+	}
 	if t.Err == nil {
 		t.Thread.Thread = hitl.Fold(t.Escalated, entries).About(t.PR.Target)
 	}

@@ -104,7 +104,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 			}
 		}
 	}
-	return items, nil
+	return append(items, q.AnswerInbox(ctx, slices.Concat(rebased, others, closed), items, r.DryRun)...), nil
 }
 
 // A job is the work on one thread.

@@ -1,0 +1,94 @@
+package hitl
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"felipe/internal/text"
+)
+
+// An Offer is a further way to reply. It counts only after a comment of Felipe's that offers it: an earlier
+// release gave it no effect, and an upgrade must not give it one.
+type Offer string
+
+// The offers that a marker can hold.
+const (
+	OfferWords  Offer = "words"  // merge and lgtm for approve, close and reject for deny
+	OfferReview Offer = "review" // an approving review for approve
+)
+
+var (
+	usualVerbs = map[string]Verb{"merge": Approve, "lgtm": Approve, "close": Deny, "reject": Deny}
+	usualFirst = regexp.MustCompile("(?i)^([\\s*_`\"“]*)(merge|lgtm|close|reject)([^\\pL\\pN].*)?$")
+	bareWord   = regexp.MustCompile(`^(approved?|merge|lgtm|yes|ship it|deny|denied|close|reject)(.*)`)
+
+	errNotOffered = errors.New("it came before I had offered that word; it counts if you send it again")
+)
+
+// InFixedWords puts "approve" or "deny" for the usual word that starts a decision. It leaves alone an
+// instruction that starts with such a word: "merge the two helpers".
+func InFixedWords(decision string) string {
+	m := usualFirst.FindStringSubmatch(decision)
+	if m == nil {
+		return decision
+	}
+	fixed := m[1] + string(usualVerbs[strings.ToLower(m[2])]) + m[3]
+	if _, _, err := ParseDecision(fixed); err != nil && !errors.Is(err, errCondition) && !errors.Is(err, errTwo) {
+		return decision
+	}
+	return fixed
+}
+
+// operatorsReply is reply with the usual words, which a model may not use.
+func (w words) operatorsReply(offered bool) Reply {
+	lines := strings.Split(w.own, "\n")
+	for i, line := range lines {
+		if at := decisionLine.FindStringSubmatchIndex(line); at != nil {
+			lines[i] = line[:at[2]] + InFixedWords(line[at[2]:])
+		}
+	}
+	fixed := w
+	fixed.own = strings.Join(lines, "\n")
+	r := fixed.reply()
+	if r.Verb != "" && r.Verb != w.reply().Verb && !offered {
+		return Reply{Unclear: errNotOffered}
+	}
+	return r
+}
+
+// A Hint is a comment that is only a word for a decision, without the line that would make it one.
+type Hint struct {
+	ID   int64
+	Verb Verb
+}
+
+// noteBareWord remembers a comment that would otherwise get silence, while the thread waits for a person.
+func (f *folder) noteBareWord(e Entry, r Reply) {
+	if r.Verb != "" || r.Unclear != nil {
+		f.Hint = Hint{}
+		return
+	}
+	said := r.Remark
+	if e.ViaEmail {
+		said, _, _ = strings.Cut(said, "\n\n") // a mail ends in a signature
+	}
+	m := bareWord.FindStringSubmatch(plainWords(text.Visible(said)))
+	waits := slices.Contains([]Phase{Deferred, Failed, Held, Questioned, Reserved}, f.Phase)
+	if m == nil || !courtesy.MatchString(m[2]) || !waits || f.closed {
+		return
+	}
+	f.Hint = Hint{ID: e.ID, Verb: Approve}
+	if usualVerbs[m[1]] == Deny || strings.HasPrefix(m[1], "den") {
+		f.Hint.Verb = Deny
+	}
+}
+
+// noteOffers takes in what a marker offers, and the hint that it answers.
+func (f *folder) noteOffers(m Marker) {
+	f.offered = f.offered || slices.Contains(m.Offers, OfferWords)
+	if m.Re >= f.Hint.ID || m.Kind == KindDecision {
+		f.Hint = Hint{}
+	}
+}

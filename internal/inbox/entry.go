@@ -1,0 +1,150 @@
+package inbox
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/internal/plan"
+	"felipe/internal/text"
+)
+
+// A cause is the heading under which a list groups what needs a person.
+type cause string
+
+const (
+	heldByYou   cause = "On hold"
+	unanswered  cause = "I asked you"
+	notDone     cause = "I could not finish"
+	recommended cause = "I only recommend"
+	noPR        cause = "No pull request"
+	noRule      cause = "Your judgement"
+	otherRule   cause = "A rule is in the way"
+)
+
+// ruleCauses has the rules that are common enough for a heading. Of several, a PR is listed under the earliest.
+var ruleCauses = []struct {
+	rule  string
+	cause cause
+}{
+	{"risk", "Risk signals"},
+	{"protected", "Protected files"},
+	{"fork", "From a fork"},
+	{"objections", "Changes requested"},
+	{"overruled", "You said no before"},
+	{"undone", "You said no before"},
+	{"decisions", "Going in circles"},
+	{"size", "Too large for me"},
+	{"unread", "I cannot read all of it"},
+	{"green", "Checks did not pass"},
+	{"draft", "Drafts"},
+}
+
+// An Entry is one queue issue in a list.
+type Entry struct {
+	Issue int
+	URL   string // of the issue
+	hitl.Target
+	Title string // of the PR, or else of the issue
+	PRURL string
+
+	cause    cause
+	need     string    // changes when a person should look again
+	approval hitl.Verb // the one that would merge it
+	facts    string    // plain text, as is view
+	view     string    // the model's
+}
+
+// Name is the entry of a thread, without what it needs.
+func Name(v plan.View, issueTitle string) Entry {
+	e := Entry{Issue: v.Issue.Ref.Number, URL: v.Issue.URL, Title: issueTitle}
+	if v.HasPR() && v.PR.Head != "" {
+		e.Target, e.Title, e.PRURL = v.PR.Target, cmp.Or(v.PR.Title, issueTitle), v.PR.URL
+	}
+	return e
+}
+
+// Add puts an open thread where it belongs in the list.
+func (l *List) Add(v plan.View, issueTitle string) {
+	e, next := Name(v, issueTitle), plan.Next(v)
+	switch forecast := next.Forecast; {
+	case v.Stranger, forecast.State == "done":
+	case forecast.WaitsOn == plan.OnOperator:
+		e.explain(v, forecast)
+		e.need = string(forecast.State)
+		l.Needs = append(l.Needs, e)
+	case v.Phase == hitl.Ordered:
+		e.facts = v.Intent()
+		l.Coming = append(l.Coming, e)
+	default:
+		l.Waiting++
+	}
+}
+
+// explain says why a thread needs a person.
+func (e *Entry) explain(v plan.View, forecast plan.Forecast) {
+	e.cause, e.facts = otherRule, forecast.Says
+	ruling := v.Notice
+	switch v.Phase {
+	case hitl.Held, hitl.Reserved:
+		e.cause, e.facts = heldByYou, ""
+	case hitl.Questioned:
+		e.cause, e.facts = unanswered, v.Doubt
+	case hitl.Failed:
+		e.cause, e.facts = notDone, ruling.Reason
+	case hitl.Ordered:
+		e.view = v.Order.Reason
+	case hitl.Deferred:
+		e.explainRuling(ruling)
+	case hitl.Undecided, hitl.Moved, hitl.Afresh, hitl.Done:
+	}
+	switch {
+	case v.Err != nil:
+		e.cause, e.Target = notDone, hitl.Target{}
+	case !v.HasPR():
+		e.cause, e.facts, e.view = noPR, v.Problem.Says, ""
+	case ruling.Is(e.Target) && ruling.Verb == hitl.ApproveRebase, ruling.Is(e.Target) && ruling.NeedsRebase:
+		e.approval = hitl.ApproveRebase
+	}
+}
+
+func (e *Entry) explainRuling(m hitl.Marker) {
+	var says []string
+	for _, rule := range m.InTheWay {
+		says = append(says, rule.Says)
+	}
+	e.cause, e.facts, e.view = noRule, strings.Join(says, "; "), cmp.Or(m.View, m.Reason)
+	if len(says) > 0 {
+		e.cause = otherRule
+	}
+	for _, known := range slices.Backward(ruleCauses) {
+		if slices.ContainsFunc(m.InTheWay, func(rule hitl.Obstacle) bool { return strings.HasPrefix(rule.Name, known.rule) }) {
+			e.cause = known.cause
+		}
+	}
+	if m.Verb != hitl.Defer {
+		e.cause, e.facts = recommended, "I would choose "+text.Head(m.Decision.String(), 100)
+	}
+}
+
+// heading is the number to reply with, and the title. The number is a link of its own, because GitHub would
+// unfold a bare one into the issue's title.
+func (e Entry) heading() string {
+	title := strings.NewReplacer("]", "&#93;", "*", "&#42;").Replace(text.InertLine(e.Title, 100))
+	return fmt.Sprintf("[**%d**](%s) [%s](%s)", e.Issue, e.URL, title, cmp.Or(e.PRURL, e.URL))
+}
+
+// paragraph relies on GitHub, which keeps a comment's line breaks.
+func (e Entry) paragraph() string {
+	lines := []string{e.heading()}
+	about := slices.DeleteFunc([]string{e.PR.Repo, sentence(text.InertLine(e.facts, 300))}, func(s string) bool { return s == "" })
+	if len(about) > 0 {
+		lines = append(lines, strings.Join(about, " · "))
+	}
+	if e.view != "" {
+		lines = append(lines, "<i>"+text.InertLine(e.view, 240)+"</i>")
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"fmt"
+
+	"felipe/hitl"
+	"felipe/internal/loop"
+)
+
+// hint answers a comment that is only a word for a decision.
+func (v View) hint() Step {
+	verb := v.Hint.Verb
+	if verb.Approves() && v.Notice.Is(v.PR.Target) && v.Notice.NeedsRebase {
+		verb = hitl.ApproveRebase
+	}
+	s := v.notice(hitl.KindHint, loop.Asked, "the word alone is no decision",
+		fmt.Sprintf("I did nothing yet. To decide on %s, send this line: %s", v.subject(), Say(string(verb))))
+	s.Marker = hitl.Marker{Kind: hitl.KindHint, Target: v.PR.Target, Re: v.Hint.ID}
+	return s.foretold(byOperator("an operator sends the whole line"))
+}
+
+// Intent says what the standing order will do and when, in a few words.
+func (v View) Intent() string {
+	o := v.Order
+	intent := string(o.Verb)
+	switch {
+	case o.Verb == hitl.Custom:
+		intent = "send it back"
+	case o.Verb == hitl.Deny:
+		intent = "close"
+	case o.Verb.Approves() && !v.Policy.Merge:
+		intent = "label"
+	case o.Verb == hitl.ApproveRebase && !o.Carried:
+		intent = "rebase and merge"
+	case o.Verb.Approves():
+		intent = "merge"
+	}
+	switch {
+	case o.Own && v.frozen() != "" && o.Verb != hitl.Custom:
+		return intent + " after the freeze"
+	case !v.InForce():
+		return intent + " after " + Clock(v.Now.Add(v.graceLeft()))
+	case o.WaitsFor != "" || o.Carried || o.Queued:
+		return intent + " once nothing is in the way"
+	}
+	return intent + " now"
+}
