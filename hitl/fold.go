@@ -284,6 +284,7 @@ func (f *folder) progress(e Entry, m Marker) {
 		f.Notice = m
 	case KindWaiting:
 		f.Order.WaitsFor = m.Key
+		f.Order.Queued = f.Order.Queued && !strings.HasPrefix(m.Key, StopKey)
 	case KindQueued:
 		f.Order.Queued = true
 	case KindRebase:

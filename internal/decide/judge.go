@@ -53,7 +53,8 @@ type Judgement struct {
 
 // Judge decides a case. It talks to the model, which may be nil, and to nothing else.
 func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (Judgement, error) {
-	v := c.View(cfg)
+	v := c.View(cfg).Aged()
+	c.Facts.Waited = v.Facts.Waited
 	j := Judgement{Verdict: plan.Verdict(v), Source: ByFacts}
 	choice, evident := j.Verdict.Evident(c.Facts)
 	switch {

@@ -22,7 +22,7 @@ fragment BriefFields on PullRequest {
 
 const snapshotFields = `
 fragment SnapshotFields on PullRequest {
-  ...BriefFields
+  ...BriefFields ...ActFields
   body closedAt mergedBy { __typename login } maintainerCanModify headRepository { nameWithOwner }
   mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
   autoMergeRequest { enabledBy { __typename login } }
@@ -49,7 +49,7 @@ fragment SnapshotFields on PullRequest {
     }
   }
   commits(last: 1) { nodes { commit { ...CheckFields } } }
-}` + briefFields + checkFields + protectionFields
+}` + briefFields + checkFields + protectionFields + actFields
 
 type pullNode struct {
 	ID, URL, Title, Body                 string
@@ -86,6 +86,7 @@ type pullNode struct {
 		}]
 		protectionNode
 	}
+	Acts                     connection[actNode]
 	HeadRef                  protectionNode
 	BaseChanges              connection[struct{ PreviousRefName string }]
 	LatestOpinionatedReviews connection[struct {
@@ -126,6 +127,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	}
 	s := n.plainSnapshot()
 	var err error
+	s.Acts, err = c.actsFrom(ctx, s.PR, n.Acts)
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
 	s.Inherited, err = c.inherited(ctx, s.Brief, n.formerBases())
 	if err != nil {
 		return pull.Snapshot{}, err

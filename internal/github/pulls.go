@@ -16,8 +16,8 @@ var (
 		newBatch("Briefs", "BriefFields", briefFields, "", 100),
 	}
 	snapshotBatches = [2]batch{
-		newBatch("Snapshots", "SnapshotFields", snapshotFields, "$checksAfter: String", 1),
-		newBatch("Snapshots", "SnapshotFields", snapshotFields, "$checksAfter: String", 10),
+		newBatch("Snapshots", "SnapshotFields", snapshotFields, "$checksAfter: String, $actsAfter: String", 1),
+		newBatch("Snapshots", "SnapshotFields", snapshotFields, "$checksAfter: String, $actsAfter: String", 10),
 	}
 )
 

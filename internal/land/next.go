@@ -108,7 +108,7 @@ func next(v view) step {
 		return step{outcome: loop.Closed, says: "it was closed without a merge"}
 	case v.AutoMerge && strings.EqualFold(v.pr.AutoMergeBy, v.said.Self) && !v.mayArm():
 		return step{action: disarm}
-	case v.enqueued && v.pr.Queued && (forPerson || blockers.Has(plan.Yield, plan.Fix)):
+	case v.enqueued && v.pr.Queued && (forPerson || blockers.Has(plan.Yield, plan.Fix, plan.Hold)):
 		return step{action: disarm} // the merge queue knows of none of these
 	case blockers.Has(plan.Yield):
 		return step{outcome: loop.Skipped, says: blockers.First().Says}
@@ -135,7 +135,7 @@ func (v view) work(blockers plan.Blockers) step {
 		return step{action: push}
 	case len(v.repliesDue()) > 0:
 		return step{action: reply}
-	case blockers.Has(plan.NewBase) && !blockers.Has(plan.LeaveMerge):
+	case blockers.Has(plan.NewBase) && !blockers.Has(plan.LeaveMerge, plan.Hold):
 		return step{action: retarget}
 	case v.AutoMerge && v.pr.AutoMergeBy == "" && v.pr.MergeState == pull.Blocked && !v.tried["arm"] && v.mayArm():
 		return step{action: arm}
@@ -149,7 +149,7 @@ func (v view) work(blockers plan.Blockers) step {
 		return v.waitForOthers(v.pr.BlockedBy(pull.ChecksPending)).on(onChecks)
 	case len(v.openKeys()) > 0:
 		return v.turn()
-	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge) && !v.pr.Draft &&
+	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge, plan.Hold) && !v.pr.Draft &&
 		len(v.pr.Objectors(v.objectionsCountFrom())) == 0:
 		return v.rebase() // any sooner, each merge into the base would cost another, and a request for review
 	}
@@ -167,6 +167,8 @@ func (v view) finish(b plan.Blocker) step {
 		return waiting("a cancelled check may start again")
 	case checks == persona.ChecksCancelled:
 		return giveUp("these checks were cancelled: " + text.List(v.pr.Checks.Names(pull.Cancelled), 5))
+	case b.Remedy == plan.Hold:
+		return stopped(b)
 	case b.Remedy == plan.LeaveMerge:
 		return step{outcome: Ready, says: "nothing is left to fix, and " + b.Says}
 	case v.pr.Queued:
@@ -204,7 +206,7 @@ func (v view) rebase() step {
 
 // wait is waiting, until FELIPE_STALE_DAYS and at least a while have passed.
 func (v view) wait(why string, since time.Time, least time.Duration) step {
-	if waited := v.now.Sub(since); waited > max(v.policy.StaleAfter, least) {
+	if waited := v.forGate().Unstopped(since); waited > max(v.policy.StaleAfter, least) {
 		return giveUp(fmt.Sprintf("after %s of waiting, %s", text.Span(waited), why))
 	}
 	return waiting(why)

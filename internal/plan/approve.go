@@ -45,6 +45,8 @@ func (v View) approve() Step {
 	switch b.Remedy {
 	case Yield, AskFirst, Ask, Fix:
 		return v.refuse(blockers.With(Yield, AskFirst, Ask, Fix))
+	case Hold:
+		return v.stopped(blockers.With(Hold))
 	case Wait:
 		return v.waitForNewHead(b)
 	case LeaveMerge:

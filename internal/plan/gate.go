@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"felipe/hitl"
 	"felipe/persona"
@@ -35,6 +36,7 @@ const (
 	AskFirst      Remedy = "ask a person, before any work" // work on it would be unsafe or in vain
 	Ask           Remedy = "ask a person"
 	Fix           Remedy = "fix it"
+	Hold          Remedy = "wait until the stop ends"
 	Wait          Remedy = "wait"
 	LeaveMerge    Remedy = "leave the merge to others" // all else holds, and the owner has said so
 	NewBase       Remedy = "move it to a new base"
@@ -88,6 +90,8 @@ var gate = []rule{
 	{"draft", OwnDecision, Fix, failsPolicy("draft")},
 	{"conflict", OwnDecision, Fix, failsPolicy("conflict")},
 
+	{"stops", anyWord, Hold, nil}, // stands for the rows of the table in stops.go
+
 	{"pushed", landing, Wait, pushNotShown},
 	{settlingRule, unasked | Operator, Wait, checksMayRegister},
 	{"checks", OwnDecision | Land | rebased, Wait, checksToCome},
@@ -119,6 +123,8 @@ type Blocker struct {
 	Rule   string `json:"rule"`
 	Says   string `json:"says"` // plain text, with outside names in it
 	Remedy Remedy `json:"remedy"`
+
+	Since time.Time `json:"since,omitzero"` // when a stop began
 }
 
 // Blockers are in the gate's order.
@@ -135,7 +141,9 @@ func MergeBlockers(v View, by Authority) Blockers {
 		if r.binds&by == 0 {
 			continue
 		}
-		if says := r.check(s); says != "" {
+		if r.remedy == Hold {
+			blockers = append(blockers, v.stopsFor(by)...)
+		} else if says := r.check(s); says != "" {
 			blockers = append(blockers, Blocker{Rule: r.name, Says: says, Remedy: r.remedy})
 		}
 	}
@@ -169,7 +177,7 @@ func (bs Blockers) Reasons() []string {
 
 // Verdict is what Felipe may decide: what the policy allows, less the approvals that the gate would refuse.
 func Verdict(v View) persona.Verdict {
-	verdict := v.Policy.Judge(v.Facts)
+	verdict := v.Policy.Judge(v.Aged().Facts)
 	for _, b := range MergeBlockers(v, OwnDecision).With(AskFirst, Ask, Fix) {
 		if slices.ContainsFunc(verdict.Rules, func(r persona.Rule) bool { return r.Name == b.Rule }) {
 			continue // the policy has judged it, for each decision apart
@@ -178,5 +186,5 @@ func Verdict(v View) persona.Verdict {
 		verdict.Rules = append(verdict.Rules, persona.Rule{Name: b.Rule, For: approvals, Says: b.Says})
 		verdict.Allowed = slices.DeleteFunc(verdict.Allowed, hitl.Verb.Approves)
 	}
-	return verdict
+	return v.withStops(verdict)
 }

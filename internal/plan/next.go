@@ -13,7 +13,7 @@ import (
 
 // Next is the one step that a thread calls for.
 func Next(v View) Step {
-	return v.withForecast(v.next())
+	return v.withForecast(v.Aged().next())
 }
 
 // NextDecision is Next for decide, which need not wait for resume to void a decision or to hand a thread over.
@@ -26,7 +26,7 @@ func NextDecision(v View) Step {
 		return Next(v)
 	}
 	if v.Err == nil && !v.prEnded() && (lapsed && v.Order.Own || handedOver) {
-		return v.withForecast(v.undecided())
+		return v.withForecast(v.Aged().undecided())
 	}
 	return s
 }
@@ -124,6 +124,8 @@ func (v View) undecided() Step {
 		return decide.foretold(v.deferred())
 	case standing && (why != "" || slices.Equal(v.Notice.Allowed, Verdict(v).Allowed)):
 		return Step{}.foretold(v.deferred())
+	case v.Gathered && len(v.pausedBy()) > 0:
+		return paused(v.pausedBy())
 	case why != "" && !v.Policy.Stale(v.Facts):
 		return Step{Outcome: loop.Waiting, Says: why}.foretold(Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why})
 	}

@@ -115,7 +115,7 @@ func (v View) wait(key, why string) Step {
 	if v.Order.Own {
 		since = since.Add(v.Policy.Grace)
 	}
-	if limit := v.Policy.StaleAfter; v.Now.Sub(since) > limit {
+	if limit := v.Policy.StaleAfter; v.Unstopped(since) > limit {
 		return v.Fail(fmt.Sprintf("it has waited for over %s, and still %s", text.Count(int(limit.Hours()/24), "day"), why))
 	}
 	s := v.notice(hitl.KindWaiting, loop.Waiting, why, fmt.Sprintf(

@@ -26,6 +26,9 @@ func (v View) ordered() Step {
 	case v.Progress.Outdated:
 		return v.moved()
 	}
+	if stops := v.stopsClosing(); len(stops) > 0 {
+		return v.stopped(stops)
+	}
 	if s, stopped := v.recheck(); stopped {
 		return s
 	}

@@ -90,6 +90,7 @@ type Snapshot struct {
 	MergeQueue   bool      // the base branch has one
 	Queued       bool
 	Methods      []Method // that the repository allows
+	Acts         []Act    // oldest first
 	Classic      Rules    // from classic branch protection
 
 	// Inherited are the tips of what the head took from PRs that were then squashed or rebased into the base. Until

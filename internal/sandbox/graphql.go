@@ -22,6 +22,7 @@ var operations = map[string]func(*query) fields{
 	"Checks":         inRepo((*query).checks),
 	"Runs":           inRepo((*query).runs),
 	"Ending":         inRepo((*query).ending),
+	"Acts":           inRepo((*query).acts),
 	"Conversation":   inRepo((*query).conversation),
 	"ThreadComments": (*query).threadComments,
 	"Glances":        (*query).glances,

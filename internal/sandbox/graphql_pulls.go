@@ -92,6 +92,7 @@ func (q *query) snapshot(it *item, path []any) fields {
 			base["branchProtectionRule"] = fields{"requiresStrictStatusChecks": classic.Strict}
 		}
 	}
+	out["acts"] = q.actsPage(it)
 	out["headRef"] = it.headRef()
 	out["baseChanges"] = nodes(c.formerBases, func(name string) fields { return fields{"previousRefName": name} })
 	return out

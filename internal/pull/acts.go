@@ -1,0 +1,27 @@
+package pull
+
+import "time"
+
+// A Deed is the kind of an [Act].
+type Deed int
+
+// The deeds that can start or end a stop.
+const (
+	Labelled Deed = iota + 1
+	Unlabelled
+	Retitled
+	AskedReview
+	UnaskedReview
+	Reviewed
+	Armed    // auto-merge
+	Disarmed // by hand; GitHub's own switching off is no act
+)
+
+// An Act is something that somebody did on a pull request, other than to comment.
+type Act struct {
+	Deed Deed
+	By   string // empty for a deleted account
+	At   time.Time
+	What string // the label, the new title, or the reviewer, who is empty if it is a team
+	Was  string // the old title
+}
