@@ -30,6 +30,7 @@ var rows = []string{
 	"internal/facts internal/queue internal/branch",
 	"internal/decide internal/escalate internal/resume internal/land internal/review internal/gate internal/install",
 	"internal/backtest internal/status internal/report internal/doctor",
+	"internal/rehearse",
 	"internal/sandbox internal/sandbox/loopback",
 	"internal/demo",
 	"cmd/felipe",

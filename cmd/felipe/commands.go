@@ -29,6 +29,7 @@ func commandGroups(a *app) []commandGroup {
 		{"Set up:", []*cobra.Command{
 			newDemoCmd(a),
 			newDoctorCmd(a),
+			newRehearseCmd(a),
 			newInstallCmd(a),
 			newUninstallCmd(a),
 			newVersionCmd(a),

@@ -95,9 +95,18 @@ const reposQuery = `query Repos($owner: String!, $size: Int!, $after: String) {
   }
 }`
 
-// ReposWithOpenPulls lists those of an owner's repositories that are not archived and have an open PR.
-// For a person the list includes other owners' repositories that they work on.
+// Repos lists an owner's repositories that are not archived. For a person the list includes other owners'
+// repositories that they work on.
+func (c *Client) Repos(ctx context.Context, owner string) ([]string, error) {
+	return c.repos(ctx, owner, 0)
+}
+
+// ReposWithOpenPulls lists those of Repos that have an open PR.
 func (c *Client) ReposWithOpenPulls(ctx context.Context, owner string) ([]string, error) {
+	return c.repos(ctx, owner, 1)
+}
+
+func (c *Client) repos(ctx context.Context, owner string, leastOpen int) ([]string, error) {
 	type data struct {
 		RepositoryOwner *struct {
 			Repositories connection[struct {
@@ -113,7 +122,7 @@ func (c *Client) ReposWithOpenPulls(ctx context.Context, owner string) ([]string
 			return "", cmp.Or(problems.err(), ErrNotFound)
 		}
 		for _, r := range d.RepositoryOwner.Repositories.Nodes {
-			if !r.IsArchived && r.PullRequests.TotalCount > 0 {
+			if !r.IsArchived && r.PullRequests.TotalCount >= leastOpen {
 				names = append(names, r.NameWithOwner)
 			}
 		}

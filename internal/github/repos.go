@@ -11,6 +11,7 @@ import (
 
 // A Repo is a repository as the token sees it.
 type Repo struct {
+	ID            int64
 	Name          string `json:"full_name"`
 	CloneURL      string `json:"clone_url"`
 	DefaultBranch string `json:"default_branch"`

@@ -33,7 +33,7 @@ type App struct {
 
 type installation struct {
 	id          int64
-	owner       string
+	owner       string // empty for a personal token, which reaches any
 	suspended   bool
 	permissions map[string]string
 }
@@ -114,7 +114,7 @@ func (c *call) signIn(token string) {
 // reaches reports whether the caller's installation, if it has one, covers a repository.
 func (c *call) reaches(r *Repo) bool {
 	owner, _, _ := strings.Cut(r.name, "/")
-	return c.grant == nil || strings.EqualFold(c.grant.owner, owner)
+	return c.grant == nil || c.grant.owner == "" || strings.EqualFold(c.grant.owner, owner)
 }
 
 // routePermissions gives the permission that a route needs, by a part of its name. The first match counts.
@@ -131,8 +131,9 @@ func (c *call) missingPermission() string {
 	if c.grant == nil || i < 0 {
 		return ""
 	}
+	writes := c.Write || strings.HasSuffix(c.Path, "git-receive-pack") // git is refused before it sends anything
 	switch name := routePermissions[i][1]; {
-	case c.Write && c.grant.permissions[name] != "write":
+	case writes && c.grant.permissions[name] != "write":
 		return name + "=write"
 	case c.grant.permissions[name] == "":
 		return name + "=read"

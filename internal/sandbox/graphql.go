@@ -16,6 +16,7 @@ import (
 var operations = map[string]func(*query) fields{
 	"Viewer":         func(q *query) fields { return fields{"viewer": fields{"login": q.Login}} },
 	"Repos":          (*query).repos,
+	"Setup":          inRepo((*query).setup),
 	"Issues":         inRepo((*query).issues),
 	"Issue":          inRepo((*query).issue),
 	"Pulls":          inRepo((*query).pulls),

@@ -59,6 +59,7 @@ var routes = []route{
 	{"POST git/refs", Write, withBody((*call).createRef)},
 	{"PATCH git/refs/{name}", Write, withBody((*call).updateRef)},
 	{"DELETE git/refs/{name}", Write, (*call).deleteRef},
+	{"GET git/trees/{id}", Read, (*call).getTree},
 	{"GET git/commits/{id}", Read, (*call).getCommit},
 	{"POST git/commits", Write, withBody((*call).createCommit)},
 	{"GET compare/{name}", Read, (*call).compare},
