@@ -10,7 +10,7 @@ import (
 
 func newEscalateCmd(a *app) *cobra.Command {
 	var f passFlags
-	var after time.Duration
+	after := 24 * time.Hour
 	cmd := &cobra.Command{
 		Use:   "escalate",
 		Short: "Open a queue issue for each stuck pull request",
@@ -31,6 +31,6 @@ func newEscalateCmd(a *app) *cobra.Command {
 		},
 	}
 	f.add(cmd, "FELIPE_ESCALATE_SCHEDULE")
-	cmd.Flags().DurationVar(&after, "after", 24*time.Hour, "how long a PR may go without a push")
+	cmd.Flags().Var((*duration)(&after), "after", "how long a PR may go without a push, such as 6h or 3d")
 	return cmd
 }

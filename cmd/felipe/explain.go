@@ -11,23 +11,28 @@ import (
 
 func newExplainCmd(a *app) *cobra.Command {
 	var asJSON bool
+	var repo string
 	cmd := &cobra.Command{
-		Use:   "explain ISSUE",
-		Short: "Show an issue's facts, rules and decisions, and what happens next",
-		Long: "Explain works on any queue issue, open or closed. It only reads, and asks no model. On the machine that\n" +
+		Use:   "explain ISSUE|PR",
+		Short: "Show the facts, rules and decisions about a PR, and what happens next",
+		Long: "Explain takes a queue issue, open or closed, or a PR, queued or not. A bare number is a queue issue,\n" +
+			"unless --repo is given. It only reads, and asks no model. On the machine that\n" +
 			"decided, the journal adds the facts and the model's reply as they were at the time.",
-		Example: "  felipe explain 41\n  felipe explain 41 --json | jq -r .journal.prompt",
+		Example: "  felipe explain 41\n  felipe explain acme/app#370\n  felipe explain 41 --json | jq -r .journal.prompt",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.openQueue(true)
 			if err != nil {
 				return err
 			}
-			numbers, err := s.issues(args)
+			ref, err := s.ref(args[0])
+			if repo != "" {
+				ref, err = s.pull(args[0], repo)
+			}
 			if err != nil {
 				return err
 			}
-			e, err := s.status().Explain(cmd.Context(), numbers[0])
+			e, err := s.status().Explain(cmd.Context(), ref)
 			if err != nil {
 				return err
 			}
@@ -46,5 +51,6 @@ func newExplainCmd(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().StringVar(&repo, "repo", "", "the repository, as `owner/name`, of a PR that is given by its number")
 	return cmd
 }

@@ -15,6 +15,7 @@ import (
 
 func newQueueCmd(a *app) *cobra.Command {
 	var asJSON bool
+	var repo string
 	cmd := &cobra.Command{
 		Use:   "queue",
 		Short: "List what is waiting, for how long, and on whom",
@@ -25,14 +26,19 @@ func newQueueCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			all, err := s.status().Queue(cmd.Context())
+			repo, err := s.repoFilter(repo, cmd.Flags().Changed("repo"))
 			if err != nil {
 				return err
 			}
-			return s.printQueue(all, asJSON || !forPeople())
+			all, err := s.status().Queue(cmd.Context(), repo)
+			if err != nil {
+				return err
+			}
+			return s.printQueue(all, repo, asJSON || !forPeople())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object per issue and line, as for a pipe")
+	cmd.Flags().StringVar(&repo, "repo", "", repoFilterUsage)
 	return cmd
 }
 
@@ -40,7 +46,7 @@ func (s *session) status() *status.Reader {
 	return &status.Reader{GitHub: s.gh, Git: s.git, Settings: s.cfg, Journal: s.journal()}
 }
 
-func (s *session) printQueue(all []status.Standing, asJSON bool) error {
+func (s *session) printQueue(all []status.Standing, repo string, asJSON bool) error {
 	var rows [][]string
 	var failed error
 	on := map[plan.Party]int{}
@@ -62,7 +68,9 @@ func (s *session) printQueue(all []status.Standing, asJSON bool) error {
 		return cmp.Or(printJSON(s.stdout, all), failed)
 	}
 	total := fmt.Sprintf("%d waiting: %d on an operator, %d on Felipe, %d on GitHub", len(all), on[plan.OnOperator], on[plan.OnFelipe], on[plan.OnGitHub])
-	if len(all) == 0 {
+	if len(all) == 0 && repo != "" {
+		total = "Nothing is waiting in " + repo + "."
+	} else if len(all) == 0 {
 		total = fmt.Sprintf("Nothing is waiting: %s has no open issue with the label %s.", s.cfg.QueueRepo, s.cfg.QueueLabel)
 	}
 	err := printTable(s.stdout, []string{"ISSUE", "PR", "WAITED", "STATE", "DECISION", "WAITS ON", "DUE", "NEXT"}, rows)

@@ -11,7 +11,7 @@ import (
 )
 
 func newReportCmd(a *app) *cobra.Command {
-	var since string
+	var since, repo string
 	var asHTML, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "report",
@@ -29,7 +29,11 @@ func newReportCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := report.Load(cmd.Context(), s.gh, s.cfg, period)
+			repo, err := s.repoFilter(repo, cmd.Flags().Changed("repo"))
+			if err != nil {
+				return err
+			}
+			r, err := report.Load(cmd.Context(), s.gh, s.cfg, period, repo)
 			if err != nil {
 				return err
 			}
@@ -39,6 +43,7 @@ func newReportCmd(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&since, "since", "30d", "where the period starts: 12h, 30d, 2w, or a date such as 2026-01-31")
 	cmd.Flags().BoolVar(&asHTML, "html", false, "print one self-contained page, with charts and every decision")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, with every decision")
+	cmd.Flags().StringVar(&repo, "repo", "", repoFilterUsage)
 	cmd.MarkFlagsMutuallyExclusive("html", "json")
 	return cmd
 }

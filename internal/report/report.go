@@ -21,6 +21,7 @@ import (
 // A Report covers one period. Its JSON form is that of --json.
 type Report struct {
 	Queue string    `json:"queue"`
+	Repo  string    `json:"repo,omitempty"` // the only one that is counted
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
 
@@ -54,8 +55,9 @@ const advice = "advice"
 
 var kinds = []string{"approve", "approve rebase", "deny", "split", "custom", "defer", advice}
 
-// Load reads the queue. A thread that cannot be read is named in Unread, and fails nothing else.
-func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period Period) (Report, error) {
+// Load reads the queue, or the part of it that the glob repo matches.
+// A thread that cannot be read is named in Unread, and fails nothing else.
+func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period Period, repo string) (Report, error) {
 	q := queue.New(gh, cfg)
 	open, err := q.Open(ctx)
 	if err != nil {
@@ -67,7 +69,8 @@ func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period P
 	if err != nil {
 		return Report{}, err
 	}
-	for _, t := range slices.Concat(closed, open) {
+	r.Repo = repo
+	for _, t := range queue.InRepo(slices.Concat(closed, open), repo) {
 		r.add(t)
 	}
 	slices.Sort(r.Waits)

@@ -110,7 +110,7 @@ func (w *world) play(stories []story) {
 }
 
 func (w *world) report(period time.Duration) (Report, string) {
-	r, err := Load(w.Context(), w.hub.Client("felipe"), w.cfg, Period{span: period})
+	r, err := Load(w.Context(), w.hub.Client("felipe"), w.cfg, Period{span: period}, "")
 	w.check(err)
 	page, err := r.HTML()
 	w.check(err)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -54,7 +55,7 @@ func (r Report) period() string {
 // Text is the report for a terminal. Of the decisions it lists only the overridden ones.
 func (r Report) Text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %s\n\n", r.Queue, r.period())
+	fmt.Fprintf(&b, "%s, %s\n\n", cmp.Or(r.Repo, r.Queue), r.period())
 	for _, f := range r.figures() {
 		fmt.Fprintf(&b, "%-26s%s (%s)\n", f.Name, f.Value, f.Note)
 	}

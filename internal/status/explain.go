@@ -48,8 +48,9 @@ type Step struct {
 	Remark  string      `json:"remark,omitempty"`
 }
 
-// Explain reads one issue of the queue, open or closed. If only the facts cannot be had, it sets Err.
-func (r *Reader) Explain(ctx context.Context, number int) (Explanation, error) {
+// Explain reads a PR, or an issue of the queue, which needs no repository in its ref.
+// If only the facts cannot be had, it sets Err.
+func (r *Reader) Explain(ctx context.Context, ref hitl.Ref) (Explanation, error) {
 	q := queue.New(r.GitHub, r.Settings)
 	open, err := q.Open(ctx)
 	if err != nil {
@@ -59,7 +60,7 @@ func (r *Reader) Explain(ctx context.Context, number int) (Explanation, error) {
 	if err != nil {
 		return Explanation{}, err
 	}
-	t, err := r.find(ctx, q, number, open, recent)
+	t, err := r.findFor(ctx, q, ref, open, recent)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -70,6 +71,9 @@ func (r *Reader) Explain(ctx context.Context, number int) (Explanation, error) {
 		if err != nil {
 			e.Err = err.Error()
 		}
+	}
+	if t.Issue.Ref.Number == 0 {
+		next.Forecast = unqueued(t.PR)
 	}
 	e.Standing = standing(t, next.Forecast, r.Settings, e.now)
 	if n := len(t.Rulings); n > 0 {
@@ -93,7 +97,7 @@ func (r *Reader) study(
 	}
 	v := c.View(r.Settings)
 	e.Grounds = journal.NewGrounds(c.Rows(), plan.Verdict(v), c.Facts.Brake)
-	if next.Due() {
+	if next.Due() && t.Issue.Ref.Number != 0 {
 		resumer := resume.Resumer{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings}
 		asResume, err := resumer.Look(ctx, q, t, recent)
 		if err != nil {

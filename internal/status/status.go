@@ -5,6 +5,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -38,12 +39,13 @@ type Reader struct {
 	Journal  journal.Journal
 }
 
-// Queue lists the open threads, oldest first. It goes by the queue alone, and reads no PR in full.
-func (r *Reader) Queue(ctx context.Context) ([]Standing, error) {
+// Queue lists the open threads, oldest first: all, or those that the glob repo matches. It goes by the queue
+// alone, and reads no PR in full.
+func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 	q := queue.New(r.GitHub, r.Settings)
 	open, err := q.Open(ctx)
 	var all []Standing
-	for _, t := range open {
+	for _, t := range queue.InRepo(open, repo) {
 		all = append(all, standing(t, plan.Next(q.View(t)).Forecast, r.Settings, r.GitHub.Now()))
 	}
 	return all, err
@@ -52,7 +54,7 @@ func (r *Reader) Queue(ctx context.Context) ([]Standing, error) {
 func standing(t *queue.Thread, next plan.Forecast, cfg *config.Settings, now time.Time) Standing {
 	s := Standing{
 		Item:    t.Item(next.State, ""),
-		URL:     t.Issue.URL,
+		URL:     cmp.Or(t.Issue.URL, t.PR.URL),
 		Title:   t.PR.Title,
 		Since:   t.Issue.CreatedAt,
 		Waited:  int(waited(t, now).Seconds()),

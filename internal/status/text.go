@@ -59,9 +59,12 @@ func verbs(all []hitl.Verb) string {
 // Text is the explanation for a terminal.
 func (e Explanation) Text() string {
 	var p page
-	p.line(0, "Issue #%d: %s %s", e.Issue, cmp.Or(e.PR, "no pull request"), e.Title)
-	p.line(0, "%s", e.URL)
-	p.line(0, "State: %s, after %s in the queue", string(e.Outcome), e.Age())
+	if e.Issue == 0 {
+		p.line(0, "%s %s\n%s\nState: in no queue issue", e.PR, e.Title, e.URL)
+	} else {
+		p.line(0, "Issue #%d: %s %s\n%s", e.Issue, cmp.Or(e.PR, "no pull request"), e.Title, e.URL)
+		p.line(0, "State: %s, after %s in the queue", string(e.Outcome), e.Age())
+	}
 	if len(e.Facts) > 0 {
 		if e.PRState == pull.Open {
 			p.line(0, "\nFacts now, at %.7s", e.Head)
