@@ -31,7 +31,8 @@ var loops = []loopKind{
 	{name: "land", queued: 2, unqueued: 8, run: (*process).land},
 	{name: "escalate", queued: 1, unqueued: 1, run: (*process).escalate},
 	decideLoop,
-	{name: "resume", queued: 8, unqueued: 1, run: (*process).resume},
+	{name: "resume", queued: 6, unqueued: 1, run: (*process).resume},
+	{name: "resume", queued: 2, unqueued: 0, run: (*process).explainThenResume},
 }
 
 func (l loopKind) weight(s *sim, c *subject) int {

@@ -34,6 +34,7 @@ var (
 var wanted = []string{
 	"resume merged", "resume closed", "resume held", "resume asked", "decide posted",
 	"escalate escalated", "land merged", "land escalated", "land skipped", "agent fixes",
+	"explain foretells",
 }
 
 func TestSimulation(t *testing.T) {
