@@ -28,7 +28,10 @@ type Case struct {
 
 // View is the case for the planner and the gate.
 func (c Case) View(cfg *config.Settings) plan.View {
-	return plan.View{Thread: c.Thread, Policy: cfg.For(c.PR.PR.Repo), Now: c.Now, PR: c.PR, Gathered: true, Facts: c.Facts}
+	return plan.View{
+		Thread: c.Thread, Policy: cfg.For(c.PR.PR.Repo), Now: c.Now, PR: c.PR,
+		Gathered: true, Facts: c.Facts, Risks: c.Risks,
+	}
 }
 
 // A Source is who chose.
@@ -68,6 +71,7 @@ func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (
 		if err != nil {
 			return j, err
 		}
+		j.Prompt.User = c.Risks.Redact(j.Prompt.User)
 		choice, j.Reply, err = llm.Ask(ctx, model, j.Prompt, parseChoice)
 		if errors.Is(err, llm.ErrTooLong) {
 			return j, fmt.Errorf("%w; give the model more context, or lower FELIPE_DIFF_BUDGET", err)

@@ -22,6 +22,7 @@ const (
 	conflictBytes    = 2400
 	hunkSideBytes    = 400
 	maxCuts          = 60
+	maxSignals       = 12
 )
 
 // A question is the data of the decision prompt.
@@ -48,6 +49,10 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 	}
 	if q.Policy.Stale(c.Facts) {
 		q.Table += "It is stale.\n"
+	}
+	signals := c.View(cfg).Signals().Findings
+	for _, f := range signals[:min(len(signals), maxSignals)] {
+		q.Table += "Risk signal: " + f.String() + "\n"
 	}
 	var allowed []string
 	for _, verb := range verbs {

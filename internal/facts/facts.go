@@ -14,6 +14,7 @@ import (
 
 	"felipe/internal/git"
 	"felipe/internal/pull"
+	"felipe/internal/risk"
 	"felipe/internal/text"
 	"felipe/persona"
 )
@@ -33,6 +34,7 @@ type Evidence struct {
 	Diff      Shown
 	Conflicts []git.Conflict
 	Rivals    []Rival
+	Risks     risk.Report // what a model gets of the rest must pass its Redact
 	Blame     pull.Blame
 
 	// From Elaborate:
@@ -73,6 +75,10 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		f.Unusual = f.Unusual || file.NewMode == git.ModeExecutable || file.Status == git.Deleted
 		file.Patch = ""
 		e.Files = append(e.Files, file)
+	}
+	e.Risks, err = Scan(ctx, s.repo, pr.Brief)
+	if err != nil {
+		return nil, err
 	}
 	if f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief); err != nil {
 		return nil, err

@@ -80,5 +80,6 @@ func (s *Survey) show(ctx context.Context, r *Rival) error {
 	if r.Diff = fitWithout(secrets, diff.Files, rivalBytes); r.Diff.Text == "" {
 		r.Diff.Text = text.Head(fitWithout(secrets, diff.Files, indexBytes).Text, rivalBytes)
 	}
+	r.Diff.Text = scanFiles(diff.Files).Redact(r.Diff.Text)
 	return nil
 }

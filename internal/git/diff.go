@@ -91,22 +91,31 @@ const (
 // Diff returns a pair's change. The patches hold at most limit bytes together; one that does not fit is
 // left out, and later ones may still.
 func (r *Repo) Diff(ctx context.Context, p Pair, limit int) (Diff, error) {
+	return r.diff(ctx, p, limit, "--patch")
+}
+
+// WholeDiff is Diff with all of each changed file as the context of one hunk.
+func (r *Repo) WholeDiff(ctx context.Context, p Pair, limit int) (Diff, error) {
+	return r.diff(ctx, p, limit, "--unified=100000000")
+}
+
+func (r *Repo) diff(ctx context.Context, p Pair, limit int, format string) (Diff, error) {
 	return use(ctx, r, "diff "+p.String(), func(c *clone) (Diff, error) {
 		s, err := c.span(ctx, p)
 		if err != nil || s.files == 0 {
 			return Diff{MergeBase: s.mergeBase}, err
 		}
-		return c.diff(ctx, s, p.Head, min(max(limit, 0), 1<<30))
+		return c.diff(ctx, s, p.Head, min(max(limit, 0), 1<<30), format)
 	})
 }
 
-func (c *clone) diff(ctx context.Context, s span, head string, room int) (Diff, error) {
+func (c *clone) diff(ctx context.Context, s span, head string, room int, format string) (Diff, error) {
 	d := Diff{MergeBase: s.mergeBase}
 	var only []string
 	for pass := range maxDiffPasses {
 		args := []string{"diff-tree", "-r", "-z", "-M", "--raw", "--numstat"}
 		if room > 0 {
-			args = append(args, "--patch")
+			args = append(args, format)
 		}
 		out, err := c.run(ctx, command{
 			args: slices.Concat(args, []string{s.mergeBase, head, "--"}, only), online: true, env: literalPaths,

@@ -71,6 +71,7 @@ var gate = []rule{
 
 	{"overruled", unasked, Ask, failsPolicy("overruled")},
 	{"protected", unasked | Review, Ask, failsPolicy("protected")},
+	{"risk", unasked | Review, Ask, raisesSignal},
 	{"empty", landing | Review, Ask, changesNothing},
 	{"unread", OwnDecision | Review, Ask, failsPolicy("unread")},
 	{"stranded", unasked, Ask, isStranded},

@@ -10,6 +10,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/pull"
+	"felipe/internal/risk"
 	"felipe/persona"
 )
 
@@ -27,6 +28,7 @@ type View struct {
 	// Gathered means that the rest was read. Until then nothing merges, and Next asks for it if it needs it.
 	Gathered bool
 	Facts    persona.Facts // for an operator's order, only those that the snapshot holds
+	Risks    risk.Report   // of its files; see Signals
 	Progress Progress
 	Landing  Landing
 }

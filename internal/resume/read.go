@@ -30,6 +30,7 @@ func (j *job) Read(ctx context.Context) (plan.View, error) {
 	newer, err := j.readThread(ctx)
 	if err == nil && sameOrder(v, newer) {
 		newer.Gathered, newer.Facts, newer.Progress = true, v.Facts, v.Progress
+		newer.Risks = v.Risks
 		newer.PR.Update(&newer.Facts, v.Policy.Operators)
 	}
 	return newer, err
@@ -153,7 +154,7 @@ func (j *job) loadFacts(ctx context.Context, v *plan.View) error {
 	if err != nil {
 		return err
 	}
-	v.Facts = e.Facts
+	v.Facts, v.Risks = e.Facts, e.Risks
 	v.Facts.Waited = v.Waited(v.Now)
 	v.Facts.Reserved = past.Reserved || v.Undone
 	v.Facts.Overruled = past.Overruled

@@ -16,6 +16,7 @@ import (
 	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
+	"felipe/internal/risk"
 	"felipe/internal/text"
 	"felipe/internal/trust"
 	"felipe/persona"
@@ -58,7 +59,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	trusted := !v.Fork || authorHeard
 	var rep report
 	if !trusted && r.Name == "" { // anybody can start the workflow, and would spend the owner's tokens
-		rep.reserve = r.approvalBlockers(v, false, nil, nil)[:1]
+		rep.reserve = r.approvalBlockers(v, false, nil, nil, risk.Report{})[:1]
 		return rep, nil
 	}
 	heard := func(c pull.Comment) bool {
@@ -83,7 +84,11 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 		paths = append(paths, f.Paths()...)
 	}
 	rep.inDiff = c.inDiff
-	rep.reserve = r.approvalBlockers(v, trusted, paths, unread)
+	risks, err := facts.Scan(ctx, repo, v.Brief)
+	if err != nil {
+		return rep, err
+	}
+	rep.reserve = r.approvalBlockers(v, trusted, paths, unread, risks)
 
 	q := question{PR: v.PR, Earlier: earlier(v.said, heard, min(maxEarlier, budget))}
 	if authorHeard {
@@ -95,21 +100,23 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	if q.Guidance, err = guidance(ctx, repo, v.BaseTip); err != nil {
 		return rep, err
 	}
-	return rep, r.ask(ctx, q, c.parts, &rep)
+	return rep, r.ask(ctx, q, c.parts, risks, &rep)
 }
 
 // approvalBlockers lists what the gate has against an approval by any model.
-func (r *Reviewer) approvalBlockers(v view, trusted bool, paths []string, unread []facts.Cut) []string {
+func (r *Reviewer) approvalBlockers(
+	v view, trusted bool, paths []string, unread []facts.Cut, risks risk.Report,
+) []string {
 	f := persona.Facts{Trusted: trusted, Paths: paths}
 	for _, cut := range unread {
 		f.Unseen = append(f.Unseen, fmt.Sprintf("%s (%s)", cut.Path, cut.Why))
 	}
-	subject := plan.View{Policy: r.Settings.For(v.PR.Repo), PR: v.Snapshot, Gathered: true, Facts: f}
+	subject := plan.View{Policy: r.Settings.For(v.PR.Repo), PR: v.Snapshot, Gathered: true, Facts: f, Risks: risks}
 	return plan.MergeBlockers(subject, plan.Review).Reasons()
 }
 
 // ask fills in the model's answer. If any part fails there is none.
-func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *report) error {
+func (r *Reviewer) ask(ctx context.Context, q question, parts []string, risks risk.Report, rep *report) error {
 	answers, replies := make([]answer, len(parts)), make([]llm.Reply, len(parts))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, part := range parts {
@@ -119,6 +126,7 @@ func (r *Reviewer) ask(ctx context.Context, q question, parts []string, rep *rep
 			return loop.Guard(func() error {
 				prompt, err := prompts.Render("review", q)
 				if err == nil {
+					prompt.User = risks.Redact(prompt.User)
 					answers[i], replies[i], err = llm.Ask(ctx, r.Model, prompt, parseAnswer)
 				}
 				return err

@@ -11,6 +11,7 @@ import (
 
 	"felipe/internal/git"
 	"felipe/internal/llm"
+	"felipe/internal/risk"
 	"felipe/internal/text"
 	"felipe/prompts"
 )
@@ -73,6 +74,9 @@ func checkConflicts(conflicts []git.Conflict) error {
 				return impossible("A conflict in %s is over the limit of %d lines or %d KiB for one hunk.",
 					text.Code(c.Path), maxHunkLines, maxHunkBytes>>10)
 			}
+			if risk.Redact(all) != all {
+				return impossible("A conflict in %s holds a credential, which no model is shown.", text.Code(c.Path))
+			}
 			if !utf8.ValidString(all) {
 				return impossible("The conflict in %s is not UTF-8 text, so a model would garble it.",
 					text.Code(c.Path))
@@ -116,6 +120,7 @@ func ask(ctx context.Context, model llm.Model, title, path string, h git.Hunk, a
 	if err != nil {
 		return "", err
 	}
+	prompt.User = risk.Redact(prompt.User) // the lines around the conflict
 	parse := func(reply string) (*string, error) { return parseResolution(reply, h) }
 	answer, _, err := llm.Ask(ctx, model, prompt, parse)
 	switch {

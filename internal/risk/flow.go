@@ -1,0 +1,144 @@
+package risk
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A flow is a value that must not reach a call, whether directly or through variables.
+type flow struct {
+	what    string
+	origins func(*source) []span // in order
+	sink    pattern              // ends where the call's arguments begin
+	life    int                  // for how many lines a variable is taken to hold the value
+
+	// isPart, if set, matches what follows a variable when only a harmless part of it is used.
+	isPart func(rest string) bool
+}
+
+var assignment = expression(
+	`^\s*(?:[\w<>\[\].?*&]+\s+){0,4}?[$@]?(?:self\.|this\.)?(\w+)(?:\s*,\s*\w+)?(?:\s*:\s*[\w<>\[\]&. ]+?)?\s*(?::|\+)?=(?:[^=>~]|$)`,
+	`\bas\s+(\w+)\s*:`,
+	`\.(?:then|on)\(\s*(?:‹q›\w+‹q›,\s*)?(?:async\s*|function\s*)?\(?(\w+)`,
+)
+
+func (f flow) find(s *source) []hit {
+	if s.language == prose {
+		return nil
+	}
+	sinks := f.sink.find(s, s.code)
+	if len(sinks) == 0 {
+		return nil
+	}
+	origins := f.origins(s)
+	if len(origins) == 0 {
+		return nil
+	}
+	holds := map[string]int{} // a variable, and the index of the line that gave it the value
+	carries := func(code span, now int) bool {
+		if overlaps(origins, code) {
+			return true
+		}
+		text := withoutStrings(code.of(s.code))
+		for word := range words(text) {
+			since, held := holds[word.of(text)]
+			isField := word.start > 0 && text[word.start-1] == '.' && !isOwnField(text[:word.start])
+			if held && now-since <= f.life && !isField && (f.isPart == nil || !f.isPart(text[word.end:])) {
+				return true
+			}
+		}
+		return false
+	}
+
+	var hits []hit
+	for i, l := range s.lines {
+		for ; len(sinks) > 0 && sinks[0].end <= l.end; sinks = sinks[1:] {
+			if carries(statementFrom(s.code, sinks[0].end-1), i) && !isInMessage(s, sinks[0].start) {
+				hits = append(hits, hit{span: sinks[0].span, what: f.what})
+			}
+		}
+		if statement := statementFrom(s.code, l.start); carries(statement, i) {
+			if name := firstGroup(assignment(), s.lineAfter(l.start)); name != "" && !isFunction(s, l) {
+				holds[name] = i
+			}
+		}
+	}
+	return hits
+}
+
+func isOwnField(before string) bool {
+	return strings.HasSuffix(before, "self.") || strings.HasSuffix(before, "this.")
+}
+
+func isFunction(s *source, l line) bool {
+	code := s.lineAfter(l.start)
+	return containsAny(code, "=> {", "function") && !containsAny(code, ".then(", ".on(")
+}
+
+func firstGroup(re *regexp.Regexp, text string) string {
+	for i, group := range re.FindStringSubmatch(text) {
+		if i > 0 && group != "" {
+			return group
+		}
+	}
+	return ""
+}
+
+// statementFrom returns the code from an offset to the end of the line on which its brackets are closed.
+func statementFrom(code string, start int) span {
+	const longest = 600
+	text := following(code, start, longest)
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+			if depth == 0 && text[0] == '(' {
+				return span{start, start + i}
+			}
+		case '\n':
+			if depth <= 0 && !strings.HasSuffix(text[:i], "=") {
+				return span{start, start + i}
+			}
+		}
+	}
+	return span{start, start + len(text)}
+}
+
+// withoutStrings blanks what stands in quotes, but for a string that starts with a variable, as a shell's does.
+func withoutStrings(code string) string {
+	text := []byte(code)
+	var quote byte
+	for i, c := range text {
+		switch {
+		case c == quote || c == '\n':
+			quote = 0
+		case quote != 0:
+			text[i] = ' '
+		case (c == '"' || c == '\'' || c == '`') && !strings.HasPrefix(code[i+1:], "$"):
+			quote = c
+		}
+	}
+	return string(text)
+}
+
+func spansOf(matches []match) []span {
+	spans := make([]span, len(matches))
+	for i, m := range matches {
+		spans[i] = m.span
+	}
+	return spans
+}
+
+// runs matches a call that runs its argument as code. A method of the same name, as a regular expression has, is not.
+var runs = newPattern(
+	`(?:^|[^\w.>:$-])(?:eval|exec|execSync|Function|system|shell_exec|(?:instance|class|module)_eval)\s*\(`,
+	`\b(?:window|globalThis|global|Kernel|builtins|[eE]ngine)\.(?:eval|exec)\(`,
+	`\b(?:child_process['")]*|cp)\.exec(?:Sync)?\(`,
+	`\bvm['")]*\.runIn\w+\(|\bos\.(?:system|popen)\(|\bAssembly\.Load\(|\b(?:pickle|marshal)\.loads\(`,
+	`\bgetRuntime\(\)\.exec\(`,
+	`(?:\bsubprocess\.\w+\(\[|\bexec\.Command\()‹q›[\w/]+‹q›,\s*‹q›-[ce]‹q›,`,
+	`(?:^|[\s;&|])(?:eval|instance_eval|(?i:iex|Invoke-Expression)) +[\w"$(]`,
+)

@@ -1,0 +1,150 @@
+package risk
+
+import (
+	"path"
+	"strings"
+)
+
+const (
+	runsDownload = "runs what it downloads"
+	sendsSecrets = "sends the environment or a credential file away"
+
+	downloader = `\b(?:curl|wget|(?i:iwr|irm|Invoke-WebRequest|Invoke-RestMethod))\b`
+	sender     = `\b(?:curl|wget|nc|ncat|netcat|socat|sendmail|(?i:iwr|irm|Invoke-WebRequest|Invoke-RestMethod))\b`
+	launcher   = `(?:(?:sudo|env)\s+(?:-u\s+\w+\s+|-\w+\s+)*)?(?:\w+=\S*\s+)*(?:/[\w/]+/(?:env\s+)?)?`
+	// Given a program of its own, as in "python -m json.tool", an interpreter reads the pipe as data.
+	interpreter = launcher + `(?:(?:ba|z|da|k|fi)?sh(?:\s+-[a-bd-z-]|\s*(?:$|[;&|)>"'` + "`" + `])|\s+/dev/stdin|\s+\d>)|` +
+		`(?:python[\d.]*|node|ruby|perl|php|pwsh|powershell)(?:\s+--?(?:\s|$)|[ \t]*(?:$|[;&|)"']))|` +
+		`(?i:iex|Invoke-Expression)\b)`
+
+	wholeEnvironment = `(?:env|printenv|set|export\s+-p)`
+	credentialFile   = `(?:\.aws/credentials|\.aws\b/?|\.ssh/id_[a-z0-9]+|\.ssh\b/?|\.netrc|\.npmrc|\.pypirc|` +
+		`\.git-credentials|\.kube/config|\.docker/config\.json|\.config/(?:gh|gcloud)[\w/.]*|/etc/(?:shadow|passwd)|` +
+		`/proc/\w+/environ|\.env(?:\.prod\w*|\.local)?)(?:[\s"');|]|$)`
+)
+
+var remoteRules = []rule{
+	{what: runsDownload, pattern: newPattern(
+		downloader+`(?:[^\n;&]|&[^&\s]|\|\s*\n)*?[^|]\|\s*`+interpreter,
+		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|ruby|node|perl)|(?:^|\s)\.)\s+(?:-\w+\s+)*(?:<\s*)?<\(\s*`+downloader,
+		`(?:\b(?:(?:ba|z|da|k)?sh|python[\d.]*|ruby|node|perl)\s+(?:-\w*[ce]|<<<)|\beval)\s+\\?["']?(?:\$+\(|`+"`"+`)\s*`+
+			downloader,
+		`(?i)\b(?:iex|Invoke-Expression)\b[^\n]*?(?:DownloadString|`+downloader+`)`,
+		`(?i)\.DownloadString\([^\n]*\|\s*(?:iex|Invoke-Expression)\b`,
+	)},
+	{what: runsDownload, pattern: newPattern(
+		`\b(?:curl|wget)\s[^\n;&|]*`, `\burlretrieve\([^\n]*`,
+	), harmless: func(s *source, m match) bool { return !isRunAfterDownload(s, m) }},
+	{what: sendsSecrets, pattern: newPattern(
+		`(?:^|[;&("':]|\bRUN|\bthen|\bdo)\s*@?`+wholeEnvironment+`\s*\|(?:[^|\n][^\n;]*?\|)?\s*`+sender,
+		sender+`[^\n;|]*?(?:[$<]\(|`+"`"+`)\s*`+wholeEnvironment+`\s*(?:[)`+"`"+`]|\|\s*(?:base64|gzip|jq|tr|sort|xxd))`,
+		`\b(?:cat|tar|base64|zip|gzip)\s[^\n;|&]*?`+credentialFile+`(?:[^\n;&]*?\|)?\s*`+sender,
+		sender+`[^\n;|]*?(?:@|<\s*|(?:-T|--upload-file|--post-file|--body-file|-InFile)[= ]|\$\((?:cat|base64)\s[^)\n]*?)`+
+			`"?[\w$~{}/.]*?`+credentialFile,
+		`(?i)\b(?:Get-ChildItem|gci|dir)\s+env:[\s)|][^\n]*`+sender,
+		sender+`[^\n]*toJSON\(secrets\)`,
+	)},
+	{what: sendsSecrets, pattern: newPattern(
+		`\b(?:scp|rsync)\s+(?:-[a-hj-zA-Z]+\s+)*"?[\w$~{}/.]*?` + credentialFile + `\s*"?[\w$@.{}-]+:`,
+	)},
+	{what: sendsSecrets, pattern: newPattern(
+		`\b(?:env|printenv)\s*>\s*([\w/.$-]+)`,
+	), harmless: func(s *source, m match) bool {
+		rest := following(s.code, m.end, reach)
+		return !containsAny(rest, "@"+m.group.of(s.code), "-T "+m.group.of(s.code), "file="+m.group.of(s.code))
+	}},
+}
+
+var (
+	download = newPattern(
+		`\bfetch\(|\b(?:requests|httpx|axios|https?)\.(?i:get|post)\(|\burlopen\(|\baxios\(|\bNet::HTTP\.get|\bURI\.open\(`,
+		`\bfile_get_contents\(\s*(?:‹q›https?:|\$url)|\.(?:Get(?:String|ByteArray)Async|Download(?:String|Data))\(`,
+		`\.openStream\(|\$\(\s*(?:curl|wget)\b|\breqwest::(?:blocking::)?get\(`)
+
+	secretsAtHand = newPattern(
+		`\b(?:process\.env|os\.environ|processInfo\.environment)\b|\$_ENV\b`,
+		`\b(?:os\.Environ|System\.getenv|getenv|GetEnvironmentVariables|env::vars|Deno\.env\.toObject)\(\)`,
+		`\bENV\.(?:to_h|to_hash|to_a|to_json|inspect)\b`,
+		`(?i:open|read\w*|file_get_contents|Path)\([^\n]{0,80}?(?:`+credentialFile+`|‹q›id_(?:rsa|ed25519)‹q›)`)
+
+	sends = newPattern(
+		`\b(?:fetch|urlopen|axios|sendBeacon|Request|NewRequest(?:WithContext)?)\(`,
+		`\b(?:requests|httpx|axios|got|ky|https?|HTTP|Faraday|HTTParty|Http|\w*[cC]lient|session)(?:\.|::)`+
+			`(?i:post|put|patch|request)\w*\(`,
+		`\b(?:req|request|xhr|sock|socket|ws|conn)\.(?:write|end|send|sendall)\(|\bCURLOPT_POSTFIELDS,`,
+		`\.post\([^\n]*?\)\s*\.(?:json|body|form)\(`)
+
+	// A variable of the environment, or a setting among others, is no more than the program needs.
+	onePart     = expression(`\A\s*(?:\[|\??\.|\s(?:as|in)\s)`)
+	wholeMethod = expression(`\A\.(?:copy|items|read\w*|encode|decode|toString|to_\w+|dump|join|collect)\b`)
+	forAChild   = expression(`\b(?:subprocess\.\w+|spawn\w*|exec\w*|Popen)\(|\.Env\s*=|\}\s*=\s*$`)
+
+	remoteFlows = []flow{
+		{what: runsDownload, sink: runs, life: 20, origins: func(s *source) []span {
+			return spansOf(download.find(s, s.code))
+		}},
+		{what: sendsSecrets, sink: sends, life: 20, origins: findSecretsAtHand, isPart: isOnePart},
+	}
+)
+
+func findRemoteCode(s *source) []hit {
+	hits := applyRules(s, remoteRules)
+	for _, f := range remoteFlows {
+		hits = append(hits, f.find(s)...)
+	}
+	return hits
+}
+
+func isOnePart(rest string) bool {
+	rest = following(rest, 0, 20)
+	return onePart().MatchString(rest) && !wholeMethod().MatchString(rest)
+}
+
+func findSecretsAtHand(s *source) []span {
+	var found []span
+	for _, m := range secretsAtHand.find(s, s.code) {
+		if !isOnePart(s.code[m.end:]) && !forAChild().MatchString(s.lineBefore(m.start)) {
+			found = append(found, m.span)
+		}
+	}
+	return found
+}
+
+var (
+	savedAs = expression(`(?:\s-[a-zA-Z]*[oO]\s*|\s--output(?:-document)?[= ]|[^\d]>\s*|,\s*)["']?([\w$./~{}-]*[\w}])["']?(?:[\s)]|$)`)
+	fetched = expression(`https?://[^\s"'?]+`)
+	// What stands before a file's name when it is run.
+	runsFile = expression(
+		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|node|ruby|perl|php|pwsh)["',]*\s+(?:-\w+\s+)*|`+
+			`(?:^|[;&]|\bsudo|\bRUN)\s*(?:\.\s+)?)["']?[\w$./~{}-]*\z`,
+		`\b(?:subprocess\.\w+|os\.system|exec\(open|runpy\.run_path)\(\[?["'][\w./]*\z`)
+	checksDigest = expression(`\b(?:sha\d+sum|shasum|gpg|cosign|minisign)\b`)
+)
+
+// isRunAfterDownload reports whether the commands after a download run its file, with no check of its digest.
+func isRunAfterDownload(s *source, download match) bool {
+	command := following(download.of(s.code), 0, reach)
+	name := path.Base(firstGroup(savedAs(), command))
+	if name == "." {
+		name = path.Base(fetched().FindString(command))
+	}
+	if name == "." || name == "null" {
+		return false
+	}
+	const mostUses = 4
+	rest := following(s.code, download.end, reach)
+	from := 0
+	for range mostUses {
+		i := strings.Index(rest[from:], name)
+		if i < 0 {
+			break
+		}
+		before := rest[:from+i]
+		from += i + len(name)
+		isWholeName := from == len(rest) || strings.IndexByte(" \t\n;&\"')", rest[from]) >= 0
+		if isWholeName && runsFile().MatchString(before) {
+			return !checksDigest().MatchString(before)
+		}
+	}
+	return false
+}

@@ -1,0 +1,216 @@
+package risk
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"felipe/internal/filekind"
+)
+
+// An edit is one file before and after the change, as far as its patch shows it.
+type edit struct {
+	File
+	before, after *source
+}
+
+// A source is one version of a file. Its three texts have one length, so an offset means the same in each.
+type source struct {
+	path     string
+	language language
+	isTest   bool
+	lines    []line
+
+	trigrams *trigrams // of lower
+
+	text  string
+	lower string // text in lower case
+	code  string // text with spaces for comments and for the breaks in continued lines; all spaces for prose
+}
+
+type line struct {
+	span       // without the line break
+	number int // in the file
+	block  int // which run of added and removed lines it is part of, in both versions; 0 if it is unchanged
+}
+
+// A span is a range of bytes in a source.
+type span struct{ start, end int }
+
+func (p span) of(text string) string { return text[p.start:p.end] }
+
+var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
+
+func parseEdit(file File) edit {
+	var before, after sourceBuilder
+	inHunk := false
+	block := 1
+	for row := range strings.Lines(file.Patch) {
+		switch {
+		case row[0] == '@':
+			if header := hunkHeader.FindStringSubmatch(row); header != nil {
+				inHunk = true
+				before.number, _ = strconv.Atoi(header[1])
+				after.number, _ = strconv.Atoi(header[2])
+				block++
+			}
+		case row[0] == 'd': // "diff --git": a change of type has two patches
+			inHunk = false
+		case !inHunk || row[0] == '\\':
+		case row[0] == '+':
+			after.add(row[1:], block)
+		case row[0] == '-':
+			before.add(row[1:], block)
+		default:
+			before.add(row[1:], 0)
+			after.add(row[1:], 0)
+			block++
+		}
+	}
+	return edit{File: file, before: before.build(cmp.Or(file.OldPath, file.Path)), after: after.build(file.Path)}
+}
+
+type sourceBuilder struct {
+	text   strings.Builder
+	lines  []line
+	number int
+}
+
+func (b *sourceBuilder) add(text string, block int) {
+	text = strings.TrimRight(text, "\r\n")
+	if b.number == 1 {
+		text = strings.TrimPrefix(text, "\uFEFF")
+	}
+	start := b.text.Len()
+	b.text.WriteString(text)
+	b.lines = append(b.lines, line{span: span{start, b.text.Len()}, number: b.number, block: block})
+	b.text.WriteByte('\n')
+	b.number++
+}
+
+func (b *sourceBuilder) build(path string) *source {
+	s := &source{
+		path:     path,
+		language: languageOf(path),
+		isTest:   filekind.IsTest(path) || filekind.IsSnapshot(path),
+		lines:    b.lines,
+		text:     b.text.String(),
+	}
+	s.lower = lowerASCII(s.text)
+	s.trigrams = trigramsOf(s.lower)
+	s.code = withoutComments(s)
+	return s
+}
+
+// newProse returns a text that is no file. It has no lines, and its offsets are the text's own.
+func newProse(text string) *source {
+	lower := lowerASCII(text)
+	return &source{language: prose, text: text, lower: lower, trigrams: trigramsOf(lower)}
+}
+
+// lowerASCII keeps every offset, which strings.ToLower does not.
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
+
+// lineAt returns the index of the line that holds an offset.
+func (s *source) lineAt(offset int) int {
+	return sort.Search(len(s.lines)-1, func(i int) bool { return s.lines[i].end >= offset })
+}
+
+// lookAround is how far a detector reads on either side of a match. A bound keeps a very long line cheap.
+const lookAround = 240
+
+// lineBefore returns the code on the line before an offset.
+func (s *source) lineBefore(offset int) string {
+	text := s.code[max(0, offset-lookAround):offset]
+	return text[strings.LastIndexByte(text, '\n')+1:]
+}
+
+// lineAfter returns the code on the line from an offset on.
+func (s *source) lineAfter(offset int) string {
+	text, _, _ := strings.Cut(following(s.code, offset, lookAround), "\n")
+	return text
+}
+
+func following(text string, offset, length int) string {
+	return text[offset:min(len(text), offset+length)]
+}
+
+func (s *source) isChanged(p span) bool {
+	for _, l := range s.lines[s.lineAt(p.start) : s.lineAt(p.end)+1] {
+		if l.block != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *source) keyOf(h hit) string {
+	if h.key != "" {
+		return h.key
+	}
+	return squeeze(s.lineBefore(h.start) + h.of(s.code) + s.lineAfter(h.end))
+}
+
+// squeeze removes what a formatter changes: spaces, quotes, commas and semicolons.
+func squeeze(code string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" \t\n\"',;", r) {
+			return -1
+		}
+		return r
+	}, code)
+}
+
+func (s *source) finding(signal Signal, h hit) Finding {
+	return Finding{Signal: signal, Path: s.path, Line: s.lines[s.lineAt(h.start)].number, What: h.what}
+}
+
+func indentOf(text string) int {
+	return len(text) - len(strings.TrimLeft(text, " \t"))
+}
+
+// blockFrom returns a line with the more deeply indented ones after it: in most languages, a function's body.
+func (s *source) blockFrom(first int) span {
+	block := s.lines[first].span
+	depth := indentOf(block.of(s.text))
+	for _, l := range s.lines[first+1:] {
+		code := strings.TrimSpace(l.of(s.code))
+		opensBody := code != "" && strings.ContainsRune("{)", rune(code[0])) && !strings.HasSuffix(code, ";")
+		if code != "" && !opensBody && indentOf(l.of(s.text)) <= depth {
+			break
+		}
+		block.end = l.end
+	}
+	return block
+}
+
+// overlaps reports whether p shares a byte with one of the spans, which are in order and apart.
+func overlaps(spans []span, p span) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].end > p.start })
+	return i < len(spans) && spans[i].start < p.end
+}
+
+// inOrder sorts spans, and joins those that overlap.
+func inOrder(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	var joined []span
+	for _, p := range spans {
+		if last := len(joined) - 1; last >= 0 && p.start < joined[last].end {
+			joined[last].end = max(joined[last].end, p.end)
+		} else {
+			joined = append(joined, p)
+		}
+	}
+	return joined
+}
