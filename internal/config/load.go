@@ -55,6 +55,7 @@ func Load(file string, environ []string) (*Settings, error) {
 	}
 	l.check(s)
 	l.readPersona(s)
+	l.readPolicy(s)
 	l.readApp(s)
 	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
 		s.Environ = append(s.Environ, name+"="+l.vars[name].value)

@@ -13,7 +13,20 @@ import (
 )
 
 // For is the policy of the repository "owner/name". No loop reads these settings any other way.
-func (s *Settings) For(_ string) plan.Policy {
+func (s *Settings) For(repo string) plan.Policy {
+	own := *s
+	for _, rule := range s.RepoRules {
+		if matches(rule.match, repo) {
+			rule.applyTo(&own)
+		}
+	}
+	return own.policy()
+}
+
+// alwaysProtected can mark any file as generated, and so take it out of a reader's sight.
+var alwaysProtected = []string{"**/.gitattributes"}
+
+func (s *Settings) policy() plan.Policy {
 	name, address, _ := s.Committer()
 	return plan.Policy{
 		Policy: persona.Policy{
@@ -22,7 +35,7 @@ func (s *Settings) For(_ string) plan.Policy {
 			RebaseMaxLines:  s.RebaseMaxLines,
 			SplitMinLines:   s.SplitMinLines,
 			StaleAfter:      time.Duration(s.StaleDays) * 24 * time.Hour,
-			ProtectedPaths:  s.ProtectedPaths,
+			ProtectedPaths:  slices.Concat(s.ProtectedPaths, alwaysProtected),
 			RequireChecks:   s.RequireChecks,
 		},
 		Operators:     s.Operators,

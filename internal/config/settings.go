@@ -81,6 +81,8 @@ type Settings struct {
 	Persona string `ignored:"true"`
 	// AppKey is the text of AppKeyFile.
 	AppKey string `ignored:"true"`
+	// RepoRules are the entries of PolicyFile. For applies them.
+	RepoRules []RepoRule `ignored:"true"`
 	// Environ is the environment over the file, which also carries tokens, proxies and agents' keys.
 	Environ []string `ignored:"true"`
 	// ConfigFile is where the file was looked for. The default one need not exist.
@@ -106,7 +108,11 @@ func (s *Settings) HasModel() bool {
 // InRepos reports whether Felipe may act on the repository "owner/name".
 // With neither FELIPE_REPOS nor a queue, it may act on none.
 func (s *Settings) InRepos(repo string) bool {
-	for _, pattern := range s.repoPatterns() {
+	return matches(s.repoPatterns(), repo)
+}
+
+func matches(patterns []string, repo string) bool {
+	for _, pattern := range patterns {
 		// Load has refused the patterns that do not parse.
 		if ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repo)); ok {
 			return repoName.MatchString(repo)
