@@ -76,7 +76,7 @@ func (l *Lease) acquire(ctx context.Context) error {
 	}
 
 	// A stop signal from here on would leave a claim that nobody knows of.
-	ctx, done := Linger(ctx)
+	ctx, done := CleanupContext(ctx)
 	defer done()
 	l.generation = last + 1
 	createErr := l.gh.CreateRef(ctx, repo, l.ref(l.tip))
@@ -128,9 +128,9 @@ func (l *Lease) ref(at github.Commit) github.GitRef {
 	return github.GitRef{Name: l.key.prefix() + strconv.Itoa(l.generation), SHA: at.SHA}
 }
 
-// Linger is for tidying up: it ends half a minute after ctx does. Until then it has no deadline, as a rate
+// CleanupContext is for tidying up: it ends half a minute after ctx does. Until then it has no deadline, as a rate
 // limit may have to be waited out.
-func Linger(ctx context.Context) (context.Context, context.CancelFunc) {
+func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
 		_ = loop.Sleep(lingering, 30*time.Second) // cut short once the caller is done

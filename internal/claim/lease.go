@@ -59,7 +59,7 @@ func (l *Lease) Release(ctx context.Context) error {
 	l.beating.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	ctx, done := Linger(ctx)
+	ctx, done := CleanupContext(ctx)
 	defer done()
 	err := l.verify(ctx)
 	if err == nil {

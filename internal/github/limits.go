@@ -13,15 +13,20 @@ import (
 	"time"
 )
 
-// ErrPaused means that a request under [Promptly] was not sent, because a rate limit had to be waited out.
+// ErrPaused means that a request under [FailIfPaused] was not sent, because a rate limit had to be waited out.
 var ErrPaused = errors.New("put off by GitHub's rate limit")
 
-type promptKey struct{}
+type failIfPausedKey struct{}
 
-// Promptly is for acting on a last look. A rate limit can take minutes, in which an operator may say no. So
+// FailIfPaused is for acting on a last look. A rate limit can take minutes, in which an operator may say no. So
 // a request under this context that has waited one out is not sent: the caller gets ErrPaused, and looks again.
-func Promptly(ctx context.Context) context.Context {
-	return context.WithValue(ctx, promptKey{}, true)
+func FailIfPaused(ctx context.Context) context.Context {
+	return context.WithValue(ctx, failIfPausedKey{}, true)
+}
+
+// WaitIfPaused undoes [FailIfPaused], for long work that ends in a last look of its own.
+func WaitIfPaused(ctx context.Context) context.Context {
+	return context.WithValue(ctx, failIfPausedKey{}, nil)
 }
 
 // A limit is GitHub's demand for a pause.
@@ -99,7 +104,7 @@ func (t *transport) awaitLimit(ctx context.Context, b bucket) error {
 	if t.paused[b].Equal(until) {
 		delete(t.paused, b)
 	}
-	if ctx.Value(promptKey{}) != nil {
+	if ctx.Value(failIfPausedKey{}) != nil {
 		return ErrPaused
 	}
 	return nil

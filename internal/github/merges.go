@@ -47,11 +47,11 @@ type restPull struct {
 // it reads back, and returns the error if the PR is not merged. Status 409 means that the head has moved.
 func (c *Client) Merge(ctx context.Context, t hitl.Target, how Landing) error {
 	var before restPull
-	if err := c.get(Promptly(ctx), pullPath(t.PR, ""), &before); err != nil || before.Merged {
+	if err := c.get(FailIfPaused(ctx), pullPath(t.PR, ""), &before); err != nil || before.Merged {
 		return wrap(cmp.Or(err, ErrMerged), "read %s", t.PR)
 	}
 	var job asyncMerge
-	err := c.sendOnce(Promptly(ctx), func(ctx context.Context) error {
+	err := c.sendOnce(FailIfPaused(ctx), func(ctx context.Context) error {
 		if before.Stack != nil { // the plain endpoint takes no PR of a native stack
 			return c.call(ctx, http.MethodPut, pullPath(t.PR, "/merge-async"), mergeRequest{t.Head, how}, &job)
 		}

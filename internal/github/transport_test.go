@@ -146,7 +146,7 @@ func TestWritesComeInABurstAndThenOneASecond(t *testing.T) {
 	}
 	near(t, w.pauses[len(w.pauses)-1], 120*time.Second)
 
-	ctx, waited, err := w.Turn(w.ctx)
+	ctx, waited, err := w.AwaitWriteSlot(w.ctx)
 	ok(t, err)
 	before := len(w.pauses)
 	ok(t, w.AddLabel(ctx, w.pr.Ref(), "x"))

@@ -55,9 +55,9 @@ func newPacer(o Options) *pacer {
 
 type turnKey struct{}
 
-// Turn waits until a write is due, and returns a context whose first write does not wait again. That lets
+// AwaitWriteSlot waits until a write is due, and returns a context whose first write does not wait again. That lets
 // a caller take its last look at GitHub after the wait. It also reports whether it had to wait.
-func (c *Client) Turn(ctx context.Context) (context.Context, bool, error) {
+func (c *Client) AwaitWriteSlot(ctx context.Context) (context.Context, bool, error) {
 	if c.pacer.limiter == nil {
 		return ctx, false, nil
 	}
@@ -105,7 +105,7 @@ func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error)
 		return errReadOnly
 	}
 	waited := c.wire.limitsWaited.Load()
-	ctx, _, err := c.Turn(ctx)
+	ctx, _, err := c.AwaitWriteSlot(ctx)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (c *Client) sendOnce(ctx context.Context, send func(context.Context) error)
 	}
 	c.pacer.serial.Lock()
 	defer c.pacer.serial.Unlock()
-	if ctx.Value(promptKey{}) != nil && c.wire.limitsWaited.Load() != waited {
+	if ctx.Value(failIfPausedKey{}) != nil && c.wire.limitsWaited.Load() != waited {
 		return ErrPaused // it stood in line behind a write that sat out a limit
 	}
 	if err := c.pacer.count(time.Now(), ctx.Value(essentialKey{}) != nil); err != nil {

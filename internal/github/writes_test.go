@@ -315,13 +315,13 @@ func TestAPromptWriteIsNotSentAfterAnotherRequestSatOutALimit(t *testing.T) {
 		}
 	})
 	for waited := false; !waited; {
-		_, waited, _ = w.Turn(w.ctx)
+		_, waited, _ = w.AwaitWriteSlot(w.ctx)
 	}
 	meanwhile = func() {
 		w.hub.Inject(sandbox.Fault{Limit: sandbox.Secondary})
 		w.snapshot()
 	}
-	err := w.Comment(github.Promptly(w.ctx), w.pr.Ref(), "Stale by now.")
+	err := w.Comment(github.FailIfPaused(w.ctx), w.pr.Ref(), "Stale by now.")
 	equal(t, []any{errors.Is(err, github.ErrPaused), len(w.hub.Writes())}, []any{true, 0})
 }
 

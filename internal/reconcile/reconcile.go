@@ -33,12 +33,12 @@ type Job[V any, S Step] interface {
 // Run does a job's steps until one is the last, and returns that one. expected is the step that an earlier reading
 // called for: if it writes, the wait for that comes before the first reading, which saves a second.
 func Run[V any, S Step](ctx context.Context, gh *github.Client, job Job[V, S], expected S) (S, error) {
-	ctx = github.Promptly(ctx)
+	ctx = github.FailIfPaused(ctx)
 	s := expected
 	// awaitSlot reports whether it had to wait.
 	awaitSlot := func() (waited bool, err error) {
 		if s.Writes() {
-			ctx, waited, err = gh.Turn(ctx)
+			ctx, waited, err = gh.AwaitWriteSlot(ctx)
 		}
 		return waited, err
 	}

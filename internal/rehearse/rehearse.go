@@ -80,7 +80,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	r.playSteps(ctx)
 
-	tidying, done := claim.Linger(ctx)
+	tidying, done := claim.CleanupContext(ctx)
 	defer done()
 	_ = r.take(tidying, step{name: "clean-up", play: r.end, fix: fixTidy}) // reported
 	return ctx.Err()

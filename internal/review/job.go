@@ -107,7 +107,7 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 		return claim.ErrLost // the status is the new holder's now
 	}
 
-	ctx, done := claim.Linger(ctx)
+	ctx, done := claim.CleanupContext(ctx)
 	defer done()
 	// No request to GitHub can be made to depend on the head, so a push may have slipped in after all. And a
 	// post that failed may have landed.
