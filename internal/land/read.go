@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/github"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
+	"felipe/internal/risk"
 	"felipe/internal/trust"
 )
 
@@ -28,6 +30,7 @@ type view struct {
 	overruled bool // a closed queue issue ended on an operator's word against this head
 	said      conversation
 	paths     []string // of the whole diff, with the old names of renamed files
+	risks     risk.Report
 	setup     setup
 	rules     pull.Rules // only with AutoMerge
 }
@@ -36,6 +39,7 @@ type view struct {
 type cache struct {
 	pair     git.Pair
 	paths    []string
+	risks    risk.Report
 	setup    setup
 	rules    pull.Rules
 	contains map[git.Pair]bool
@@ -95,6 +99,7 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 			return err
 		}
 		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
+		v.risks = j.cache.risks
 	}
 	v.said, err = j.readConversation(ctx, p, pr)
 	if err != nil {
@@ -146,6 +151,10 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	}
 	for _, file := range diff.Files {
 		c.paths = append(c.paths, file.Paths()...)
+	}
+	c.risks, err = facts.Scan(ctx, repo, pr.Brief)
+	if err != nil {
+		return err
 	}
 	if c.setup, err = readSetup(ctx, repo, pr.BaseTip); err != nil {
 		return err

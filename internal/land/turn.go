@@ -79,7 +79,7 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	}
 	b.Findings, keys = fit(v.findings())
 	rendered, err := prompts.Render("land", b)
-	return j.Secrets.Redact(rendered.String()), append(keys, v.checkKeys()...), err
+	return v.risks.Redact(j.Secrets.Redact(rendered.String())), append(keys, v.checkKeys()...), err
 }
 
 // An attempt is what came of one run of the agent.
@@ -162,11 +162,11 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 	}
 	defer j.discard(tree)
 	said, err := j.Agent.Run(ctx, tree.Dir, prompt)
-	a := attempt{report: parseReport(said)}
+	a := attempt{report: parseReport(v.risks.Redact(said))}
 	if ctx.Err() != nil {
 		return a, context.Cause(ctx)
 	} else if err != nil {
-		a.ending, a.why = failed, err.Error()
+		a.ending, a.why = failed, v.risks.Redact(err.Error()) // it quotes what the agent printed
 		return a, nil
 	}
 	// The report stays out of the message, where GitHub would obey a "[skip ci]" or a trailer in it.
