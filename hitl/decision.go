@@ -12,13 +12,14 @@ import (
 // A Verb is the kind of a decision, in the word that the model's schema uses.
 type Verb string
 
-// Felipe and operators both give the first five. Only Felipe defers, and only operators give the rest.
+// Felipe and operators both give the first six. Only Felipe defers, and only operators give the rest.
 const (
 	Approve       Verb = "approve"
 	ApproveRebase Verb = "approve rebase"
 	Deny          Verb = "deny"
 	Split         Verb = "split"
 	Custom        Verb = "custom"
+	Rerun         Verb = "rerun"
 	Defer         Verb = "defer"
 	Hold          Verb = "hold"
 	Retry         Verb = "retry"
@@ -39,7 +40,7 @@ type Decision struct {
 // String is the decision as it is written after "CEO:".
 func (d Decision) String() string {
 	switch d.Verb {
-	case Approve, ApproveRebase, Deny, Defer, Hold, Retry, Undo: // the verb says it all
+	case Approve, ApproveRebase, Deny, Rerun, Defer, Hold, Retry, Undo: // the verb says it all
 	case Split:
 		return "split into " + d.Detail
 	case Custom:
@@ -96,6 +97,12 @@ func ParseDecision(s string) (d Decision, remark string, err error) {
 		return Decision{}, "", errNearMiss // struck through
 	}
 	phrase, remark := cutRemark(plain)
+	if found, err := parseRerun(phrase); err != nil {
+		return Decision{}, "", err
+	} else if found {
+		_, remark = cutRemark(s)
+		return Decision{Verb: Rerun}, remark, nil
+	}
 	m := verbFirst.FindStringSubmatch(phrase)
 	if m == nil {
 		if nearMiss(strings.TrimFunc(phrase, func(r rune) bool { return !isLetter(r) })) {

@@ -135,6 +135,9 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	if r.Verb == Custom && !e.ViaEmail {
 		order.Reason = r.Remark // an instruction may run over several paragraphs
 	}
+	if r.Verb == Custom && !e.ViaEmail && e.relay == nil {
+		order.Written = asWritten(e.Body, r.Decision)
+	}
 	switch said := plainWords(r.Remark); r.Verb {
 	case "":
 		if f.Phase == Ordered && f.Order.Own {
@@ -148,12 +151,13 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	case Retry:
 		f.enter(Undecided)
 		f.RetriedID, f.Remarks, f.Undo = e.ID, nil, nil
+		f.Reran = ""
 	case Undo:
 		f.Undo, f.Unheard = &order, 0
 		if f.Phase == Ordered {
 			f.hold(e)
 		}
-	case Approve, ApproveRebase, Deny, Split, Custom, Defer:
+	case Approve, ApproveRebase, Deny, Split, Custom, Rerun, Defer:
 		f.order(order)
 		f.Undo = nil
 	}
@@ -198,6 +202,7 @@ func (f *folder) note(r Reply) {
 func (f *folder) notice(e Entry, m Marker) {
 	f.subject, f.oldHead = m.Target, ""
 	f.noteOffers(m)
+	f.Opened = append(f.Opened, m.Opened...)
 	if m.Re == f.Unheard {
 		f.Unheard = 0
 	}
@@ -229,7 +234,7 @@ func (f *folder) notice(e Entry, m Marker) {
 			f.enter(Done)
 			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
 		}
-	case KindVoid, KindFailed, KindWaiting, KindQueued, KindRebase, KindPlan:
+	case KindVoid, KindFailed, KindWaiting, KindQueued, KindRebase, KindRerun, KindBotRebase, KindPlan:
 		if f.carriesOut(m) {
 			f.progress(e, m)
 		}
@@ -278,6 +283,7 @@ func (f *folder) progress(e Entry, m Marker) {
 	}
 	switch m.Kind { //nolint:exhaustive // notice has picked the kinds that are steps
 	case KindVoid:
+		f.overtake(m.Key == OvertakenKey)
 		f.enter(Undecided)
 	case KindFailed:
 		f.enter(Failed)
@@ -290,10 +296,26 @@ func (f *folder) progress(e Entry, m Marker) {
 	case KindRebase:
 		f.Order.Rebases, f.Order.RebasedAt = append(slices.Clip(f.Order.Rebases), m), e.At
 		f.subject.Head, f.oldHead = m.To, m.Head
+		f.Order.Queued = false
+		f.overtake(!m.Kept)
+	case KindRerun:
+		f.Order.AskedAt, f.Reran = e.At, m.Head
+		if f.Order.Attempts == nil { // of two machines' records, both follow the first
+			f.Order.Attempts = m.Seen
+		}
+	case KindBotRebase:
+		f.Order.AskedAt = e.At
 	case KindPlan:
 		if f.Order.Parts == nil { // of two machines' plans, both follow the first
 			f.Order.Parts = m.Parts
 		}
 	}
 	f.Lapsed = nil
+}
+
+// overtake records whether the standing order ends through no doing of the PR's author.
+func (f *folder) overtake(overtaken bool) {
+	if i := slices.IndexFunc(f.Rulings, func(r Ruling) bool { return r.ID == f.Order.ID }); i >= 0 {
+		f.Rulings[i].Overtaken = overtaken
+	}
 }

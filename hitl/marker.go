@@ -29,6 +29,7 @@ const (
 	KindWaiting   Kind = "waiting"   // an approval waits for GitHub
 	KindQueued    Kind = "queued"    // the PR joined a merge queue
 	KindRebase    Kind = "rebase"    // Head is about to be replaced by To
+	KindRerun     Kind = "rerun"     // the attempts in Seen are about to be followed by another
 	KindPlan      Kind = "plan"      // the parts of a split
 	KindFailed    Kind = "failed"    // a decision cannot be carried out
 	KindDone      Kind = "done"      // the issue's work is over
@@ -61,8 +62,9 @@ type Marker struct {
 	To       string   `json:"to,omitempty"`       // the new head of a rebase or push
 	Kept     bool     `json:"kept,omitempty"`     // the rebase left the patch unchanged
 	Parts    []Part   `json:"parts,omitempty"`
-	Seen     []string `json:"seen,omitempty"` // the findings that a report answers
-	By       string   `json:"by,omitempty"`   // a reviewer's name
+	Seen     []string `json:"seen,omitempty"`   // the findings that a report answers, or the attempts of a re-run
+	Opened   []int    `json:"opened,omitempty"` // the PRs that came of a split or an undo
+	By       string   `json:"by,omitempty"`     // a reviewer's name
 	Tokens   int      `json:"tokens,omitempty"`
 
 	InTheWay    []Obstacle      `json:"in_the_way,omitempty"`   // of a defer
@@ -78,6 +80,9 @@ type Obstacle struct {
 	Name string `json:"name"`
 	Says string `json:"says"`
 }
+
+// OvertakenKey is the key of a void that a merge into the base, or the rebase after it, brought about.
+const OvertakenKey = "overtaken"
 
 // A Part is one pull request of a split.
 type Part struct {

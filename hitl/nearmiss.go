@@ -28,7 +28,7 @@ func nearMiss(phrase string) bool {
 	if otherWords.MatchString(phrase) || verdictFirst.MatchString(phrase) {
 		return true
 	}
-	for _, verb := range []Verb{Approve, ApproveRebase, Deny, Split, Hold, Retry, Undo} {
+	for _, verb := range []Verb{Approve, ApproveRebase, Deny, Split, Rerun, Hold, Retry, Undo} {
 		slips := 1
 		if verb.Approves() {
 			slips = 2

@@ -11,7 +11,7 @@ const (
 	Deferred   Phase = "deferred"  // Felipe deferred or only advised
 	Ordered    Phase = "decided"   // Order waits to be carried out
 	Moved      Phase = "moved"     // Order is about another target
-	Afresh     Phase = "rebased"   // Order's rebase changed the patch, which needs a decision of its own
+	Afresh     Phase = "rebased"   // Order led to a re-run or a changed patch, and a new decision is due
 	Held       Phase = "held"      // by an operator
 	Questioned Phase = "unclear"   // until an operator's next clear decision
 	Reserved   Phase = "reopened"  // by an operator, who decides from here on
@@ -29,6 +29,7 @@ type Order struct {
 	By       string
 	Own      bool   // Felipe's, not an operator's
 	Reason   string // Felipe's reason or the operator's remark
+	Written  string // an operator's instruction, as they laid it out
 	Survivor int
 	// An order that repeats the one before it, for the same target, carries on its work. These are of the first.
 	OriginID int64
@@ -39,6 +40,8 @@ type Order struct {
 	Rebases   []Marker  // recorded, each before its push
 	RebasedAt time.Time // of the last record
 	Carried   bool      // Target is the head of a rebase that left the patch unchanged
+	AskedAt   time.Time // of the record of a re-run, or of a request to a dependency bot
+	Attempts  []string  // that the re-run is to follow
 	Parts     []Part    // the recorded plan of a split
 	WaitsFor  string    // the cause that Felipe gave for waiting
 	Queued    bool      // the PR was put in a merge queue
@@ -52,12 +55,14 @@ type Ruling struct {
 	At     time.Time
 	Answer Decision // the operators' last decision on it, other than a hold
 	Remark string   // what they said
+
+	Overtaken bool // it lapsed through a merge into the base or Felipe's own rebase, and not through the author
 }
 
 // Overridden reports whether an operator undid the ruling or decided otherwise.
 func (r Ruling) Overridden() bool {
 	switch {
-	case r.Verb == Defer, r.Answer.Verb == "", r.Answer.Verb == Retry:
+	case r.Verb == Defer, r.Answer.Verb == "", r.Answer.Verb == Retry, r.Answer.Verb == Rerun:
 		return false
 	case r.Verb.Approves():
 		return !r.Answer.Verb.Approves()
@@ -91,9 +96,11 @@ type Thread struct {
 	Relayed    []Relay // from the inbox, as Felipe's comments here record them
 	Unrecorded []Relay // those that its next comment is to record
 
-	Reviving  bool  // Felipe said that it would reopen the issue, and has yet to
-	SpokenID  int64 // the operators' last comment
-	RetriedID int64 // the last retry; rulings before it are forgotten
+	Reviving  bool   // Felipe said that it would reopen the issue, and has yet to
+	SpokenID  int64  // the operators' last comment
+	RetriedID int64  // the last retry; rulings before it are forgotten
+	Reran     string // the last head whose jobs were re-run since then
+	Opened    []int  // the PRs that came of a split or an undo
 	Rulings   []Ruling
 	Remarks   []Remark
 	Replies   int // how many comments operators have left
@@ -106,7 +113,7 @@ func (t Thread) Overrules(now Target) bool {
 	case Held, Questioned:
 		return true
 	case Ordered, Moved, Failed, Done:
-		return o.ID != 0 && !o.Own && !o.Verb.Approves() && (o.Target.Head == "" || o.Target.Head == now.Head)
+		return o.ID != 0 && !o.Own && !o.Verb.Approves() && o.Verb != Rerun && (o.Target.Head == "" || o.Target.Head == now.Head)
 	}
 	return false
 }
@@ -121,7 +128,7 @@ func (t Thread) About(now Target) Thread {
 		}
 	case Failed:
 		// An operator's wish to drop or split a PR outlives a push; they are asked, not passed over.
-		if !t.Notice.Is(now) && (t.Order.Own || t.Order.Verb.Approves()) {
+		if !t.Notice.Is(now) && (t.Order.Own || t.Order.Verb.Approves() || t.Order.Verb == Rerun) {
 			t.Phase = Undecided
 		}
 	case Ordered:
@@ -137,6 +144,9 @@ func (o Order) follow(now Target) (Order, Phase) {
 	old := Target{PR: o.Target.PR, RepoID: o.Target.RepoID, Base: o.Target.Base, Head: o.oldHead}
 	if o.oldHead != "" && old.Is(now) {
 		o.Target = now
+	}
+	if !o.AskedAt.IsZero() && o.Target.SamePR(now) && (o.Verb == Rerun || o.Target.Head != now.Head) {
+		return o, Afresh
 	}
 	if o.Target.Is(now) {
 		return o, Ordered

@@ -51,7 +51,7 @@ func (p Policy) Stale(f Facts) bool {
 
 // Judge works out which decisions the facts allow.
 func (p Policy) Judge(f Facts) Verdict {
-	v := Verdict{brake: f.Brake, Rules: slices.Concat(rulesForAll(f), p.rulesToApprove(f), p.rulesForOne(f))}
+	v := Verdict{brake: f.Brake, Rules: slices.Concat(rulesForAll(f), p.rulesToApprove(f), p.rulesForOne(f), rulesToFinish(f))}
 	for _, verb := range decisions {
 		if len(v.Against(verb)) == 0 {
 			v.Allowed = append(v.Allowed, verb)
@@ -61,7 +61,8 @@ func (p Policy) Judge(f Facts) Verdict {
 }
 
 var (
-	decisions = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
+	counted   = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
+	decisions = slices.Concat(counted, []hitl.Verb{hitl.Rerun})
 	approvals = []hitl.Verb{hitl.Approve, hitl.ApproveRebase}
 )
 
@@ -77,10 +78,12 @@ func rulesForAll(f Facts) []Rule {
 		rule("open", decisions, f.Open, "it is open", "it is not open"),
 		rule("undone", decisions, !f.Reserved,
 			"no operator has undone a decision on it", "after an undo, only an operator decides on it"),
-		rule("decisions", decisions, f.Decisions < maxDecisions,
+		rule("decisions", counted, f.Decisions < maxDecisions,
 			fmt.Sprintf("it has had fewer than %d decisions", maxDecisions),
 			fmt.Sprintf("it has had %d decisions already", f.Decisions)),
-		rule("checks", decisions, f.Checks != ChecksRunning, "no check is running", checksSay[ChecksRunning]),
+		rule("workflows", decisions, !f.Unapproved,
+			"no workflow awaits approval", "its workflows await a person's approval on GitHub"),
+		rule("checks", decisions, f.Checks != ChecksRunning || f.Unapproved, "no check is running", checksSay[ChecksRunning]),
 		rule("unknown", decisions, f.Mergeability != MergeUnknown,
 			"its mergeability is known", "GitHub has not said whether it conflicts"),
 	}
@@ -124,11 +127,11 @@ func (p Policy) rulesForOne(f Facts) []Rule {
 		rule("green", approve, f.Checks == ChecksPassed || f.Checks == ChecksNone && !p.RequireChecks,
 			checksSay[f.Checks], checksSay[f.Checks]),
 
-		under(rebase, p.RebaseMaxLines),
-		rule("needs-rebase", rebase, f.Mergeability == Conflicting || f.Behind,
+		under(rebase, p.rebaseLimit(f)),
+		rule("needs-rebase", rebase, f.Mergeability == Conflicting || f.Behind || f.mended(),
 			"it conflicts or is behind", "it needs no rebase"),
-		rule("green", rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable,
-			"no check failed", checksSay[f.Checks]),
+		rule("green", rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable || f.mended(),
+			"no check failed, other than what the base has mended", checksSay[f.Checks]),
 		rule("rebased", rebase, !f.RebaseDecided,
 			"no rebase was approved for this head before", "a rebase of this head was approved once already"),
 
@@ -151,8 +154,11 @@ func (p Policy) groundsToDeny(f Facts) []string {
 	if p.Stale(f) {
 		grounds = append(grounds, "it is stale")
 	}
-	if f.Checks == ChecksFailed {
+	if f.Checks == ChecksFailed && !f.FailsOnBase && !f.MendedOnBase {
 		grounds = append(grounds, "a check failed")
+	}
+	if f.Unanswered {
+		grounds = append(grounds, unanswered)
 	}
 	if survivor, ok := f.Survivor(); ok {
 		grounds = append(grounds, fmt.Sprintf("PR %d is better and looks like a duplicate", survivor.Number))

@@ -17,7 +17,7 @@ import (
 const maxReason = 1000
 
 var (
-	verbs = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom, hitl.Defer}
+	verbs = []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom, hitl.Rerun, hitl.Defer}
 	// Operators cannot defer, so their grammar has no such line.
 	deferLine  = regexp.MustCompile(`(?im)^[ \t*_#-]*CEO[*_]*:[ \t*_]*defer\b[ \t*_.:-]*`)
 	splitWords = regexp.MustCompile(`(?i)^(?:split )?(?:it |this )?into:? `)
@@ -45,6 +45,8 @@ func parseChoice(reply string) (persona.Choice, error) {
 	verb := hitl.Verb(strings.ToLower(text.Line(separators.Replace(answer.Decision))))
 	if parts := splitWords.ReplaceAllString(text.Line(answer.Decision), ""); parts != text.Line(answer.Decision) {
 		verb, answer.Detail = hitl.Split, detail(parts)
+	} else if verb == "re run" {
+		verb = hitl.Rerun
 	} else if verb == "split into" {
 		verb = hitl.Split
 	}

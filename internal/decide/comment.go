@@ -60,7 +60,7 @@ func inTheWay(m hitl.Marker) string {
 }
 
 func schedule(verb hitl.Verb, grace time.Duration, now time.Time) string {
-	if grace == 0 {
+	if grace == 0 || verb == hitl.Rerun {
 		return "This applies right away."
 	}
 	other := "approve"

@@ -34,6 +34,9 @@ func (w wording) rows(c Case) []Row {
 	if len(c.Rivals) > 0 {
 		rows = append(rows, Row{"Look-alikes", w.rivals(c)})
 	}
+	if c.Asked.Text != "" {
+		rows = append(rows, Row{"Instruction", instruction(c)})
+	}
 	return append(rows, Row{"History", w.history(c)})
 }
 
@@ -47,10 +50,16 @@ func (w wording) checks(c Case) string {
 	case persona.ChecksPassed:
 		return "passed: " + list(pull.Pass)
 	case persona.ChecksRunning:
+		if c.Facts.Unapproved {
+			return "awaiting approval: " + w(c.PR.Checks.Unapproved(), 4)
+		}
 		return "running: " + list(pull.Running)
 	case persona.ChecksCancelled:
 		return "cancelled: " + list(pull.Cancelled)
 	case persona.ChecksFailed:
+		if c.Facts.MendedOnBase {
+			return "failed, as on the old base; a rebase should mend it: " + list(pull.Fail)
+		}
 		if c.Facts.FailsOnBase {
 			return "failed, as on the base: " + list(pull.Fail)
 		}
@@ -114,4 +123,15 @@ func (w wording) history(c Case) string {
 		said += "; decided before: " + text.List(earlier, 3)
 	}
 	return said
+}
+
+func instruction(c Case) string {
+	given := "given " + text.Span(c.Now.Sub(c.Asked.At)) + " ago"
+	switch {
+	case c.Facts.Unanswered:
+		return given + " and unanswered: its author has pushed nothing"
+	case c.Asked.Head == c.PR.Head:
+		return given + ", with no push yet"
+	}
+	return given + ", and there has been a push since"
 }

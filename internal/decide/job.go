@@ -138,6 +138,7 @@ func BuildCase(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pu
 	}
 	e.Facts.Waited = t.Waited(now)
 	past.AddTo(&e.Facts, pr.Head)
+	e.Facts.Unanswered = past.Instruction.Unanswered(t, now)
 	about := pr.Title + " " + strings.Join(e.Facts.Paths, " ")
 	return Case{
 		Evidence:   e,
@@ -145,6 +146,7 @@ func BuildCase(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pu
 		Now:        now,
 		Issue:      t.Summary(),
 		Remarks:    t.Remarks,
+		Asked:      past.Instruction,
 		Earlier:    past.Decisions,
 		Precedents: persona.Precedents(history.Rulings, pr.Target, about, maxPrecedents),
 	}, nil

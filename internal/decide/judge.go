@@ -11,6 +11,7 @@ import (
 	"felipe/internal/facts"
 	"felipe/internal/llm"
 	"felipe/internal/plan"
+	"felipe/internal/queue"
 	"felipe/persona"
 	"felipe/prompts"
 )
@@ -22,7 +23,8 @@ type Case struct {
 	Now        time.Time
 	Issue      string // the queue issue's words
 	Remarks    []hitl.Remark
-	Earlier    []hitl.Ruling // Felipe's decisions on this PR
+	Earlier    []hitl.Ruling     // Felipe's decisions on this PR
+	Asked      queue.Instruction // of its author
 	Precedents []hitl.Ruling
 }
 

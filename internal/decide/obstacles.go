@@ -11,13 +11,18 @@ import (
 // maxObstacle bounds what a marker keeps of one rule's finding.
 const maxObstacle = 400
 
-func needsRebase(f persona.Facts) bool { return f.Mergeability == persona.Conflicting || f.Behind }
+func needsRebase(f persona.Facts) bool {
+	return f.Mergeability == persona.Conflicting || f.Behind || f.MendedOnBase
+}
 
 // obstacles lists the failed rules of the approval that would fit the PR, and of what the model chose instead.
 func obstacles(f persona.Facts, j Judgement) []hitl.Obstacle {
 	verbs := []hitl.Verb{hitl.Approve, j.Proposed.Verb}
 	if needsRebase(f) && !j.Verdict.Allows(hitl.Approve) {
 		verbs[0] = hitl.ApproveRebase
+	}
+	if f.Unanswered {
+		verbs = append(verbs, hitl.Custom)
 	}
 	var found []hitl.Obstacle
 	for _, r := range j.Verdict.Rules {

@@ -34,6 +34,7 @@ type question struct {
 	Table                      string
 	Allowed                    string
 	Issue, Remarks, Precedents string
+	Asked                      string
 	Conflicts, Cuts            string
 }
 
@@ -44,6 +45,7 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 		Issue:       text.Head(strings.TrimSpace(text.Printable(c.Issue)), issueBytes),
 		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
 	}
+	q.Asked = text.Head(text.Printable(c.Asked.Text), issueBytes)
 	for _, row := range c.Rows() {
 		q.Table += row.Name + ": " + row.Value + "\n"
 	}

@@ -78,7 +78,7 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 		if err != nil {
 			trusted, failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
 		}
-		if rivals[pr.PR.Number] = trusted && !pr.Draft; isSubject {
+		if rivals[pr.PR.Number] = trusted && (!pr.Draft || pr.ByCopilot()); isSubject {
 			pr.Brief = subject
 			compared = append(compared, pr)
 		} else if rivals[pr.PR.Number] {
@@ -161,7 +161,7 @@ func (s *Survey) compare(ctx context.Context, prs []github.Listed, subjects map[
 	for i, found := range s.g.gh.SettledSnapshots(ctx, refs) {
 		if n, pr := refs[i].Number, found.Value; found.Err != nil {
 			s.failed[n] = found.Err
-		} else if pr.State == pull.Open && !pr.Draft && pr.Head == heads[n] {
+		} else if pr.State == pull.Open && !pr.Unfinished() && pr.Head == heads[n] {
 			s.others[n] = pr
 		}
 	}

@@ -37,6 +37,8 @@ const (
 	Instructed Outcome = "instructed"
 	Labelled   Outcome = "labelled"
 	Rebased    Outcome = "rebased"
+	Reran      Outcome = "reran"
+	Readied    Outcome = "readied"
 	Asked      Outcome = "asked"
 	Answered   Outcome = "answered"
 	Held       Outcome = "held"

@@ -2,21 +2,12 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"felipe/hitl"
 	"felipe/internal/loop"
 	"felipe/internal/pull"
 	"felipe/internal/text"
-)
-
-const (
-	// MaxRebases ends a chase after a base that keeps moving.
-	MaxRebases = 10
-	// turnLength is how long other PRs wait for one that was rebased.
-	turnLength = time.Hour
 )
 
 // Authority is on whose word the thread's PR would merge.
@@ -27,21 +18,13 @@ func (v View) Authority() Authority {
 	return OwnDecision
 }
 
-// needsRebase reports whether an approved rebase is still to do, or has to be done again.
-func (v View) needsRebase() bool {
-	if v.Order.Verb != hitl.ApproveRebase || !v.Policy.Merge || v.PR.Queued {
-		return false
-	}
-	if v.Order.Carried {
-		return slices.ContainsFunc(v.PR.Blockers(), pull.Blocker.NeedsRebase)
-	}
-	return !v.Progress.UpToDate
-}
-
 // approve is the next step of an approval: what the gate's first blocker calls for, or the merge.
 func (v View) approve() Step {
 	blockers := MergeBlockers(v, v.Authority())
 	b := blockers.First()
+	if v.PR.Draft && Judgeable(v.PR) && !blockers.Has(Yield, AskFirst, Ask, Fix, Hold, Wait) {
+		return Step{Action: MarkReady, TakeBack: v.Lapsed, Outcome: loop.Readied, Says: "marked it ready for review"}
+	}
 	switch b.Remedy {
 	case Yield, AskFirst, Ask, Fix:
 		return v.refuse(blockers.With(Yield, AskFirst, Ask, Fix))
@@ -61,11 +44,11 @@ func (v View) approve() Step {
 	switch {
 	case v.Order.Queued && v.PR.Queued:
 		return v.waitSilently("queue", "it is in the merge queue")
-	case v.Order.Queued:
+	case v.Order.Queued && !v.conflicts():
 		return v.Fail("the merge queue dropped it, most likely because a check failed there")
 	case v.needsRebase():
 		return v.rebase()
-	case b.Remedy == Rebase && v.Order.Own && v.Policy.Judge(v.Facts).Allows(hitl.ApproveRebase):
+	case b.Remedy == Rebase && v.Order.Own:
 		return v.void(b.Says)
 	case b.Remedy == Rebase:
 		return v.Fail(b.Says + ", so it needs a rebase first")
@@ -82,7 +65,9 @@ func (v View) refuse(blockers Blockers) Step {
 	why := strings.Join(blockers.Reasons(), "; ")
 	switch {
 	case v.Order.Own:
-		return v.void(why)
+		s := v.void(why)
+		s.Marker.Key = when(v.Order.Carried || v.conflicts(), hitl.OvertakenKey)
+		return s
 	case blockers.First().Remedy == Fix:
 		return v.Fail(why)
 	}
@@ -91,11 +76,11 @@ func (v View) refuse(blockers Blockers) Step {
 
 // waitForNewHead is wait, with no notice for the checks after a rebase: its record has said so already.
 func (v View) waitForNewHead(b Blocker) Step {
-	if b.Rule != settlingRule && !(v.Order.Carried && b.Rule == string(pull.ChecksPending)) {
-		return v.wait(b.Rule, b.Says)
+	s := v.wait(b.Rule, b.Says)
+	if b.Rule == settlingRule || v.Order.Carried && b.Rule == string(pull.ChecksPending) && !v.failsWithBase() {
+		s = v.waitSilently(b.Rule, b.Says)
 	}
-	s := v.waitSilently(b.Rule, b.Says)
-	s.HoldsTurn = v.Now.Sub(v.Order.RebasedAt) < turnLength
+	s.HoldsTurn = s.Outcome == loop.Waiting && v.holdsTurn() && !v.failsWithBase()
 	return s
 }
 
@@ -115,19 +100,5 @@ func (v View) withLabel(s Step) Step {
 	return s
 }
 
-func (v View) rebase() Step {
-	ahead := v.Progress.Ahead
-	switch unpushable := v.PR.Unpushable(v.Self); {
-	case unpushable != "":
-		return v.Fail(unpushable)
-	case len(v.Order.Rebases) >= MaxRebases:
-		return v.Fail(fmt.Sprintf("I have rebased it %d times, and it still needs another", MaxRebases))
-	case v.PR.MergeState == pull.Behind && ahead.Number != 0 && !ahead.Is(v.PR.PR):
-		return Step{TakeBack: v.Lapsed, Outcome: loop.Waiting, Says: fmt.Sprintf("for its turn, after %s", ahead)}
-	}
-	s := Step{Action: RebasePR, TakeBack: v.Lapsed, Outcome: loop.Rebased, Says: "rebased onto " + v.PR.Base}
-	if v.Order.Carried { // the new head has to earn the label: its patch may turn out to be another
-		s.TakeBack = &v.Order
-	}
-	return s
-}
+// Judgeable reports whether a PR is no draft, or one only because Copilot cannot mark it ready.
+func Judgeable(pr pull.Snapshot) bool { return !pr.Draft || pr.Finished && !Unfinished(pr.Title) }

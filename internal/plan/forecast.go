@@ -29,6 +29,8 @@ var effects = map[loop.Outcome]string{
 	loop.Merged:     "merges it",
 	loop.Labelled:   "labels it, and leaves the merge to others",
 	loop.Rebased:    "rebases it",
+	loop.Reran:      "re-runs the failed jobs",
+	loop.Readied:    "marks it ready for review, and looks again",
 	loop.Closed:     "closes the PR",
 	loop.Split:      "splits it",
 	loop.Instructed: "passes the instruction on",
@@ -106,6 +108,9 @@ func (v View) intention() Forecast {
 	case !v.InForce():
 		f.Says += ", unless an operator replies in the grace period, which ends " + When(graceEnds, v.Now)
 		f.NotBefore = graceEnds
+	case !o.AskedAt.IsZero():
+		return Forecast{WaitsOn: OnAuthor, By: ResumeLoop, Says: fmt.Sprintf(
+			"has %s's new head decided afresh, or defers if none comes by %s", v.PR.Bot(), Clock(o.AskedAt.Add(botPatience)))}
 	case o.Queued:
 		return Forecast{WaitsOn: OnGitHub, Says: "the merge queue merges it"}
 	case o.WaitsFor != "" || o.Carried:
@@ -123,6 +128,8 @@ func (v View) intendedEffect() string {
 		return effects[loop.Split]
 	case hitl.Custom:
 		return effects[loop.Instructed]
+	case hitl.Rerun:
+		return effects[loop.Reran]
 	case hitl.Approve, hitl.ApproveRebase, hitl.Defer, hitl.Hold, hitl.Retry, hitl.Undo:
 	}
 	if !v.Policy.Merge {

@@ -105,6 +105,8 @@ var gate = []rule{
 	{"advise", unasked, LeaveMerge, onlyAdvises},
 	{"merge", unasked | Operator, LeaveMerge, mergingIsOff},
 
+	{"mended", OwnDecision | rebased, Rebase, needsMendedBase},
+
 	// Nobody passes over GitHub's own rules, though an admin's token could. Auto-merge waits for most by itself.
 	{"old-base", merging | AutoMerge, NewBase, baseWasMerged},
 	{"inherited", AutoMerge, Rebase, holdsInheritedCommits},
@@ -133,7 +135,7 @@ type Blockers []Blocker
 
 // MergeBlockers lists all that keeps the head in v from merging on an authority. With none, it may merge now.
 func MergeBlockers(v View, by Authority) Blockers {
-	if by == Operator && v.Order.Verb == hitl.ApproveRebase && v.Policy.Merge && !v.needsRebase() {
+	if by == Operator && (v.Order.Verb == hitl.ApproveRebase || v.Order.Carried) && v.Policy.Merge && !v.needsRebase() {
 		by |= rebased
 	}
 	s := newSubject(v, by)

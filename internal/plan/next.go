@@ -95,19 +95,11 @@ func (v View) InForce() bool {
 
 // graceLeft is how long operators may still override Felipe's own order.
 func (v View) graceLeft() time.Duration {
-	if v.Policy.Grace == 0 { // GitHub's clock may seem to be before the comment's time
+	// GitHub's clock may seem to be before the comment's time. A re-run leaves nothing to override.
+	if v.Policy.Grace == 0 || v.Order.Verb == hitl.Rerun {
 		return 0
 	}
 	return v.Order.At.Add(v.Policy.Grace).Sub(v.Now)
-}
-
-// Settling reports whether checks may still be registering after a push.
-func (v View) Settling() bool {
-	pushed := v.Landing.PushedAt
-	if len(v.Order.Rebases) > 0 {
-		pushed = v.Order.RebasedAt
-	}
-	return v.Policy.ChecksSettle > 0 && v.Now.Sub(pushed) < v.Policy.ChecksSettle
 }
 
 // undecided is the step for a thread on which Felipe may decide, or decide again.
@@ -137,30 +129,18 @@ func (v View) waitReason() string {
 	f := v.Facts
 	rival := slices.IndexFunc(f.Rivals, func(r persona.Rival) bool { return r.Identical && r.Unsettled })
 	switch {
-	case !v.Gathered:
+	case !v.Gathered, f.Unapproved:
 		return ""
 	case f.Checks == persona.ChecksRunning:
 		return "its checks are still running"
 	case f.Mergeability == persona.MergeUnknown:
 		return "GitHub has not said yet whether it conflicts"
+	case v.failsWithBase() && !f.InBase:
+		return v.redBase()
 	case rival >= 0:
 		return fmt.Sprintf("PR %d has the same patch, and its checks are still running", f.Rivals[rival].Number)
 	}
 	return ""
-}
-
-// afresh has a head with resolved conflicts decided once its checks have finished.
-func (v View) afresh() Step {
-	forecast := Forecast{WaitsOn: OnGitHub, By: ResumeLoop, Says: "has the new head decided afresh once its checks finish"}
-	checks := v.PR.Checks.State()
-	unfinished := checks == persona.ChecksRunning || checks == persona.ChecksNone && v.Policy.RequireChecks
-	switch {
-	case !v.Gathered:
-		return Step{Action: Gather}.foretold(forecast)
-	case v.Settling(), unfinished && v.Now.Sub(v.Order.RebasedAt) <= v.Policy.StaleAfter:
-		return Step{Outcome: loop.Waiting, Says: "for the checks of the rebased head"}.foretold(forecast)
-	}
-	return Step{Action: DecideAfresh}.foretold(byResume("has the new head decided afresh"))
 }
 
 // moved deals with an order whose target is gone.
@@ -180,7 +160,7 @@ func (v View) moved() Step {
 		return v.void(why)
 	case !v.HasPR():
 		return v.Fail(v.Problem.Says)
-	case v.Order.Verb.Approves():
+	case v.Order.Verb.Approves(), v.Order.Verb == hitl.Rerun:
 		return v.askAgain(hitl.KindVoid, why) // Felipe may decide on the new target, within its own limits
 	}
 	return v.askAgain(hitl.KindQuestion, why)

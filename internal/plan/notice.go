@@ -157,8 +157,12 @@ func (v View) merged() Step {
 func (v View) closed() Step {
 	hint := undoHint("reopens it")
 	if parts := list(v.Progress.Parts); v.Order.Verb == hitl.Split {
-		return v.done(loop.Split, "split into "+parts,
+		s := v.done(loop.Split, "split into "+parts,
 			fmt.Sprintf("Split %s into %s, %s, and closed the original. %s", v.PR.PR, parts, v.whose(), hint))
+		for _, part := range v.Progress.Parts {
+			s.Marker.Opened = append(s.Marker.Opened, part.Number)
+		}
+		return s
 	}
 	return v.done(loop.Closed, "closed; its branch is kept",
 		fmt.Sprintf("%s is closed, %s. Its branch is kept. %s", v.PR.PR, v.whose(), hint))

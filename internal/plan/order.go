@@ -43,7 +43,7 @@ func (v View) recheck() (s Step, stopped bool) {
 	verdict := v.Policy.Judge(v.Facts)
 	bestCase := v.Policy.Judge(bestCaseFacts(v.Facts, o.Verb))
 	switch {
-	case !o.Own, o.Verb.Approves(), v.Survivor == pull.Merged:
+	case !o.Own, o.Verb.Approves(), o.Verb == hitl.Rerun, v.Survivor == pull.Merged:
 	case o.Survivor != 0 && !slices.ContainsFunc(v.Facts.Rivals, better):
 		return v.void(fmt.Sprintf("PR %d is no longer the better duplicate", o.Survivor)), true
 	case !bestCase.Allows(o.Verb) && !verdict.Allows(o.Verb):
@@ -67,6 +67,8 @@ func (v View) carryOut() Step {
 		return v.split()
 	case hitl.Custom:
 		return v.instruct()
+	case hitl.Rerun:
+		return v.rerun()
 	case hitl.Defer, hitl.Hold, hitl.Retry, hitl.Undo: // Fold makes no order of these
 	}
 	return v.Fail("this version of Felipe does not know that decision")
@@ -78,18 +80,6 @@ func (v View) deny() Step {
 		why = ": " + text.InertLine(v.Order.Reason, 1000)
 	}
 	return v.close(fmt.Sprintf("Closing this PR, %s%s\n\nIts branch is kept.", v.Attribution(), why))
-}
-
-func (v View) instruct() Step {
-	o := v.Order
-	instruction := text.Inert(text.Head(o.Detail, 10000))
-	if !o.Own && o.Reason != "" {
-		instruction += "\n\n" + text.Inert(text.Head(o.Reason, 2000)) // an instruction may run over several lines
-	}
-	return v.postOnPR(hitl.KindInstruction,
-		fmt.Sprintf("%s\n\nThis is an instruction for the author, %s.", text.Head(instruction, 40000), v.Attribution()),
-		v.done(loop.Instructed, "passed the instruction on",
-			fmt.Sprintf("I passed the instruction on to %s, for its author.", v.PR.PR)))
 }
 
 func (v View) split() Step {

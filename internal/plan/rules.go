@@ -20,14 +20,17 @@ type subject struct {
 func newSubject(v View, by Authority) subject {
 	s := subject{View: v, verb: hitl.Approve}
 	policy := v.Policy.Policy
-	if by == OwnDecision && v.Phase == hitl.Ordered && v.Order.Verb == hitl.ApproveRebase {
-		policy.ApproveMaxLines = policy.RebaseMaxLines // the limit under which it was approved
-		if !v.Order.Carried || v.needsRebase() {
-			s.verb = hitl.ApproveRebase
+	facts := v.Facts
+	if by == OwnDecision && v.Phase == hitl.Ordered {
+		if v.Order.Verb == hitl.ApproveRebase { // it may have been approved under either limit
+			policy.ApproveMaxLines = max(policy.ApproveMaxLines, policy.RebaseMaxLines)
+		}
+		if v.rebaseOrdered() || v.needsRebase() {
+			s.verb, facts = hitl.ApproveRebase, v.factsForRebase()
 		}
 	}
-	s.verdict = policy.Judge(v.Facts)
-	s.bestCase = policy.Judge(bestCaseFacts(v.Facts, s.verb))
+	s.verdict = policy.Judge(facts)
+	s.bestCase = policy.Judge(bestCaseFacts(facts, s.verb))
 	return s
 }
 
@@ -36,6 +39,8 @@ func bestCaseFacts(f persona.Facts, verb hitl.Verb) persona.Facts {
 	switch {
 	case verb == hitl.Deny && (f.Checks == persona.ChecksRunning || f.Checks == persona.ChecksUnreadable):
 		f.Checks = persona.ChecksFailed
+	case verb.Approves() && f.Checks == persona.ChecksFailed && f.FailsOnBase:
+		f.Checks, f.Behind = persona.ChecksPassed, true // once the base is mended
 	case f.Checks != persona.ChecksFailed && f.Checks != persona.ChecksCancelled:
 		f.Checks = persona.ChecksPassed
 	}
@@ -143,6 +148,8 @@ func checksToCome(s subject) string {
 	switch {
 	case s.failure(s.verdict, "checks") != "":
 		return s.PR.BlockedBy(pull.ChecksPending)
+	case s.failsWithBase():
+		return s.redBase()
 	case s.Facts.Checks == persona.ChecksNone && s.failure(s.verdict, "green") != "":
 		return s.failure(s.verdict, "green") + " (FELIPE_REQUIRE_CHECKS=false is for a repository with no CI)"
 	}
@@ -163,5 +170,5 @@ func failedSinceApproval(s subject) string {
 			names = append(names, c.Name)
 		}
 	}
-	return when(len(names) > 0 && s.Order.Verb == hitl.Approve, "these checks failed afterwards: "+text.List(names, 5))
+	return when(len(names) > 0 && s.Order.Verb == hitl.Approve && !s.Order.Carried, "these checks failed afterwards: "+text.List(names, 5))
 }

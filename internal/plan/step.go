@@ -23,6 +23,9 @@ const (
 	MergePR                    // and finish
 	RebasePR                   // record both heads, and push
 	Retarget                   // move the PR off a branch that has been merged
+	AskBot                     // post the notice, and then have a dependency bot rebase
+	RerunJobs                  // post the notice if there is one, and then re-run
+	MarkReady                  // a finished draft
 	PlanSplit                  // and record the plan
 	OpenParts                  // those of the plan that do not exist yet
 	Undo                       // reopen or revert, and say so
@@ -59,6 +62,7 @@ type Party string
 const (
 	OnOperator Party = "an operator"
 	OnFelipe   Party = "Felipe"
+	OnAuthor   Party = "its author"
 	OnGitHub   Party = "GitHub"
 	OnNobody   Party = "nobody"
 )
@@ -66,10 +70,11 @@ const (
 // A Loop is a command that takes steps.
 type Loop string
 
-// The zero value means that no pass of either will change anything.
+// The zero value means that no pass of any will change anything.
 const (
-	DecideLoop Loop = "decide"
-	ResumeLoop Loop = "resume"
+	DecideLoop   Loop = "decide"
+	ResumeLoop   Loop = "resume"
+	EscalateLoop Loop = "escalate"
 )
 
 // A Forecast is a step in words, for `felipe queue` and `felipe explain`.

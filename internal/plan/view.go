@@ -79,6 +79,11 @@ type Progress struct {
 	Reviewed  bool       // Felipe has given its approving review to this head, or is not to
 	JustGiven bool       // this pass gave both, though GitHub may not show them yet
 	Parts     []hitl.Ref // the PRs of a split that exist
+
+	Conflict         Conflict
+	Bot              BotRebase
+	ReadyAt          time.Time // when Copilot's draft was marked ready
+	InstructedBefore bool      // an earlier order left an instruction for this head
 }
 
 // Landing is what land knows about a pull request.

@@ -16,6 +16,17 @@ import (
 
 // Escalate opens a queue issue for a stuck head. why is plain text that completes "It is stuck because".
 func (q *Queue) Escalate(ctx context.Context, pr pull.Brief, why string) (hitl.Ref, error) {
+	return q.escalate(ctx, pr, why, "")
+}
+
+const unansweredKey = "unanswered"
+
+// EscalateUnanswered is Escalate for a head whose author has let an instruction's time run out.
+func (q *Queue) EscalateUnanswered(ctx context.Context, pr pull.Brief, why string) (hitl.Ref, error) {
+	return q.escalate(ctx, pr, why, unansweredKey)
+}
+
+func (q *Queue) escalate(ctx context.Context, pr pull.Brief, why, key string) (hitl.Ref, error) {
 	if err := q.mayLabel(ctx); err != nil {
 		return hitl.Ref{}, err
 	}
@@ -24,7 +35,7 @@ func (q *Queue) Escalate(ctx context.Context, pr pull.Brief, why string) (hitl.R
 		title = "Stuck: " + pr.PR.String() // the PR's own title names another
 	}
 	why = text.Head(text.Line(why), maxReason)
-	body := hitl.Marker{Kind: hitl.KindEscalated, Target: pr.Target, Reason: why}.Comment(fmt.Sprintf(
+	body := hitl.Marker{Kind: hitl.KindEscalated, Target: pr.Target, Reason: why, Key: key}.Comment(fmt.Sprintf(
 		"%s, by %s, is stuck: %s.\n\nI will decide on it at my next run, unless you do first. %s",
 		plan.At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")), plan.Replies))
 	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, body, q.cfg.QueueLabel)

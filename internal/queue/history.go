@@ -10,8 +10,9 @@ import (
 
 // History is Felipe's rulings across the queue's issues, with what operators made of them.
 type History struct {
-	Rulings []hitl.Ruling // oldest first
-	notable []*Thread     // those on which an operator spoke, and closed ones that could not be read
+	Rulings    []hitl.Ruling // oldest first
+	notable    []*Thread     // those on which an operator spoke, and closed ones that could not be read
+	instructed []*Thread
 }
 
 // NewHistory gathers the rulings of open and closed threads.
@@ -19,6 +20,9 @@ func NewHistory(threads ...[]*Thread) History {
 	var h History
 	for _, t := range slices.Concat(threads...) {
 		h.Rulings = append(h.Rulings, t.Rulings...)
+		if t.Instructed() {
+			h.instructed = append(h.instructed, t)
+		}
 		if t.Replies > 0 || t.Undone || !t.Issue.Open && t.Err != nil {
 			h.notable = append(h.notable, t)
 		}
@@ -29,10 +33,12 @@ func NewHistory(threads ...[]*Thread) History {
 
 // A Past is what history says about one pull request.
 type Past struct {
-	Decisions []hitl.Ruling // Felipe's, since an operator last said retry
-	Reserved  bool          // an operator undid one
-	Overruled bool          // a closed issue ended on an operator's word against this head
-	Brake     persona.Brake // of its repository
+	Decisions   []hitl.Ruling // Felipe's, since an operator last said retry
+	Reserved    bool          // an operator undid one
+	Overruled   bool          // a closed issue ended on an operator's word against this head
+	Brake       persona.Brake // of its repository
+	Reran       bool          // an operator had this head's jobs re-run
+	Instruction Instruction
 }
 
 // Of is the past of a pull request. It fails if an issue that bears on it could not be read.
@@ -45,6 +51,7 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 		}
 		if t.PR.SamePR(pr) {
 			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue.Open
+			past.Reran = past.Reran || t.Reran == pr.Head
 			if !t.Issue.Open && t.Overrules(pr) {
 				against = max(against, t.SpokenID)
 			} else if !t.Order.Own && t.Order.Verb.Approves() {
@@ -53,6 +60,7 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 		}
 	}
 	past.Overruled = against > max(retried, favour)
+	past.Instruction = h.lastInstruction(pr, retried)
 	var inRepo []hitl.Ruling
 	for _, r := range h.Rulings {
 		if r.InRepoOf(pr) {
@@ -68,6 +76,15 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 
 // AddTo puts the past among the facts about a head.
 func (p Past) AddTo(f *persona.Facts, head string) {
-	f.Decisions, f.Reserved, f.Overruled, f.Brake = len(p.Decisions), p.Reserved, p.Overruled, p.Brake
-	f.RebaseDecided = slices.ContainsFunc(p.Decisions, func(r hitl.Ruling) bool { return r.Verb == hitl.ApproveRebase && r.Head == head })
+	f.Reserved, f.Overruled, f.Brake = p.Reserved, p.Overruled, p.Brake
+	f.Decisions, f.RebaseDecided, f.RerunDecided = 0, false, p.Reran
+	for _, r := range p.Decisions {
+		f.RebaseDecided = f.RebaseDecided || r.Verb == hitl.ApproveRebase && r.Head == head
+		f.RerunDecided = f.RerunDecided || r.Verb == hitl.Rerun && r.Head == head
+		// A dependency bot rebases whenever the base moves, asked or not.
+		overtaken := r.Overtaken || f.DependencyBot && r.Verb.Approves() && r.Head != head
+		if r.Verb != hitl.Rerun && !overtaken {
+			f.Decisions++
+		}
+	}
 }

@@ -87,8 +87,8 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 		return nil, err
 	}
 	// Heads that were rebased go first, as the others may be waiting for them.
-	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !t.Order.Carried })
-	others := slices.DeleteFunc(open, func(t *queue.Thread) bool { return t.Order.Carried })
+	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return len(t.Order.Rebases) == 0 })
+	others := slices.DeleteFunc(open, func(t *queue.Thread) bool { return len(t.Order.Rebases) > 0 })
 
 	p := r.newPass(q, closed)
 	var items []loop.Item
@@ -145,7 +145,7 @@ func (j *job) run(ctx context.Context) loop.Item {
 // Next is the planner's step, which a dry run only reports.
 func (j *job) Next(v plan.View) plan.Step {
 	s := plan.Next(v)
-	if s.HoldsTurn && v.PR.MergeState != pull.Behind {
+	if s.HoldsTurn {
 		j.ahead[baseOf(v.PR)] = v.PR.PR
 	}
 	if j.DryRun && s.Writes() && s.Action != plan.DecideAfresh { // decide has a dry run of its own

@@ -51,6 +51,12 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 			return j.handleWriteError(ctx, v, s, err)
 		}
 		return s, true, nil
+	case plan.AskBot:
+		return j.askBot(ctx, v, s)
+	case plan.RerunJobs:
+		return j.rerun(ctx, v, s)
+	case plan.MarkReady:
+		return j.markReady(ctx, v, s)
 	case plan.PlanSplit:
 		return j.planSplit(ctx, v, s)
 	case plan.OpenParts:

@@ -66,10 +66,15 @@ func (j *job) loadEvidence(ctx context.Context, v *plan.View) (err error) {
 	if err := j.findParts(ctx, v); err != nil || !open {
 		return err
 	}
-	if err := j.loadProgress(ctx, v); err != nil || !v.Order.Own {
+	if v.Order.Own && v.Order.Verb != hitl.Rerun {
+		if err := j.loadFacts(ctx, v); err != nil {
+			return err
+		}
+	}
+	if err := j.loadApproval(ctx, v); err != nil {
 		return err
 	}
-	return j.loadFacts(ctx, v)
+	return j.loadProgress(ctx, v)
 }
 
 // movedSinceReply is for a reply with no marker before it. It reports whether the PR, or which PR the issue names, may
@@ -125,7 +130,7 @@ func (j *job) loadProgress(ctx context.Context, v *plan.View) error {
 	p.JustGiven = j.gave == pr.Target
 	p.Labelled = p.JustGiven || pull.Has(pr.Labels, v.Policy.ApprovedLabel)
 	p.Reviewed = p.JustGiven || !v.Policy.SubmitReview || strings.EqualFold(pr.Author, v.Self)
-	if o.Verb.Approves() && p.Reviewed {
+	if o.Verb == hitl.Rerun || o.Verb.Approves() && p.Reviewed && len(p.Conflict.Locks) == 0 {
 		return nil
 	}
 	said, err := j.GitHub.Conversation(ctx, pr.PR)
@@ -134,8 +139,13 @@ func (j *job) loadProgress(ctx context.Context, v *plan.View) error {
 		return m.Re == o.ID && m.Head == pr.Head
 	}
 	p.Commented = slices.ContainsFunc(said.Comments, forOrder)
+	p.InstructedBefore = slices.ContainsFunc(said.Comments, func(c pull.Comment) bool {
+		m, _ := c.Marker(v.Self)
+		return m.Kind == hitl.KindInstruction && m.Head == pr.Head && m.Re != o.ID
+	})
+	v.Facts.Unanswered = p.InstructedBefore && o.Verb == hitl.Deny // decide has seen to it that the time was up
 	// A review that somebody has dismissed is not given again.
-	p.Reviewed = slices.ContainsFunc(said.Reviews, func(r pull.Review) bool { return forOrder(r.Comment) })
+	p.Reviewed = p.Reviewed || slices.ContainsFunc(said.Reviews, func(r pull.Review) bool { return forOrder(r.Comment) })
 	return err
 }
 

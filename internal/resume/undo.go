@@ -19,7 +19,7 @@ func (j *job) undo(ctx context.Context, v plan.View) (plan.Step, error) {
 	s := plan.Step{Outcome: loop.Undone}
 	var err error
 	if v.PR.State == pull.Merged {
-		s.Says, err = j.revert(ctx, v)
+		s.Says, err = j.revert(ctx, v, &m)
 	} else {
 		s.Says, err = j.reopen(ctx, v, m)
 	}
@@ -33,11 +33,15 @@ func (j *job) undo(ctx context.Context, v plan.View) (plan.Step, error) {
 	return s, j.queue.Post(ctx, j.thread, m, markdown)
 }
 
-func (j *job) revert(ctx context.Context, v plan.View) (string, error) {
+// revert notes the new PR in the record of the undo.
+func (j *job) revert(ctx context.Context, v plan.View, record *hitl.Marker) (string, error) {
 	// The marker is the same for every undo of this PR, so there is only ever one revert.
 	body := hitl.Marker{Kind: hitl.KindRevert, Target: hitl.Target{PR: v.PR.PR, Head: v.PR.Head, Base: v.PR.Base}}.
 		Comment(fmt.Sprintf("Reverts %s, as %s asked in %s.", v.PR.PR, text.Code(v.Undo.By), v.Issue.Ref))
 	revert, err := j.GitHub.Revert(ctx, v.PR.Brief, `Revert "`+text.Plain(text.Head(text.Line(v.PR.Title), 200))+`"`, body)
+	if err == nil {
+		record.Opened = []int{revert.Number}
+	}
 	return fmt.Sprintf("Opened %s, which reverts %s. Merging it is left to you.", revert, v.PR.PR), err
 }
 

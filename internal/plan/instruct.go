@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/loop"
+	"felipe/internal/text"
+)
+
+// Patience is how long an author gets to answer an instruction, unless escalate is told otherwise.
+const Patience = 24 * time.Hour
+
+func (v View) instruct() Step {
+	return v.sendBack(v.instruction(), fmt.Sprintf("I passed the instruction on to %s, for its author.", v.PR.PR))
+}
+
+// instruction is the order's words for the PR: an operator's as they are, and the model's inert.
+func (v View) instruction() string {
+	o := v.Order
+	line := text.Head(o.Detail, 10000)
+	if o.Own {
+		return v.addressed(text.Inert(line))
+	}
+	rest := "\n\n" + text.Inert(text.Head(o.Reason, 2000))
+	for _, words := range []string{text.Head(o.Written, 40000), line + rest} {
+		if keepsMarker(words) {
+			return strings.TrimSpace(words)
+		}
+	}
+	return strings.TrimSpace(text.Inert(line) + rest)
+}
+
+// keepsMarker reports whether a comment that starts with these words is still known as Felipe's. An open code
+// fence would swallow its marker, and it would be posted again.
+func keepsMarker(words string) bool {
+	_, ok := hitl.ParseMarker(hitl.Marker{Kind: hitl.KindInstruction}.Comment(words))
+	return ok && words != ""
+}
+
+// addressed calls the PR's agent to words that are inert. On a fork's PR it would run a stranger's code.
+func (v View) addressed(words string) string {
+	mention := cmp.Or(v.Policy.Mention, v.PR.AgentMention())
+	if mention == "" || v.PR.Fork {
+		return words
+	}
+	return mention + " please do this: " + words // "@codex review" would be a command of its own
+}
+
+// sendBack posts an instruction on the PR, and then ends the thread with the report.
+func (v View) sendBack(instruction, report string) Step {
+	return v.postOnPR(hitl.KindInstruction,
+		fmt.Sprintf("%s\n\nThis is an instruction for the author, %s.", instruction, v.Attribution()),
+		v.done(loop.Instructed, "passed the instruction on",
+			report+" It comes back to the queue after a push, or if none comes."))
+}
+
+// Instructed reports whether the thread ended with an instruction for the PR's author. Its Notice has the words and
+// the head.
+func (t Thread) Instructed() bool {
+	return !t.Issue.Open && !t.Undone && t.Notice.Kind == hitl.KindDone && t.Notice.Key == string(loop.Instructed)
+}
+
+// Outstanding is the forecast for a PR that is open though its issue is closed, or that came out of that issue.
+func Outstanding(v View) Forecast {
+	next := Next(v)
+	f := Forecast{State: next.Forecast.State, WaitsOn: OnOperator}
+	opened := slices.Contains(v.Opened, v.PR.PR.Number)
+	switch {
+	case opened && v.Undone:
+		f.State, f.Says = "opened", "an operator merges or closes this revert"
+	case opened:
+		f.State, f.WaitsOn, f.By = "opened", OnFelipe, EscalateLoop
+		f.Says = "escalate queues this part of a split if it gets stuck"
+		f.NotBefore = v.PR.CreatedAt.Add(Patience)
+	case next.Writes():
+		return next.Forecast
+	case v.Instructed() && v.PR.Draft && !v.PR.ByCopilot():
+		f.WaitsOn, f.Says = OnAuthor, "its author marks it ready, and escalate then queues it again"
+	case v.Instructed() && v.PR.Head == v.Notice.Head:
+		f.WaitsOn, f.By, f.NotBefore = OnAuthor, EscalateLoop, v.Issue.ClosedAt.Add(Patience)
+		f.Says = "its author pushes, or escalate queues it again after --after (by default a day)"
+	case v.Instructed():
+		f.WaitsOn, f.By = OnGitHub, EscalateLoop
+		f.Says = "escalate queues it again once the new head's checks have finished"
+	case v.Undone:
+		f.Says = "an operator merges or closes it, as they undid the decision"
+	case f.State == loop.Labelled:
+		f.Says = "an operator or their merger merges it; Felipe only labels"
+	default:
+		f.State, f.Says = "left open", "an operator merges or closes it, or reopens its issue"
+	}
+	return f
+}
