@@ -26,12 +26,14 @@ type use struct {
 	called         bool
 }
 
-// uses lists them in the order of the source. The sandbox and the demo play GitHub and people, so they are left out.
+// standsIn matches the packages that play GitHub, people or agents.
+var standsIn = regexp.MustCompile(`^internal/(sandbox|demo|rehearse)/`)
+
+// uses lists them in the order of the source.
 func uses(t *testing.T) (all []use) {
 	t.Helper()
 	err := filepath.WalkDir(".", func(file string, _ fs.DirEntry, err error) error {
-		skip := strings.HasPrefix(file, "internal/sandbox") || strings.HasPrefix(file, "internal/demo")
-		if err != nil || skip || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
+		if err != nil || standsIn.MatchString(file) || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
 			return err
 		}
 		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)

@@ -31,14 +31,12 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 			marked = append(marked, t)
 			continue
 		}
-		spoken := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
-			return e.Event == hitl.Commented && (!pull.IsApp(e.Author) || pull.Has(q.cfg.Operators, e.Author))
-		})
-		if !spoken && issue.Err == nil {
-			continue
-		}
 		t.PR.PR, t.Problem = q.name(issue)
-		if t.HasPR() {
+		operators := q.cfg.For(t.home()).Operators
+		spoken := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
+			return e.Event == hitl.Commented && (!pull.IsApp(e.Author) || pull.Has(operators, e.Author))
+		})
+		if t.HasPR() && (spoken || issue.Err != nil) {
 			unmarked = append(unmarked, t)
 		}
 	}
