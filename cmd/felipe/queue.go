@@ -19,8 +19,9 @@ func newQueueCmd(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queue",
 		Short: "List what is waiting, for how long, and on whom",
-		Long:  "Queue lists the open queue issues, oldest first, one line for each PR. It only reads, and asks no model.",
-		Args:  cobra.NoArgs,
+		Long: "Queue lists the open queue issues, oldest first, one line for each PR. After them come the PRs that are " +
+			"still open though their issue is closed, such as those that were sent back. It only reads, and asks no model.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.openQueue(true)
 			if err != nil {
@@ -67,7 +68,11 @@ func (s *session) printQueue(all []status.Standing, repo string, asJSON bool) er
 	if asJSON {
 		return cmp.Or(printJSON(s.stdout, all), failed)
 	}
-	total := fmt.Sprintf("%d waiting: %d on an operator, %d on Felipe, %d on GitHub", len(all), on[plan.OnOperator], on[plan.OnFelipe], on[plan.OnGitHub])
+	total := fmt.Sprintf("%d waiting: %d on an operator, %d on Felipe, %d on GitHub",
+		len(all), on[plan.OnOperator], on[plan.OnFelipe], on[plan.OnGitHub])
+	if on[plan.OnAuthor] > 0 {
+		total += fmt.Sprintf(", %d on an author", on[plan.OnAuthor])
+	}
 	if len(all) == 0 && repo != "" {
 		total = "Nothing is waiting in " + repo + "."
 	} else if len(all) == 0 {

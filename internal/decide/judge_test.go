@@ -98,6 +98,8 @@ func anyFacts(t *rapid.T) persona.Facts {
 			persona.ChecksRunning, persona.ChecksCancelled, persona.ChecksUnreadable}).Draw(t, "checks"),
 		Mergeability: rapid.SampledFrom([]persona.Mergeability{persona.Mergeable, persona.Conflicting, persona.MergeUnknown}).Draw(t, "merge"),
 	}
+	f.Rerunnable = f.Checks == persona.ChecksFailed && rapid.Bool().Draw(t, "actions")
+	f.RerunDecided, f.Unanswered, f.DependencyBot = rarely("reran"), rarely("unanswered"), rarely("bot")
 	if rarely("unseen") {
 		f.Unseen = f.Paths
 	}
@@ -132,13 +134,17 @@ func anyReply(t *rapid.T) string {
 // permitted is the policy's table, written out a second time.
 func permitted(f persona.Facts, verb hitl.Verb) bool {
 	sound := f.Open && !f.Draft && f.Trusted && f.Paths[0] != "x/CLAUDE.md" && f.Objectors == nil && f.Unseen == nil
-	return !f.Reserved && f.Decisions < 3 && map[hitl.Verb]bool{
+	small := f.Lines < 100 || f.Lines < 200 && f.Mergeability != persona.Conflicting
+	mayClose := !f.DependencyBot || f.InBase
+	return !f.Reserved && (f.Decisions < 3 || verb == hitl.Rerun) && map[hitl.Verb]bool{
 		hitl.Approve: sound && f.Lines < 200 && f.Mergeability == persona.Mergeable && f.Checks == persona.ChecksPassed,
-		hitl.ApproveRebase: sound && f.Lines < 100 && (f.Mergeability == persona.Conflicting || f.Behind) && !f.RebaseDecided &&
+		hitl.ApproveRebase: sound && small && (f.Mergeability == persona.Conflicting || f.Behind) && !f.RebaseDecided &&
 			f.Checks != persona.ChecksFailed && f.Checks != persona.ChecksUnreadable,
-		hitl.Deny:   f.Waited > 0 || f.Checks == persona.ChecksFailed || f.InBase || len(f.Rivals) > 0 && f.Rivals[0].Better,
-		hitl.Split:  f.Lines >= 200,
-		hitl.Custom: true,
+		hitl.Deny: mayClose && (f.Waited > 0 || f.Checks == persona.ChecksFailed || f.InBase || f.Unanswered ||
+			len(f.Rivals) > 0 && f.Rivals[0].Better),
+		hitl.Split:  mayClose && f.Lines >= 200,
+		hitl.Custom: !f.Unanswered,
+		hitl.Rerun:  f.Rerunnable && !f.RerunDecided,
 	}[verb]
 }
 

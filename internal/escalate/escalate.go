@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"felipe/internal/config"
 	"felipe/internal/github"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
 	"felipe/internal/text"
@@ -34,26 +34,34 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	candidates, items := e.list(ctx, func(pr github.Listed) bool {
-		asks := pull.Has(pr.Labels, pull.NeedsHuman)
-		return asks || q.Roles.PicksUp(self, pr.Author) && !pr.Draft && e.GitHub.Now().Sub(pr.CreatedAt) >= e.After
-	})
+	prs, items := e.list(ctx)
 	open, err := q.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	candidates = slices.DeleteFunc(candidates, func(pr github.Listed) bool { return queue.Holds(open, pr.Target) })
-	escalated := sync.OnceValues(func() (queue.Escalations, error) { return q.Escalations(ctx, candidates[0].CreatedAt) })
-	for _, pr := range candidates {
-		earlier, err := escalated()
-		if err != nil {
-			return items, err
-		}
-		if earlier.Has(pr.Target) {
-			continue
-		}
+	prs = slices.DeleteFunc(prs, func(pr github.Listed) bool { return queue.Holds(open, pr.Target) })
+	if len(prs) == 0 {
+		return items, nil
+	}
+	since := slices.MaxFunc([]time.Time{prs[0].CreatedAt, e.GitHub.Now().Add(-queue.Memory)}, time.Time.Compare)
+	outstanding, err := q.Outstanding(ctx, open, since)
+	if err != nil {
+		return items, err
+	}
+	p := &pass{Escalator: e, queue: q}
+	candidates := slices.DeleteFunc(slices.Clone(prs), func(pr github.Listed) bool { return !p.picksUp(self, pr) })
+	p.escalated = sync.OnceValues(func() (queue.Escalations, error) { return q.Escalations(ctx, candidates[0].CreatedAt) })
+	for _, pr := range prs {
 		item := loop.Item{PR: pr.PR.String(), Head: pr.Head, Outcome: loop.Escalated}
-		if item.Issue, item.Reason, err = e.consider(ctx, q, pr); err != nil {
+		i := slices.IndexFunc(outstanding, func(t *queue.Thread) bool { return t.Instructed() && t.PR.PR.Is(pr.PR) })
+		var err error
+		if p.picksUp(self, pr) && (i < 0 || pull.Has(pr.Labels, pull.NeedsHuman)) {
+			item.Issue, item.Reason, err = p.consider(ctx, pr)
+		}
+		if i >= 0 && item.Reason == "" && err == nil {
+			item.Issue, item.Reason, err = p.reconsider(ctx, pr, outstanding[i])
+		}
+		if err != nil {
 			item.Outcome, item.Reason = loop.Failed, err.Error()
 		}
 		if item.Reason != "" {
@@ -63,33 +71,35 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 	return items, nil
 }
 
-// list finds the open PRs that keep accepts, oldest first, and reports the repositories that it cannot read.
-func (e *Escalator) list(ctx context.Context, keep func(github.Listed) bool) (prs []github.Listed, failures []loop.Item) {
+// A pass holds what its PRs share.
+type pass struct {
+	*Escalator
+	queue     *queue.Queue
+	escalated func() (queue.Escalations, error)
+}
+
+// picksUp reports whether a PR may be stuck, as far as a listing tells.
+func (p *pass) picksUp(self string, pr github.Listed) bool {
+	mayBeFinished := !pr.Draft || pr.ByCopilot()
+	return pull.Has(pr.Labels, pull.NeedsHuman) ||
+		p.queue.Roles.PicksUp(self, pr.Author) && mayBeFinished && p.GitHub.Now().Sub(pr.CreatedAt) >= p.After
+}
+
+// list finds the open PRs, oldest first, and reports the repositories that it cannot read.
+func (e *Escalator) list(ctx context.Context) (prs []github.Listed, failures []loop.Item) {
 	fail := func(err error) { failures = append(failures, loop.Item{Outcome: loop.Failed, Reason: err.Error()}) }
-	var repos, owners []string
-	for _, pattern := range e.Settings.Repos {
-		owner, name, _ := strings.Cut(pattern, "/")
-		if !strings.ContainsAny(name, "*?[{") {
-			repos = append(repos, pattern)
-		} else if !pull.Has(owners, owner) {
-			owners = append(owners, owner)
-			found, err := e.GitHub.ReposWithOpenPulls(ctx, owner)
-			if repos = append(repos, found...); err != nil {
-				fail(err)
-			}
-		}
+	repos, err := e.GitHub.ExpandRepos(ctx, e.Settings.Repos)
+	if err != nil {
+		fail(err)
 	}
 	seen := map[string]bool{} // by id: two names may lead to one repository
-	for i, repo := range repos {
-		if !e.Settings.InRepos(repo) || pull.Has(repos[:i], repo) {
-			continue
-		}
+	for _, repo := range repos {
 		open, err := e.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Open}})
 		if err != nil {
 			fail(err)
 		}
 		for _, pr := range open {
-			if !seen[pr.ID] && e.Settings.InRepos(pr.PR.Repo) && keep(pr) {
+			if !seen[pr.ID] && e.Settings.InRepos(pr.PR.Repo) {
 				prs, seen[pr.ID] = append(prs, pr), true
 			}
 		}
@@ -99,21 +109,23 @@ func (e *Escalator) list(ctx context.Context, keep func(github.Listed) bool) (pr
 }
 
 // consider opens an issue for the PR if it is stuck. It returns no reason if it is not.
-func (e *Escalator) consider(ctx context.Context, q *queue.Queue, listed github.Listed) (issue int, why string, err error) {
-	pr, err := e.GitHub.Snapshot(ctx, listed.PR)
+func (p *pass) consider(ctx context.Context, listed github.Listed) (issue int, why string, err error) {
+	if earlier, err := p.escalated(); err != nil || earlier.Has(listed.Target) {
+		return 0, "", err
+	}
+	pr, err := p.GitHub.Snapshot(ctx, listed.PR)
 	if err != nil || pr.State != pull.Open || pr.Head != listed.Head {
 		return 0, "", err
 	}
 	var quiet time.Duration
 	if !pull.Has(pr.Labels, pull.NeedsHuman) {
-		if quiet, err = e.quiet(ctx, pr); err != nil {
-			return 0, "", err
-		}
+		quiet, err = p.quiet(ctx, pr)
 	}
-	if why = stuck(pr, quiet, e.After); why == "" || e.DryRun {
-		return 0, why, nil
+	why = stuck(pr, quiet, p.After)
+	if err != nil || why == "" || p.DryRun {
+		return 0, why, err
 	}
-	ref, err := q.Escalate(ctx, pr.Brief, why)
+	ref, err := p.queue.Escalate(ctx, pr.Brief, why)
 	return ref.Number, why, err
 }
 
@@ -138,7 +150,7 @@ func stuck(pr pull.Snapshot, quiet, after time.Duration) string {
 		return "it is labelled " + pull.NeedsHuman
 	}
 	// A revert that an operator asked for is theirs to merge.
-	if quiet < after || pr.Draft || pr.Queued || pr.IsRevert() {
+	if quiet < after || !plan.Judgeable(pr) || pr.Queued || pr.IsRevert() {
 		return ""
 	}
 	state := "nobody has merged it"

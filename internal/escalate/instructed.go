@@ -1,14 +1,49 @@
 package escalate
 
 import (
+	"context"
 	"fmt"
 	"time"
 
+	"felipe/internal/github"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
+	"felipe/internal/queue"
 	"felipe/internal/text"
 	"felipe/persona"
 )
+
+// reconsider is consider for a PR whose last thread, t, ended with an instruction.
+func (p *pass) reconsider(ctx context.Context, listed github.Listed, t *queue.Thread) (int, string, error) {
+	i := instructed{head: t.Notice.Head, since: p.GitHub.Now().Sub(t.Issue.ClosedAt), policy: p.Settings.For(t.PR.PR.Repo)}
+	if listed.Head == i.head && i.since < p.After {
+		return 0, "", nil
+	}
+	var err error
+	i.pr, err = p.GitHub.Snapshot(ctx, listed.PR)
+	if err != nil || i.pr.State != pull.Open {
+		return 0, "", err
+	}
+	i.quiet, err = p.quiet(ctx, i.pr)
+	why := i.returns(p.After)
+	if err != nil || why == "" {
+		return 0, "", err
+	}
+	// An issue that somebody took the label off is in no listing of the queue.
+	later, err := p.queue.Escalations(ctx, t.Issue.ClosedAt.Add(time.Second))
+	if err != nil || later.Has(i.pr.Target) {
+		return 0, "", err
+	}
+	if p.DryRun {
+		return 0, why, nil
+	}
+	escalate := p.queue.Escalate
+	if !i.answered() {
+		escalate = p.queue.EscalateUnanswered
+	}
+	ref, err := escalate(ctx, i.pr.Brief, why)
+	return ref.Number, why, err
+}
 
 // An instructed PR is one whose last thread ended with an instruction for its author.
 type instructed struct {

@@ -71,6 +71,8 @@ func Outstanding(v View) Forecast {
 	f := Forecast{State: next.Forecast.State, WaitsOn: OnOperator}
 	opened := slices.Contains(v.Opened, v.PR.PR.Number)
 	switch {
+	case v.Err != nil:
+		return next.Forecast
 	case opened && v.Undone:
 		f.State, f.Says = "opened", "an operator merges or closes this revert"
 	case opened:

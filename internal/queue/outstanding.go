@@ -16,6 +16,9 @@ import (
 	"felipe/internal/pull"
 )
 
+// Memory is how long after its issue has closed a PR is still outstanding.
+const Memory = 90 * 24 * time.Hour
+
 // Outstanding lists the PRs that are still open and have no open thread, each with the last thread that closed on
 // it since then, oldest first. A part of a split or a revert has the thread that it came from.
 func (q *Queue) Outstanding(ctx context.Context, open []*Thread, since time.Time) ([]*Thread, error) {

@@ -39,14 +39,23 @@ type Reader struct {
 	Journal  journal.Journal
 }
 
-// Queue lists the open threads, oldest first: all, or those that the glob repo matches. It goes by the queue
-// alone, and reads no PR in full.
+// Queue lists the open threads, oldest first, and then the PRs that are still open though their issue is closed:
+// all, or those that the glob repo matches. It goes by the queue alone, and reads no PR in full.
 func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 	q := queue.New(r.GitHub, r.Settings)
 	open, err := q.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outstanding, err := q.Outstanding(ctx, open, r.GitHub.Now().Add(-queue.Memory))
 	var all []Standing
 	for _, t := range queue.InRepo(open, repo) {
 		all = append(all, standing(t, plan.Next(q.View(t)).Forecast, r.Settings, r.GitHub.Now()))
+	}
+	for _, t := range queue.InRepo(outstanding, repo) {
+		s := standing(t, plan.Outstanding(q.View(t)), r.Settings, r.GitHub.Now())
+		s.Waited = int(t.Waited(r.GitHub.Now()).Seconds())
+		all = append(all, s)
 	}
 	return all, err
 }
@@ -72,7 +81,9 @@ func standing(t *queue.Thread, next plan.Forecast, cfg *config.Settings, now tim
 	if next.NotBefore.After(now) {
 		now = next.NotBefore.Add(-time.Second)
 	}
-	schedules := map[plan.Loop]string{plan.DecideLoop: cfg.DecideSchedule, plan.ResumeLoop: cfg.ResumeSchedule}
+	schedules := map[plan.Loop]string{
+		plan.DecideLoop: cfg.DecideSchedule, plan.ResumeLoop: cfg.ResumeSchedule, plan.EscalateLoop: cfg.EscalateSchedule,
+	}
 	s.NextAt = loop.Next(schedules[next.By], now)
 	return s
 }
