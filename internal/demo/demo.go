@@ -80,6 +80,7 @@ func Run(ctx context.Context, o Options) error {
 		{"felipe resume: the owner's word at once, Felipe's after an hour", d.resume},
 		{"What became of the queue", d.tally},
 		{"felipe review and felipe land: a PR that never gets stuck", d.flow},
+		{"The inbox: all that needs the owner, in one message", d.inbox},
 	} {
 		d.say("\n== %d. %s\n", i+1, act.title)
 		if err := act.play(ctx); err != nil {

@@ -3,7 +3,6 @@ package demo
 import (
 	"cmp"
 	"context"
-	"html"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +25,12 @@ func (d *demo) decider() *decide.Decider {
 	return &decide.Decider{GitHub: d.hub.Client(self), Git: d.git, Model: d.Model, Settings: d.cfg}
 }
 
+func (d *demo) resumer() *resume.Resumer {
+	return &resume.Resumer{
+		GitHub: d.hub.Client(self), Git: d.git, Model: d.helper(), Settings: d.cfg, Log: d.log, Decide: d.decider().Pass,
+	}
+}
+
 func (d *demo) decide(ctx context.Context) error {
 	decider := d.decider()
 	show, wipe := d.Progress("deciding:")
@@ -37,8 +42,7 @@ func (d *demo) decide(ctx context.Context) error {
 	}
 	for _, comment := range d.issueAbout("Explain how to install").State().Comments {
 		d.say("\nOne of the comments:\n")
-		plain := strings.NewReplacer("<code>", "`", "</code>", "`").Replace(html.UnescapeString(text.Visible(comment.Body)))
-		d.say("    %s", strings.ReplaceAll(text.Printable(plain), "\n", "\n    "))
+		d.quote(comment.Body)
 	}
 	return nil
 }
@@ -60,7 +64,7 @@ func (d *demo) resume(ctx context.Context) error {
 		d.say("Resolving a conflict and planning a split take a model. A stand-in does both here: it keeps both")
 		d.say("sides' new lines, and groups files by folder. The stand-in CI passes every new head.\n")
 	}
-	resumer := &resume.Resumer{GitHub: d.hub.Client(self), Git: d.git, Model: d.helper(), Settings: d.cfg, Log: d.log, Decide: d.decider().Pass}
+	resumer := d.resumer()
 	var acted []loop.Item
 	// Passes go on until two in a row, more than the grace period apart, have found nothing to do.
 	for pass, idle := 0, 0; idle < 2 && pass < 30; pass++ {
