@@ -19,6 +19,7 @@ const (
 	unanswered  cause = "I asked you"
 	notDone     cause = "I could not finish"
 	recommended cause = "I only recommend"
+	risky       cause = "Risk signals"
 	noPR        cause = "No pull request"
 	noRule      cause = "Your judgement"
 	otherRule   cause = "A rule is in the way"
@@ -29,7 +30,9 @@ var ruleCauses = []struct {
 	rule  string
 	cause cause
 }{
-	{"risk", "Risk signals"},
+	{"risk", risky},
+	{"release", "Releases"},
+	{"long-lived", "Releases"},
 	{"protected", "Protected files"},
 	{"fork", "From a fork"},
 	{"objections", "Changes requested"},
@@ -40,6 +43,15 @@ var ruleCauses = []struct {
 	{"unread", "I cannot read all of it"},
 	{"green", "Checks did not pass"},
 	{"draft", "Drafts"},
+}
+
+// rank puts first what is gravest, and last what operators have stopped themselves.
+func (c cause) rank() int {
+	order := []cause{unanswered, notDone}
+	for _, known := range ruleCauses {
+		order = append(order, known.cause)
+	}
+	return slices.Index(append(order, otherRule, noRule, recommended, noPR, heldByYou), c)
 }
 
 // An Entry is one queue issue in a list.
@@ -68,10 +80,11 @@ func Name(v plan.View, issueTitle string) Entry {
 
 // Add puts an open thread where it belongs in the list.
 func (l *List) Add(v plan.View, issueTitle string) {
-	e, next := Name(v, issueTitle), plan.Next(v)
-	switch forecast := next.Forecast; {
+	v.Hint = hitl.Hint{} // it is about to be answered, and changes nothing
+	e := Name(v, issueTitle)
+	switch forecast := plan.Next(v).Forecast; {
 	case v.Stranger, forecast.State == "done":
-	case forecast.WaitsOn == plan.OnOperator:
+	case forecast.WaitsOn == plan.OnOperator && forecast.By == "":
 		e.explain(v, forecast)
 		e.need = string(forecast.State)
 		l.Needs = append(l.Needs, e)

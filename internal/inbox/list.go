@@ -22,7 +22,7 @@ const maxComing = 10
 type List struct {
 	Needs    []Entry              // oldest first
 	Coming   []Entry              // likewise
-	Waiting  int                  // threads that wait for checks, an author or a decision
+	Waiting  int                  // threads that wait for checks, a stop's end or a decision
 	Did      map[loop.Outcome]int // since Since
 	Since    time.Time
 	Frozen   map[string]time.Time // until when, by repository
@@ -123,7 +123,6 @@ func (l List) frozen() string {
 	return strings.Join(lines, "\n")
 }
 
-// byCause puts the groups in the order of their oldest entries, and last what operators have stopped themselves.
 func byCause(entries []Entry) [][]Entry {
 	var groups [][]Entry
 	for _, e := range entries {
@@ -134,20 +133,20 @@ func byCause(entries []Entry) [][]Entry {
 		}
 		groups[i] = append(groups[i], e)
 	}
-	if i := slices.IndexFunc(groups, func(group []Entry) bool { return group[0].cause == heldByYou }); i >= 0 {
-		groups = slices.Concat(groups[:i], groups[i+1:], groups[i:i+1])
-	}
+	slices.SortFunc(groups, func(a, b []Entry) int { return a[0].cause.rank() - b[0].cause.rank() })
 	return groups
 }
 
-// replyLines are the lines that would settle a group either way.
+// replyLines are the lines that would settle a group either way. Nobody should approve risks by pasting a line.
 func replyLines(group []Entry) string {
 	byVerb := map[hitl.Verb][]int{}
 	for _, e := range group {
-		if e.Head != "" {
-			yes := cmp.Or(e.approval, hitl.Approve)
+		if e.Head == "" {
+			continue
+		}
+		byVerb[hitl.Deny] = append(byVerb[hitl.Deny], e.Issue)
+		if yes := cmp.Or(e.approval, hitl.Approve); e.cause != risky {
 			byVerb[yes] = append(byVerb[yes], e.Issue)
-			byVerb[hitl.Deny] = append(byVerb[hitl.Deny], e.Issue)
 		}
 	}
 	var lines []string
@@ -170,7 +169,7 @@ func (l List) total() string {
 	}
 	total := "Since " + l.Since.UTC().Format("2 Jan") + ": " + cmp.Or(strings.Join(did, ", "), "nothing settled") + "."
 	if l.Waiting > 0 {
-		total += fmt.Sprintf(" %d more under way.", l.Waiting)
+		total += fmt.Sprintf(" Still waiting: %d.", l.Waiting)
 	}
 	return total
 }

@@ -28,6 +28,7 @@ type view struct {
 
 	inQueue   bool
 	overruled bool // a closed queue issue ended on an operator's word against this head
+	freezes   plan.Freezes
 	said      conversation
 	paths     []string // of the whole diff, with the old names of renamed files
 	risks     risk.Report
@@ -110,6 +111,10 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 		return err
 	}
 	v.overruled = past.Overruled
+	v.freezes, err = p.queue.Freezes(ctx, pr.PR.Repo)
+	if err != nil {
+		return err
+	}
 	if at := v.said.instruction.At; at.After(j.instructed) {
 		j.instructed, j.stuck, j.handedOver, j.issue = at, "", false, 0
 	}

@@ -2,7 +2,10 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 	"time"
+
+	"felipe/hitl"
 )
 
 // A Freeze is a time in which nothing is merged, closed or split unasked in a repository.
@@ -32,14 +35,30 @@ func (fs Freezes) Current(now time.Time) (current Freeze, frozen bool) {
 	return current, frozen
 }
 
-func isFrozen(s subject) string { return s.frozen() }
-
-// frozen names the freeze in force, if there is one.
-func (v View) frozen() string {
-	f, frozen := v.Freezes.Current(v.Now)
-	until := "until an operator unfreezes it"
-	if !f.Until.IsZero() {
-		until = "until " + f.Until.UTC().Format(time.DateOnly)
+func freezes(v View) []Spell {
+	var spells []Spell
+	for _, f := range v.Freezes {
+		until := "until an operator unfreezes it"
+		if !f.Until.IsZero() {
+			until = "until " + f.Until.UTC().Format(time.DateOnly)
+		}
+		s := Spell{Says: fmt.Sprintf("%s has frozen the repository %s", f.By, until), Since: f.From}
+		if !f.Lasts(v.Now) {
+			s.Until = f.Until
+		}
+		spells = append(spells, s)
 	}
-	return when(frozen, fmt.Sprintf("%s has frozen the repository %s", f.By, until))
+	return spells
+}
+
+// frozenOrder reports whether a freeze holds up the standing order.
+func (v View) frozenOrder() bool {
+	_, frozen := v.Freezes.Current(v.Now)
+	o := v.Order
+	return frozen && o.Own && (o.Verb.Approves() || o.Verb == hitl.Deny || o.Verb == hitl.Split)
+}
+
+// restsInFreeze spares each pass of a long freeze the reading of PRs that are known to wait for it.
+func (v View) restsInFreeze() bool {
+	return v.frozenOrder() && strings.HasPrefix(v.Order.WaitsFor, hitl.StopKey) && !v.Order.Queued && v.Lapsed == nil
 }

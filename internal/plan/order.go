@@ -21,6 +21,8 @@ func (v View) ordered() Step {
 		return Step{}.foretold(v.intention())
 	case !v.HasPR():
 		return v.Fail(v.Problem.Says)
+	case !v.Gathered && v.restsInFreeze():
+		return Step{}.foretold(untilItEnds(ResumeLoop, "the repository is frozen"))
 	case !v.Gathered:
 		return Step{Action: Gather}.foretold(v.intention())
 	case v.Progress.Outdated:

@@ -36,7 +36,7 @@ func (v View) Intent() string {
 		intent = "merge"
 	}
 	switch {
-	case o.Own && v.frozen() != "" && o.Verb != hitl.Custom:
+	case v.frozenOrder():
 		return intent + " after the freeze"
 	case !v.InForce():
 		return intent + " after " + Clock(v.Now.Add(v.graceLeft()))

@@ -42,6 +42,7 @@ var stops = []stop{
 	{"title", anyWord, pausesAll, unfinishedTitles},
 	{"release", anyWord, needsOperator, releaseBranch},
 	{"long-lived", anyWord, needsOperator, longLivedBranch},
+	{"freeze", unasked, pausesAll, freezes},
 }
 
 // stopsFor lists the spells that stand in the way of an authority.
