@@ -40,7 +40,6 @@ var (
 // Options say who claims.
 type Options struct {
 	Holder string // for people to read
-	Commit string // unused
 	Log    zerolog.Logger
 	Tick   time.Duration // between the heartbeat's looks at the claim; zero is a minute
 }

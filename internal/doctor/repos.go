@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (d *Doctor) repos(ctx context.Context) {
 		}
 		for i, name := range names {
 			if failures[i] != nil {
-				found[i] = []Finding{{Level: Fail, Found: failures[i].Error(), Fix: d.fixAccess()}}
+				found[i] = []Finding{{Level: Fail, Found: failures[i].Error(), Fix: d.fixAccess(failures[i])}}
 			}
 			for _, f := range found[i] {
 				f.Check = name
@@ -43,9 +44,12 @@ func (d *Doctor) repos(ctx context.Context) {
 	}
 }
 
-func (d *Doctor) fixAccess() string {
-	const orElse = ", or take it out of FELIPE_REPOS"
-	if d.GitHub.IsApp() {
+func (d *Doctor) fixAccess(err error) string {
+	const orElse = "; or correct FELIPE_REPOS"
+	switch {
+	case errors.Is(err, github.ErrRateLimited), github.Status(err) >= http.StatusInternalServerError:
+		return "GitHub is failing or limiting this account: wait, and run it again"
+	case d.GitHub.IsApp():
 		return "install the App on this repository, with the permissions in docs/app.md" + orElse
 	}
 	return "give " + d.self + " write access to it, and the token the rights in docs/permissions.md" + orElse

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"felipe/internal/text"
@@ -15,11 +16,11 @@ func (r *Repo) MayPush(ctx context.Context) error {
 			_, err := c.run(ctx, command{online: true, args: []string{
 				"push", "--dry-run", "--no-verify", "--", r.url, ":refs/felipe/no-such-ref",
 			}})
-			if said(err, forbidden) && !said(err, serverTrouble) {
-				return fmt.Errorf("%w: %s", ErrRefused, text.Line(err.Error()))
-			}
 			return err
 		})
 	})
+	if f, ok := errors.AsType[*failure](err); ok && said(f, forbidden) && !said(f, serverTrouble) {
+		return fmt.Errorf("%w: %s", ErrRefused, text.Head(text.Line(f.stderr), 600))
+	}
 	return err
 }

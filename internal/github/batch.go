@@ -76,14 +76,17 @@ func (r batchReader[T]) readAll(ctx context.Context, refs []hitl.Ref) []Found[T]
 
 // readChunk asks for ever fewer at a time while GitHub gives up: one enormous PR can time a whole batch out.
 func (r batchReader[T]) readChunk(ctx context.Context, todo []wanted[T]) {
-	size := len(todo)
+	next := newPortion(len(todo))
 	timeouts := 0
 	for len(todo) > 0 {
-		part := todo[:min(size, len(todo))]
+		part := todo[:min(next.size, len(todo))]
 		shrink, err := r.read(ctx, part)
 		if shrink {
-			size = len(part) / 2
+			next.shrink(len(part))
 			continue
+		}
+		if err == nil {
+			next.grow()
 		}
 		if tookTooLong(err) && !tooHeavy(err) {
 			timeouts++

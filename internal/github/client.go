@@ -7,7 +7,6 @@ package github
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -210,52 +209,6 @@ type connection[T any] struct {
 	PageInfo struct {
 		HasNextPage bool
 		EndCursor   string
-	}
-}
-
-// queryPage runs a query that takes $size. It halves that, for later pages too, while the page is too much
-// for GitHub.
-func queryPage[D any](ctx context.Context, c *Client, query string, variables vars) (*D, error) {
-	for size := variables["size"].(int); ; size /= 2 {
-		variables["size"] = size
-		data := new(D)
-		if shrink, err := c.queryItems(ctx, size, query, variables, data); !shrink {
-			return data, err
-		}
-	}
-}
-
-// queryItems runs a query for n items, and reports whether to ask for fewer. A query that timed out is not
-// sent again as it is, which would cost extra points, unless it is for one item.
-func (c *Client) queryItems(ctx context.Context, n int, query string, variables vars, data any) (bool, error) {
-	if n <= 1 {
-		return false, c.query(ctx, query, variables, data)
-	}
-	if err := c.query(withMode(ctx, shrinkable), query, variables, data); !tookTooLong(err) {
-		return false, err
-	}
-	err := c.sleep(ctx, firstPause) // a short outage looks the same
-	return err == nil, err
-}
-
-// eachPage runs a query that takes $size and $after, and hands each page's data to visit, with the errors
-// about single fields. That returns the next cursor, or "" to stop.
-func eachPage[D any](
-	ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D, partial) (string, error),
-) error {
-	variables["size"] = size
-	for {
-		data, err := queryPage[D](ctx, c, query, variables)
-		problems, err := splitPartial(err)
-		inNodes, rest := problems.take("nodes")
-		if err := cmp.Or(err, rest.err()); err != nil {
-			return err
-		}
-		cursor, err := visit(data, inNodes)
-		if err != nil || cursor == "" {
-			return err
-		}
-		variables["after"] = cursor
 	}
 }
 

@@ -92,9 +92,9 @@ func (c *Client) readConversation(ctx context.Context, ref hitl.Ref, all *pull.C
 	}
 	v := refVars(ref)
 	v["comments"], v["reviews"], v["threads"] = true, true, true
-	v["size"] = 100
+	size := newPortion(100)
 	for v["comments"] == true || v["reviews"] == true || v["threads"] == true {
-		answer, err := queryPage[data](ctx, c, conversationQuery, v)
+		answer, err := queryPage[data](ctx, c, conversationQuery, v, size)
 		if err != nil {
 			return err
 		}
