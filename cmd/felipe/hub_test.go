@@ -35,6 +35,14 @@ var hubCommands = map[string]func(c call){
 			c.Setenv(name, value)
 		}
 	},
+	// app SLUG OWNER...: signs in as a new App, with its key in app.pem and no token
+	"app": func(c call) {
+		app := c.hub.AddApp(c.args[0], c.args[1:]...)
+		c.Check(os.WriteFile(c.MkAbs("app.pem"), []byte(app.Key), 0o600))
+		c.Setenv("FELIPE_APP_ID", app.ID)
+		c.Setenv("FELIPE_APP_KEY_FILE", c.MkAbs("app.pem"))
+		c.Setenv("GH_TOKEN", "")
+	},
 	// role REPO LOGIN read|write|admin
 	"role": func(c call) {
 		c.repo().SetRole(c.args[1], map[string]sandbox.Role{"read": sandbox.Read, "write": sandbox.Write, "admin": sandbox.Admin}[c.args[2]])

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -113,6 +114,7 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	}
 	var call struct {
 		Messages []struct{ Content string }
+		Cap      int `json:"max_tokens"`
 		Format   struct {
 			Schema struct{ Name string } `json:"json_schema"`
 		} `json:"response_format"`
@@ -125,6 +127,9 @@ func (w *world) ServeHTTP(out http.ResponseWriter, req *http.Request) {
 	defer w.mu.Unlock()
 	for _, m := range call.Messages {
 		w.prompts = append(w.prompts, m.Content)
+	}
+	if call.Cap > 0 {
+		w.prompts = append(w.prompts, fmt.Sprint("max_tokens: ", call.Cap))
 	}
 	reply, scripted := w.replies[call.Format.Schema.Name]
 	if !scripted {

@@ -115,6 +115,20 @@ func TestASecondInstallKeepsTheSettingsAndDropsOtherTimers(t *testing.T) {
 	}
 }
 
+func TestTheNotesAskForTheTokenThatTheHostReads(t *testing.T) {
+	const enterprise = "FELIPE_QUEUE_REPO=acme/fleet\nGH_HOST=github.example.com\n"
+	for token, asks := range map[string]bool{"GH_TOKEN=x": true, "GITHUB_ENTERPRISE_TOKEN=x": false} {
+		t.Run(token, func(t *testing.T) {
+			m := newMachine(t, false)
+			m.write(m.settings, enterprise+token, 0o600)
+			m.install(install.Standard(nil))
+			if strings.Contains(m.out.String(), "has no GH_ENTERPRISE_TOKEN") != asks {
+				t.Error(m.out.String())
+			}
+		})
+	}
+}
+
 func TestTheRepairServiceFollowsTheAgentSetting(t *testing.T) {
 	m := newMachine(t, false)
 	unit := m.units + "/felipe-repair.service"
