@@ -66,6 +66,7 @@ type Marker struct {
 	Opened   []int    `json:"opened,omitempty"` // the PRs that came of a split or an undo
 	By       string   `json:"by,omitempty"`     // a reviewer's name
 	Tokens   int      `json:"tokens,omitempty"`
+	Unopened []string `json:"unopened,omitempty"` // the titles of issues that a report asks for, and an outage put off
 
 	InTheWay    []Obstacle      `json:"in_the_way,omitempty"`   // of a defer
 	View        string          `json:"view,omitempty"`         // the model's, if a rule overruled it

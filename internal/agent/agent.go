@@ -70,6 +70,11 @@ func New(o Options) (*Agent, error) {
 // Name is the agent's program, without its folder or arguments.
 func (a *Agent) Name() string { return a.tool.Name() }
 
+// RunsTools reports whether the agent may be able to run a package manager: the presets have no shell or no network.
+func (a *Agent) RunsTools() bool {
+	return a.tool.Preset == "" || a.tool.Preset == proc.Codex && noSandbox.MatchString(strings.Join(a.tool.Args, " "))
+}
+
 // Check finds an agent that is missing, a preset that is signed out, and a codex whose sandbox cannot start.
 // It spends no tokens, so it cannot tell that a key is wrong, and it never runs a command of the user's own.
 func (a *Agent) Check(ctx context.Context) error {

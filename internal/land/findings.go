@@ -13,8 +13,11 @@ import (
 // Apps reply to every comment, and so to every report.
 const maxIdleAnswers = 2
 
-// plainComment is the kind of finding that is no review, thread or instruction.
-const plainComment = "Comment"
+// The kinds of finding that are no review and no thread.
+const (
+	plainComment = "Comment"
+	instruction  = "Instruction"
+)
 
 // A finding is a comment, a review or a thread with something in it that no turn has dealt with.
 type finding struct {
@@ -33,7 +36,7 @@ func (t conversation) raised() []finding {
 		if r, ok := t.remark("c", c); ok {
 			kind := plainComment
 			if m, _ := hitl.ParseMarker(c.Body); m.Kind == hitl.KindInstruction {
-				kind = "Instruction"
+				kind = instruction
 			}
 			all = append(all, finding{Kind: kind, Remarks: []remark{r}})
 		}
@@ -102,12 +105,7 @@ func (t conversation) botNoise(head string, all []finding) func(remark) bool {
 	}
 }
 
-// checkKey tells each run of a check from every other.
-func checkKey(head string, c pull.Check) string {
-	return "k-" + digest(head, c.Source, c.Name, fmt.Sprint(c.RunID, c.Finished.Unix()))
-}
-
-// A pendingReply is a thread that a pushed turn dealt with, and that has not been told so.
+// A pendingReply is a thread that a turn dealt with, and that has not been told so.
 type pendingReply struct {
 	thread pull.Thread
 	record record
@@ -132,7 +130,7 @@ func (t conversation) pendingReplies() []pendingReply {
 			m, _ := hitl.ParseMarker(c.Body)
 			return m.Kind == kindReply && m.Re == d.record.comment.ID && strings.EqualFold(c.Author, t.Self)
 		})
-		if whole && !told && d.record.ending() == changed {
+		if whole && !told && (d.record.ending() == changed || d.record.ending() == answered && !thread.Resolved) {
 			all = append(all, d)
 		}
 	}

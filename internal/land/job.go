@@ -38,17 +38,21 @@ type job struct {
 // memory is what a job knows about one target that GitHub does not show. Losing it costs at most a
 // repeated attempt.
 type memory struct {
-	target     hitl.Target
-	since      time.Time       // when this process first saw the target
-	movedAt    time.Time       // when it was pushed
-	askedAt    time.Time       // when this process last asked for a review
-	tried      map[string]bool // requests and replies that are made once, whatever GitHub answers
-	pushed     string          // a commit that is in the branch, though the PR does not show it yet
-	lost       string          // a recorded commit that will never be pushed
-	enqueued   bool
-	stuck      string // why land cannot go on, if only trying showed it
-	handedOver bool   // it was handed over
-	issue      int    // in this queue issue
+	target       hitl.Target
+	since        time.Time       // when this process first saw the target
+	movedAt      time.Time       // when it was pushed
+	askedAt      time.Time       // when this process last asked for a review
+	tried        map[string]bool // requests and replies that are made once, whatever GitHub answers
+	pushed       string          // a commit that is in the branch, though the PR does not show it yet
+	lost         string          // a recorded commit that will never be pushed
+	enqueued     bool
+	rerunAt      time.Time // when this process re-ran its failed jobs
+	rerunRefused string    // or why it could not
+	locks        []string  // the lock files in which a rebase found it to conflict
+	locksOn      string    // with this tip of its base
+	stuck        string    // why land cannot go on, if only trying showed it
+	handedOver   bool      // it was handed over
+	issue        int       // in this queue issue
 }
 
 func (l *Lander) newJob(ref hitl.Ref) *job {

@@ -26,22 +26,26 @@ const (
 type action string
 
 const (
-	rest     action = ""
-	disarm   action = "disarm"
-	arm      action = "arm"
-	ask      action = "ask"
-	mergePR  action = "merge"
-	push     action = "push" // a commit that is recorded already
-	reply    action = "reply"
-	takeTurn action = "turn"
-	rebasePR action = "rebase"
-	retarget action = "retarget"
-	handOver action = "hand over"
+	rest      action = ""
+	disarm    action = "disarm"
+	arm       action = "arm"
+	ask       action = "ask"
+	mergePR   action = "merge"
+	push      action = "push" // a commit that is recorded already
+	reply     action = "reply"
+	takeTurn  action = "turn"
+	rebasePR  action = "rebase"
+	retarget  action = "retarget"
+	rerun     action = "rerun"
+	askBot    action = "ask the bot" // to rebase
+	markReady action = "mark ready"
+	openOwed  action = "open issues" // that an outage put off
+	handOver  action = "hand over"
 )
 
 // needsLease reports whether two machines doing this at once would do it twice.
 func (a action) needsLease() bool {
-	return slices.Contains([]action{push, reply, takeTurn, rebasePR, handOver}, a)
+	return slices.Contains([]action{push, reply, takeTurn, rebasePR, askBot, openOwed, handOver}, a)
 }
 
 // A step is one thing to do. Once it is done, an empty outcome means that the next one follows at once.
@@ -84,16 +88,20 @@ func giveUp(why string) step { return step{action: handOver, outcome: loop.Faile
 // describe completes "land would".
 func (v view) describe(s step) string {
 	return map[action]string{
-		disarm:   "disarm auto-merge",
-		arm:      "arm auto-merge",
-		ask:      "ask " + text.List(s.logins, 5) + " for a review",
-		mergePR:  "merge it",
-		push:     "push the commit of its last report",
-		reply:    "answer and resolve " + text.Count(len(v.repliesDue()), "thread"),
-		takeTurn: "give the agent a turn, because " + v.whatIsLeft(),
-		rebasePR: "rebase it onto " + v.pr.Base,
-		retarget: "move it to the base " + v.pr.NewBase,
-		handOver: "give up, because " + s.says,
+		disarm:    "disarm auto-merge",
+		arm:       "arm auto-merge",
+		ask:       "ask " + text.List(s.logins, 5) + " for a review",
+		mergePR:   "merge it",
+		push:      "push the commit of its last report",
+		reply:     "answer and resolve " + text.Count(len(v.repliesDue()), "thread"),
+		takeTurn:  "give the agent a turn, because " + v.whatIsLeft(),
+		rebasePR:  "rebase it onto " + v.pr.Base,
+		retarget:  "move it to the base " + v.pr.NewBase,
+		rerun:     "re-run its failed jobs",
+		askBot:    "ask " + string(v.pr.Bot()) + " to rebase it",
+		markReady: "mark it ready for review",
+		openOwed:  "open " + text.Count(len(v.unopened()), "issue"),
+		handOver:  "give up, because " + s.says,
 	}[s.action]
 }
 
@@ -127,6 +135,8 @@ func next(v view) step {
 // work is the step for a PR that is land's.
 func (v view) work(blockers plan.Blockers) step {
 	switch {
+	case len(v.unopened()) > 0:
+		return step{action: openOwed}
 	case blockers.Has(plan.AskFirst):
 		return giveUp(blockers.First().Says)
 	case v.pushed != "":
@@ -149,7 +159,9 @@ func (v view) work(blockers plan.Blockers) step {
 		return v.waitForOthers(v.pr.BlockedBy(pull.ChecksPending)).on(onChecks)
 	case len(v.openKeys()) > 0:
 		return v.turn()
-	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge, plan.Hold) && !v.pr.Draft &&
+	case v.blame.Rebases() && !blockers.Has(plan.Ask):
+		return v.rebase() // a re-run would test the old base again
+	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge, plan.Hold) && !v.pr.Unfinished() &&
 		len(v.pr.Objectors(v.objectionsCountFrom())) == 0:
 		return v.rebase() // any sooner, each merge into the base would cost another, and a request for review
 	}
@@ -161,12 +173,14 @@ func (v view) finish(b plan.Blocker) step {
 	switch checks := v.pr.Checks.State(); {
 	case b.Remedy == plan.Ask:
 		return giveUp(b.Says)
+	case v.blame.Waits():
+		return v.waitForBase()
 	case checks == persona.ChecksFailed:
-		return giveUp("the agent changed nothing, and " + v.whatIsLeft())
+		return v.rerunOrGiveUp("the agent changed nothing, and " + v.whatIsLeft())
 	case checks == persona.ChecksCancelled && v.now.Sub(v.since) < v.policy.ChecksSettle:
 		return waiting("a cancelled check may start again")
 	case checks == persona.ChecksCancelled:
-		return giveUp("these checks were cancelled: " + text.List(v.pr.Checks.Names(pull.Cancelled), 5))
+		return v.rerunOrGiveUp("these checks were cancelled: " + text.List(v.pr.Checks.Names(pull.Cancelled), 5))
 	case b.Remedy == plan.Hold:
 		return stopped(b)
 	case b.Remedy == plan.LeaveMerge:
@@ -175,6 +189,8 @@ func (v view) finish(b plan.Blocker) step {
 		return v.wait("it is in the merge queue", v.since, lag).on(onOthers)
 	case v.enqueued:
 		return giveUp("the merge queue dropped it, most likely because a check failed there")
+	case b.Rule == string(pull.IsDraft) && v.pr.Finished:
+		return step{action: markReady}
 	case b.Rule == string(pull.NotComputed):
 		return v.wait(b.Says, v.since, lag)
 	case b.Rule == string(pull.ChecksPending):
@@ -186,22 +202,14 @@ func (v view) finish(b plan.Blocker) step {
 }
 
 func (v view) turn() step {
-	if why := v.noTurnLeft(); why != "" {
+	switch why := v.noTurnLeft(); {
+	case why == "":
+		return step{action: takeTurn}
+	case len(v.findings()) == 0:
+		return v.rerunOrGiveUp(why)
+	default:
 		return giveUp(why)
 	}
-	return step{action: takeTurn}
-}
-
-func (v view) rebase() step {
-	switch {
-	case v.pr.Unpushable(v.said.Self) != "":
-		return giveUp("it needs a change, and " + v.pr.Unpushable(v.said.Self))
-	case v.said.rebases >= plan.MaxRebases:
-		return giveUp(fmt.Sprintf("it was rebased %d times, and still needs another", v.said.rebases))
-	case v.pr.BlockedBy(pull.HasConflict) != "" && v.said.turns >= v.MaxTurns:
-		return giveUp(fmt.Sprintf("after %s, it conflicts with %s", text.Count(v.said.turns, "turn"), v.pr.Base))
-	}
-	return step{action: rebasePR, inLine: v.policy.Merge && len(v.openKeys()) == 0}
 }
 
 // wait is waiting, until FELIPE_STALE_DAYS and at least a while have passed.
@@ -214,5 +222,5 @@ func (v view) wait(why string, since time.Time, least time.Duration) step {
 
 // waitForOthers counts from the last time that the PR moved or somebody was asked for something.
 func (v view) waitForOthers(why string) step {
-	return v.wait(why, latest(v.movedAt, v.askedAt, v.said.last().comment.At, v.said.instruction.At), 0).on(onOthers)
+	return v.wait(why, latest(v.movedAt, v.askedAt, v.rerunAt, v.said.last().comment.At, v.said.instruction.At), 0).on(onOthers)
 }

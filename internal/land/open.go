@@ -74,20 +74,9 @@ func (v view) whatIsLeft() string {
 	return "it still has " + text.Count(len(v.findings()), "open finding")
 }
 
-// checkKeys lists the failed checks that no turn has dealt with.
-func (v view) checkKeys() []string {
-	var keys []string
-	for _, c := range v.pr.Checks.With(pull.Fail) {
-		if _, done := v.said.answerTo(checkKey(v.pr.Head, c)); !done {
-			keys = append(keys, checkKey(v.pr.Head, c))
-		}
-	}
-	return keys
-}
-
 // openKeys lists all that calls for a turn.
 func (v view) openKeys() []string {
-	keys := v.checkKeys()
+	keys := v.checkKeys(checkKey)
 	for _, f := range v.findings() {
 		keys = append(keys, f.keys...)
 	}
@@ -106,7 +95,7 @@ func (v view) pushDue() bool {
 
 // needsRepair reports whether there is anything to do for a land that only fixes.
 func (v view) needsRepair() bool {
-	begun := v.pushed != "" || v.pushDue() || len(v.repliesDue()) > 0 || len(v.toAsk()) > 0
+	begun := v.pushed != "" || v.pushDue() || len(v.repliesDue()) > 0 || len(v.toAsk()) > 0 || len(v.unopened()) > 0
 	broken := len(v.findings()) > 0 || len(v.pr.Checks.With(pull.Fail, pull.Cancelled)) > 0
 	return begun || broken || v.giveUpReason() != ""
 }

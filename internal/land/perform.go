@@ -33,6 +33,16 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 		return j.rebase(ctx, v)
 	case retarget:
 		return s, j.pusher().Retarget(ctx, v.pr)
+	case rerun:
+		return j.rerun(ctx, v)
+	case askBot:
+		return s, j.askBot(ctx, v)
+	case markReady:
+		return s, j.markReady(ctx, v.pr)
+	case openOwed:
+		err := j.openIssues(ctx, v, v.unopened())
+		j.tried[v.unopenedKey()] = err == nil
+		return s, err
 	case takeTurn:
 		return j.hooked(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
 	case mergePR:
@@ -95,31 +105,23 @@ func (j *job) ask(ctx context.Context, v view, logins []string) error {
 	return nil
 }
 
-// reply resolves first. The reply then shows that both are done, and a thread that is open in spite of it
-// was opened again by somebody.
-func (j *job) reply(ctx context.Context, v view) error {
-	for _, d := range v.repliesDue() {
-		m := hitl.Marker{Kind: kindReply, Target: d.record.Target, Re: d.record.comment.ID, Key: string(resolved)}
-		var err error
-		if !d.thread.Resolved {
-			err = j.GitHub.Resolve(ctx, d.thread)
-		}
-		if github.Refused(err) {
-			j.log.Warn().Err(err).Msg("the thread stays open")
-			m.Key, err = "", nil
-		}
-		if err == nil {
-			err = j.GitHub.Reply(ctx, v.pr.PR, d.thread, m.Comment(fmt.Sprintf(
-				"The agent had this thread when it made `%.7s`; see [its report](%s). If that does not settle it, open the thread again.", d.record.To, d.record.comment.URL)))
-		}
-		if github.Refused(err) {
-			j.log.Warn().Err(err).Msg("the thread gets no reply")
-		} else if err != nil {
-			return err
-		}
-		j.tried[d.key()] = true
+func (j *job) askBot(ctx context.Context, v view) error {
+	if err := j.pusher().AskBot(ctx, v.pr, v.bot); err != nil {
+		return err
 	}
+	j.noteDisarmed(v.pr)
+	j.log.Info().Msgf("asked %s to rebase", v.pr.Bot())
 	return nil
+}
+
+func (j *job) markReady(ctx context.Context, pr pull.Snapshot) error {
+	j.log.Info().Msg("marking it ready for review")
+	err := j.GitHub.MarkReady(ctx, pr.Brief)
+	if github.Refused(err) {
+		j.stuck = "GitHub refuses to mark it ready for review: " + github.Message(err)
+		return nil
+	}
+	return err
 }
 
 // merge looks once more after the hooks, which can take long.

@@ -71,6 +71,9 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 		if err != nil {
 			return hitl.Ref{}, err
 		}
+		if stillAtWork(pr) {
+			continue
+		}
 		said, err := l.readConversation(ctx, p, pr)
 		if err != nil || (view{pr: pr, said: said}).mayWorkOn() {
 			return pr.PR, err

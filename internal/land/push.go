@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"html"
 
 	"felipe/hitl"
 	"felipe/internal/branch"
@@ -12,7 +11,6 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/pull"
 	"felipe/internal/reconcile"
-	"felipe/internal/rewrite"
 	"felipe/internal/text"
 )
 
@@ -83,33 +81,6 @@ func (j *job) pushRecorded(ctx context.Context, v view) (step, error) {
 		if err := j.push(ctx, v.pr, r.To); err != nil || j.lost != r.To {
 			return waiting("the branch has moved"), err
 		}
-	}
-	return step{}, nil
-}
-
-func (j *job) rebase(ctx context.Context, v view) (step, error) {
-	head, err := j.pusher().Rebase(ctx, v.pr, v.now, func(made rewrite.Rebased) (pull.Snapshot, error) {
-		m := hitl.Marker{Target: v.pr.Target, To: made.Head, Kept: made.Unchanged, Key: string(rebased)}
-		note := branch.Describe(v.pr.Brief, made)
-		if made.Hunks > 0 {
-			m.Key = string(resolved)
-			note += " That counts as a turn."
-		}
-		return j.record(ctx, func(now view) (hitl.Marker, string, error) {
-			if !now.pr.Is(v.pr.Target) {
-				return m, "", errOvertaken
-			}
-			return m, note + " The new head needs its own checks.", nil
-		})
-	})
-	impossible, isImpossible := errors.AsType[*rewrite.Impossible](err)
-	switch {
-	case isImpossible:
-		j.stuck = "it cannot be rebased: " + html.UnescapeString(impossible.Reason)
-	case errors.Is(err, branch.ErrUpToDate):
-		return j.perform(ctx, v, v.wait(err.Error(), v.since, lag))
-	case !errors.Is(err, errOvertaken):
-		return step{}, j.notePush(v.pr, head, err)
 	}
 	return step{}, nil
 }

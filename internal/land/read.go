@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"felipe/hitl"
 	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/github"
@@ -33,7 +32,10 @@ type view struct {
 	paths     []string // of the whole diff, with the old names of renamed files
 	risks     risk.Report
 	setup     setup
-	rules     pull.Rules // only with AutoMerge
+	rules     pull.Rules     // only with AutoMerge
+	blame     pull.Blame     // for its failed checks
+	bot       plan.BotRebase // only if it is a dependency bot's, and out of date
+	runsTools bool           // the agent does
 }
 
 // cache keeps what git or a further request had to say, which holds until the commits change.
@@ -82,7 +84,10 @@ func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err e
 	if pr.State == pull.Open && !v.inQueue {
 		err = j.readDetails(ctx, p, &v)
 	}
-	v.memory, v.now = j.memory, j.GitHub.Now()
+	v.memory, v.now, v.runsTools = j.memory, j.GitHub.Now(), j.Agent.RunsTools()
+	if err == nil && pr.State == pull.Open && !v.inQueue && pr.Bot() != "" && v.outOfDate() {
+		v.bot, err = j.pusher().BotRebase(ctx, pr, p.self)
+	}
 	return v, err
 }
 
@@ -95,12 +100,19 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 		j.movedAt = j.GitHub.Now()
 	}
 	j.wasDraft = pr.Draft
+	if j.locksOn != pr.BaseTip {
+		j.locks = nil
+	}
 	if pr.BaseTip != "" {
 		if err := j.readCommits(ctx, pr); err != nil {
 			return err
 		}
 		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
 		v.risks = j.cache.risks
+	}
+	v.blame, err = facts.Blame(ctx, j.GitHub, j.Git.Repo(pr.CloneURL), pr)
+	if err != nil {
+		return err
 	}
 	v.said, err = j.readConversation(ctx, p, pr)
 	if err != nil {
@@ -136,6 +148,13 @@ func (j *job) remember(ctx context.Context, pr pull.Snapshot) error {
 		if push.Head == pr.Head {
 			m.movedAt = latest(push.At, pr.CreatedAt)
 		}
+	}
+	if j.target.Head == "" && pr.ByCopilot() && !pr.Draft { // a run that was killed may just have marked it ready
+		events, err := j.GitHub.Events(ctx, pr.PR)
+		if err != nil {
+			return err
+		}
+		m.movedAt = latest(m.movedAt, github.LastReady(events))
 	}
 	j.memory = m
 	return nil
@@ -205,11 +224,6 @@ func (j *job) markPushed(ctx context.Context, pr pull.Snapshot, records []record
 		r.landed = j.cache.contains[pair]
 	}
 	return nil
-}
-
-// unchanged reports whether land may still write what it made for a target. A turn can take half an hour.
-func (v view) unchanged(t hitl.Target) bool {
-	return v.mayWorkOn() && v.pr.Is(t)
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -17,6 +17,7 @@ import (
 var (
 	ignoreMark = regexp.MustCompile(`(?i)<!--\s*felipe:ignore\s*-->`)
 	signature  = regexp.MustCompile(`(?im)^[\s*_–—-]*felipe \(ai ceo\)[\s*_]*\z`)
+	botCommand = regexp.MustCompile(`(?i)^\s*@dependabot [^\n]*\s*\z`)
 	quotedLine = regexp.MustCompile(`(?m)^[ \t]*>.*`)
 )
 
@@ -42,7 +43,8 @@ func (t conversation) remark(place string, c pull.Comment) (remark, bool) {
 	r := remark{By: c.Author, id: fmt.Sprint(place, c.ID), words: digest(said), at: latest(c.At, c.EditedAt)}
 	m, marked := hitl.ParseMarker(c.Body)
 	switch {
-	case said == "", !t.Vouches(c), ignoreMark.MatchString(quotedLine.ReplaceAllString(c.Body, "")):
+	case said == "", !t.Vouches(c), botCommand.MatchString(said),
+		ignoreMark.MatchString(quotedLine.ReplaceAllString(c.Body, "")):
 		return r, false
 	case marked:
 		r.Text = asWritten(said)

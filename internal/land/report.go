@@ -59,8 +59,31 @@ func titleKey(title string) string {
 }
 
 // openIssues opens those that do not exist, open or closed. It comes before the record, so a crash
-// between the two loses none.
+// between the two loses none. It fails only if trying again may help.
 func (j *job) openIssues(ctx context.Context, v view, titles []string) error {
+	err := j.openNewIssues(ctx, v, titles)
+	if github.Refused(err) {
+		j.log.Warn().Err(err).Msg("the problem is only in the report")
+		return nil
+	}
+	return err
+}
+
+// unopened lists the titles that earlier turns could not open, unless this run has caught up on them.
+func (v view) unopened() []string {
+	if !v.CreateIssue || v.stuck != "" || v.tried[v.unopenedKey()] {
+		return nil
+	}
+	var titles []string
+	for _, r := range v.said.records {
+		titles = append(titles, r.Unopened...)
+	}
+	return titles
+}
+
+func (v view) unopenedKey() string { return fmt.Sprint("issues ", v.said.last().comment.ID) }
+
+func (j *job) openNewIssues(ctx context.Context, v view, titles []string) error {
 	if len(titles) == 0 {
 		return nil
 	}

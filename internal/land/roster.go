@@ -11,6 +11,7 @@ import (
 	"felipe/hitl"
 	"felipe/internal/github"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
 )
@@ -141,5 +142,11 @@ func (pr *watched) isNews(item loop.Item) bool {
 
 // picksUp reports whether land takes a PR up without being given it.
 func (p poll) picksUp(g github.Glance) bool {
-	return !g.Draft && p.queue.Roles.PicksUp(p.self, g.Author) && !queue.Holds(p.open, g.Target)
+	mayBeFinished := !g.Draft || pull.IsCopilot(g.Author)
+	return mayBeFinished && p.queue.Roles.PicksUp(p.self, g.Author) && !queue.Holds(p.open, g.Target)
+}
+
+// stillAtWork reports whether a PR is a draft that land leaves to its author.
+func stillAtWork(pr pull.Snapshot) bool {
+	return pr.State == pull.Open && (pr.Unfinished() || pr.Draft && plan.Unfinished(pr.Title))
 }

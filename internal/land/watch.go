@@ -168,8 +168,9 @@ func (w *watcher) fetch(ctx context.Context, url string, all []serving) {
 
 func (w *watcher) serve(ctx context.Context, p poll, s serving) {
 	defer s.busy.Store(false)
-	if s.leaving && s.pr.State == pull.Open && s.pr.Draft {
-		s.gone = true
+	if stillAtWork(s.pr) {
+		s.gone, s.wasDraft, s.waitsOn = s.leaving, true, onOthers
+		s.leaveLane()
 		return
 	}
 	item, err := s.job.serve(ctx, p, s.pr)

@@ -26,6 +26,8 @@ type RebaseJob struct {
 	Parents []string
 	// KeepCommits has the base merged in, so that the push needs no force.
 	KeepCommits bool
+	// BaseLocks takes the base's side of each lock file that conflicts, for a caller that regenerates them.
+	BaseLocks bool
 }
 
 // Rebased is a head that contains the base.
@@ -100,7 +102,7 @@ func (r *rebaser) mergedTree(ctx context.Context, model llm.Model) (Rebased, str
 	if err != nil {
 		return Rebased{}, "", err
 	}
-	if len(kinds.Locks) > 0 {
+	if len(kinds.Locks) > 0 && !r.job.BaseLocks {
 		return Rebased{}, "", &LockConflict{Files: kinds.Locks}
 	}
 
@@ -126,6 +128,7 @@ func (r *rebaser) mergedTree(ctx context.Context, model llm.Model) (Rebased, str
 		return Rebased{}, "", err
 	case tree == "":
 		return Rebased{}, "", impossible("The PR conflicts with its base in a way that git ties to no file.")
+	case len(kinds.Locks) > 0: // the PR's change may be in them alone
 	case tree == r.baseTree && result.Hunks == 0:
 		return Rebased{}, "", errInBase
 	case tree == r.baseTree:
@@ -145,8 +148,14 @@ func (r *rebaser) settle(ctx context.Context, trial git.Trial) (string, error) {
 	if err != nil || len(trial.Conflicts) == 0 {
 		return "", err
 	}
-	var entries []git.Entry
+	entries, err := r.baseLocks(ctx, kinds.Locks)
+	if err != nil {
+		return "", err
+	}
 	for _, c := range trial.Conflicts {
+		if r.job.BaseLocks && slices.Contains(kinds.Locks, c.Path) {
+			continue
+		}
 		known := r.known
 		if slices.Contains(kinds.Changelogs, c.Path) {
 			known = joinAll(c)
@@ -162,6 +171,15 @@ func (r *rebaser) settle(ctx context.Context, trial git.Trial) (string, error) {
 		entries = append(entries, git.Entry{Path: c.Path, Mode: c.Mode, ID: id})
 	}
 	return r.repo.EditTree(ctx, trial.Tree, entries)
+}
+
+// baseLocks returns the base's entries for lock files that conflict, if the job takes those.
+func (r *rebaser) baseLocks(ctx context.Context, locks []string) ([]git.Entry, error) {
+	if !r.job.BaseLocks {
+		return nil, nil
+	}
+	entries, err := r.repo.Changes(ctx, r.job.Head, r.job.Base)
+	return slices.DeleteFunc(entries, func(e git.Entry) bool { return !slices.Contains(locks, e.Path) }), err
 }
 
 // replay copies the PR's commits onto the base. It returns no head unless that ends in the wanted tree.
