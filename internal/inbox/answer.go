@@ -124,7 +124,7 @@ func (r Reply) Answer(subjects []Subject, foreign []string) string {
 	for _, repo := range foreign {
 		questions = append(questions, text.Code(repo)+" is no repository that I serve and you operate. Which do you mean?")
 	}
-	markdown := paragraphs(bullets(done.lines()), r.freezeWords(foreign), questionWords(questions))
+	markdown := paragraphs(strings.Join(done.lines(), "\n"), r.freezeWords(foreign), questionWords(questions))
 	m := hitl.Marker{Kind: kindAnswer, Re: r.ID}
 	if body := comment(m, rec, markdown); len(body) <= maxBody {
 		return body

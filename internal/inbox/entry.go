@@ -100,6 +100,9 @@ func (l *List) Add(v plan.View, issueTitle string) {
 func (e *Entry) explain(v plan.View, forecast plan.Forecast) {
 	e.cause, e.facts = otherRule, forecast.Says
 	ruling := v.Notice
+	if ruling.Is(e.Target) && ruling.Kind == hitl.KindDefer {
+		e.view = cmp.Or(ruling.View, ruling.Reason)
+	}
 	switch v.Phase {
 	case hitl.Held, hitl.Reserved:
 		e.cause, e.facts = heldByYou, ""

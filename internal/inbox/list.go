@@ -156,7 +156,7 @@ func replyLines(group []Entry) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return "Reply " + strings.Join(lines, "\nor ")
+	return "Reply " + strings.Join(lines, " or ")
 }
 
 func (l List) total() string {

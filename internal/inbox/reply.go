@@ -40,7 +40,9 @@ var (
 		numbers + `)`)
 	// runsOn is more about issues, where a remark would stand: "12-15", "12. Deny 13".
 	runsOn = regexp.MustCompile(`(?i)^(?:[-–./]+#?\d|\s*(?:[-–—]|\.\.+|to)\s*#?\d+[\s.!]*$|\W+(?:` + verbs + `)\s+#?\d)`)
-	digits = regexp.MustCompile(`\d+`)
+	// misgiving is a slip that may take back an approval.
+	misgiving = regexp.MustCompile(`(?i)` + firstWord + `(?:please,? )?(?:no|wait|stop|hold|do not|don['’]?t)\b`)
+	digits    = regexp.MustCompile(`\d+`)
 )
 
 // Why a line is not followed. Each completes "because …".
@@ -48,6 +50,7 @@ var (
 	errNoNumber  = errors.New("it names no queue issue by its number")
 	errLineStart = errors.New("a decision counts only on a line that starts with CEO and a colon")
 	errOrder     = errors.New("the numbers go right after the decision, or before an instruction")
+	errMisgiving = errors.New("another line seems to take it back")
 	errRunsOn    = errors.New("I take no ranges, and one decision a line")
 	errTooLong   = fmt.Errorf("it is too long: I take %d issues in one reply, and %d bytes in one instruction",
 		maxNumbers, hitl.MaxDetail)
@@ -174,6 +177,8 @@ func (l *line) parseDecision(said string, before, after []string) error {
 		return r.Unclear
 	case r.Verb == "", !first && (r.Verb == hitl.Custom || strings.HasSuffix(strings.ToLower(verb), "into")):
 		return errOrder // "rename 12 files", "split into 2 parts"
+	case r.Verb.Approves() && slices.ContainsFunc(slices.Concat(before, after), takesAllBack):
+		return errMisgiving
 	case len(r.Detail) > hitl.MaxDetail:
 		return errTooLong
 	}
@@ -186,6 +191,11 @@ func (l *line) parseDecision(said string, before, after []string) error {
 	l.Decision = r.Decision
 	l.remark = text.Head(text.Line(remark+" "+strings.Join(after[:end], " ")), maxRemark)
 	return nil
+}
+
+// takesAllBack reports whether a line says no, and not to which issue.
+func takesAllBack(s string) bool {
+	return slip.MatchString(s) && misgiving.MatchString(s) && !named.MatchString(s)
 }
 
 func isOwnLine(s string) bool { return decisionLine.MatchString(s) || slip.MatchString(s) }

@@ -100,6 +100,7 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 			"CEO: approve 12 if build 7 passes", "CEO: deny 12\nCEO: approve 12", "approve 12", "CEO approve 12",
 			"CEO: approve 12-15", "CEO: approve 12 to 15", "CEO: rename 12 files", "CEO: split into 12 parts",
 			"CEO: approve 12\nbut only after Friday", "> 12 Change\nCEO: approve 12\n\nCEO: approve 12", "don't merge 12",
+			"CEO: approve 12\nDon't merge until Friday", "CEO: approve 12\n\nWait!",
 		},
 	} {
 		for _, reply := range replies {
