@@ -272,7 +272,7 @@ func (f *folder) rule(e Entry, m Marker) {
 	}
 	f.order(Order{
 		Decision: m.Decision, Target: m.Target, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Own: true,
-		Reason: m.Reason, Survivor: m.Survivor,
+		Reason: m.Reason, Survivor: m.Survivor, Reviewed: m.Reviewed,
 	})
 }
 

@@ -62,9 +62,10 @@ type Marker struct {
 	To       string   `json:"to,omitempty"`       // the new head of a rebase or push
 	Kept     bool     `json:"kept,omitempty"`     // the rebase left the patch unchanged
 	Parts    []Part   `json:"parts,omitempty"`
-	Seen     []string `json:"seen,omitempty"`   // the findings that a report answers, or the attempts of a re-run
-	Opened   []int    `json:"opened,omitempty"` // the PRs that came of a split or an undo
-	By       string   `json:"by,omitempty"`     // a reviewer's name
+	Seen     []string `json:"seen,omitempty"`     // the findings that a report answers, or the attempts of a re-run
+	Opened   []int    `json:"opened,omitempty"`   // the PRs that came of a split or an undo
+	By       string   `json:"by,omitempty"`       // a reviewer's name
+	Reviewed bool     `json:"reviewed,omitempty"` // the approval came after a full review
 	Tokens   int      `json:"tokens,omitempty"`
 	Unopened []string `json:"unopened,omitempty"` // the titles of issues that a report asks for, and an outage put off
 

@@ -31,6 +31,7 @@ type Order struct {
 	Reason   string // Felipe's reason or the operator's remark
 	Written  string // an operator's instruction, as they laid it out
 	Survivor int
+	Reviewed bool // Felipe's approval came after a full review
 	// An order that repeats the one before it, for the same target, carries on its work. These are of the first.
 	OriginID int64
 	OriginAt time.Time

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"felipe/hitl"
+	"felipe/internal/filekind"
 	"felipe/internal/text"
 )
 
@@ -70,6 +71,7 @@ const wideConflict = 3
 
 // ByRules decides with no model. It approves only documentation, as it cannot read code.
 func (p Policy) ByRules(f Facts) Choice {
+	p.ReviewMaxLines = 0 // there is nobody to review
 	v := p.Judge(f)
 	days := text.Count(int(f.Waited.Hours()/24), "day")
 	areas := areasOf(f.Paths)
@@ -105,10 +107,13 @@ func (p Policy) ByRules(f Facts) Choice {
 // requirements.txt and MDX. Markdown that steers an agent is no documentation either.
 func isDocumentation(name string) bool {
 	name = strings.ToLower(name)
-	if strings.Contains("/"+name, "/.") || strings.Contains(name, "prompt") || strings.Contains(name, "skill") {
+	if strings.Contains("/"+name, "/.") || strings.Contains(name, "prompt") || strings.Contains(name, "skill") ||
+		filekind.SteersAgent(name) {
 		return false
 	}
 	switch path.Ext(name) {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif": // unread, unless the owner leaves documentation uncounted
+		return filekind.IsDocumentation(name)
 	case ".md", ".markdown", ".rst", ".adoc":
 		return true
 	case ".txt", "":

@@ -7,14 +7,6 @@ const unanswered = "its author has not answered an instruction"
 // mended reports whether a rebase should clear the failed checks.
 func (f Facts) mended() bool { return f.Checks == ChecksFailed && f.MendedOnBase }
 
-// rebaseLimit is lower only for a conflict, in which a model writes lines. Any other rebase is as safe as a merge.
-func (p Policy) rebaseLimit(f Facts) int {
-	if f.Mergeability == Conflicting {
-		return p.RebaseMaxLines
-	}
-	return max(p.RebaseMaxLines, p.ApproveMaxLines)
-}
-
 // rulesToFinish keep Felipe from asking for anything twice, and from stopping a dependency's update.
 func rulesToFinish(f Facts) []Rule {
 	rerun := []hitl.Verb{hitl.Rerun}

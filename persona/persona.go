@@ -54,9 +54,10 @@ type Facts struct {
 	Open      bool
 	Draft     bool
 	Trusted   bool     // from a branch of the repository itself, or by an operator
-	Lines     int      // additions plus deletions
+	Lines     int      // additions plus deletions, less those that the owner leaves uncounted
 	Paths     []string // both names of a renamed file
 	Unseen    []string // paths whose change the model cannot read in full
+	Overflow  []string // paths that one prompt has no room for, so that only a full review reads them
 	Unusual   bool     // it makes a file executable, or deletes one
 	Objectors []string // reviewers with a standing request for changes
 

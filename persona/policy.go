@@ -103,8 +103,7 @@ func (p Policy) rulesToApprove(f Facts) []Rule {
 			"it touches no protected path", "it touches the protected "+text.List(protected, 3)),
 		rule("objections", approvals, len(f.Objectors) == 0,
 			"nobody requests changes", "changes are requested by "+text.List(f.Objectors, 3)),
-		rule("unread", approvals, len(f.Unseen) == 0,
-			"all of its diff can be read", "the change to "+text.List(f.Unseen, 3)+" cannot be read in full"),
+		p.unreadRule(f),
 		rule("in-base", approvals, !f.InBase, "its change is not in the base yet", "its change is already in the base"),
 		rule("duplicate", approvals, !survivor.Identical,
 			"no better PR has the same patch", fmt.Sprintf("PR %d has the same patch", survivor.Number)),
@@ -116,18 +115,14 @@ func (p Policy) rulesForOne(f Facts) []Rule {
 	approve := []hitl.Verb{hitl.Approve}
 	rebase := []hitl.Verb{hitl.ApproveRebase}
 	size := text.Count(f.Lines, "line")
-	under := func(verbs []hitl.Verb, limit int) Rule {
-		return rule("size", verbs, f.Lines < limit,
-			fmt.Sprintf("%s is under %d", size, limit), fmt.Sprintf("%s is not under %d", size, limit))
-	}
 	grounds := p.groundsToDeny(f)
 	return []Rule{
-		under(approve, p.ApproveMaxLines),
+		p.sizeRule(f, hitl.Approve),
 		rule("conflict", approve, f.Mergeability != Conflicting, "it has no conflict", "it conflicts with its base"),
 		rule("green", approve, f.Checks == ChecksPassed || f.Checks == ChecksNone && !p.RequireChecks,
 			checksSay[f.Checks], checksSay[f.Checks]),
 
-		under(rebase, p.rebaseLimit(f)),
+		p.sizeRule(f, hitl.ApproveRebase),
 		rule("needs-rebase", rebase, f.Mergeability == Conflicting || f.Behind || f.mended(),
 			"it conflicts or is behind", "it needs no rebase"),
 		rule("green", rebase, f.Checks != ChecksFailed && f.Checks != ChecksUnreadable || f.mended(),

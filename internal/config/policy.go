@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"felipe/internal/plan"
+	"felipe/internal/risk"
 	"felipe/persona"
 )
 
@@ -63,9 +64,6 @@ func (s *Settings) policy() plan.Policy {
 
 var (
 	uncountedKinds = []string{"generated", "tests", "docs"}
-	riskSignals    = []string{
-		"secret", "hidden-text", "steering", "tls", "remote-code", "weakened-tests", "data-loss", "supply-chain",
-	}
 	// Some agents answer to a command, such as /fix, and not to their name.
 	slashCommand = regexp.MustCompile(`^/[\w-]+$`)
 )
@@ -78,7 +76,7 @@ func (l *loader) checkPolicy(s *Settings) {
 	s.HoldLabels = l.list("FELIPE_HOLD_LABELS", unlessNone(s.HoldLabels),
 		`comma-separated labels or globs such as hold or legal-*, with \ before a [ that is no set`, labelGlob)
 	s.Uncounted = l.words("FELIPE_UNCOUNTED", s.Uncounted, uncountedKinds)
-	s.AllowRisks = l.words("FELIPE_ALLOW_RISKS", s.AllowRisks, riskSignals)
+	s.AllowRisks = l.words("FELIPE_ALLOW_RISKS", s.AllowRisks, risk.Names())
 	if s.Mention != "" && !slashCommand.MatchString(s.Mention) {
 		name, ok := mention(loginOrTeam)(s.Mention)
 		if !ok {

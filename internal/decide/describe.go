@@ -41,7 +41,12 @@ func (w wording) rows(c Case) []Row {
 }
 
 func (w wording) size(c Case) string {
-	return text.Count(c.Facts.Lines, "line") + " in " + text.Count(len(c.Files), "file")
+	files := text.Count(c.Size.Files, "file")
+	if leftOut := c.Size.LeftOut(); len(leftOut) > 0 {
+		return fmt.Sprintf("%s counted, of %d in %s (not counted: %s)",
+			text.Count(c.Facts.Lines, "line"), c.Size.Total(), files, strings.Join(leftOut, ", "))
+	}
+	return text.Count(c.Facts.Lines, "line") + " in " + files
 }
 
 func (w wording) checks(c Case) string {

@@ -122,6 +122,11 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	if err := survey.Elaborate(ctx, r.Evidence); err != nil {
 		return err
 	}
+	if j.Model != nil {
+		if err := survey.Illustrate(ctx, r.Evidence); err != nil {
+			return err
+		}
+	}
 	r.Judgement, err = Judge(ctx, j.Model, j.Settings, r.Case)
 	return err
 }
@@ -189,7 +194,7 @@ func threadChanged(was, is *queue.Thread) bool {
 func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {
 	m := hitl.Marker{
 		Kind: hitl.KindDecision, Target: t.PR.Target, Decision: j.Decision, Reason: j.Reason, Allowed: j.Verdict.Allowed,
-		Key: t.Problem.Key, Tokens: j.Reply.Usage.Total(),
+		Key: t.Problem.Key, Tokens: j.Reply.Usage.Total(), Reviewed: j.Reviewed,
 	}
 	switch {
 	case j.Verb == hitl.Defer:

@@ -52,11 +52,12 @@ type Judgement struct {
 	Proposed persona.Choice // before the policy had its say
 	Verdict  persona.Verdict
 	Source   Source
+	Reviewed bool           // it is an approval, after a full review
 	Prompt   prompts.Prompt // if the model was asked, even in vain
 	Reply    llm.Reply
 }
 
-// Judge decides a case. It talks to the model, which may be nil, and to nothing else.
+// Judge decides a case. It talks to the model, which may be nil, and only a full review reads anything else.
 func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (Judgement, error) {
 	v := c.View(cfg).Aged()
 	c.Facts.Waited = v.Facts.Waited
@@ -82,5 +83,9 @@ func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (
 		}
 	}
 	j.Proposed, j.Choice = choice, j.Verdict.Admit(choice)
-	return j, nil
+	if j.Source != ByModel || !v.Policy.NeedsReview(c.Facts, j.Verb) {
+		return j, nil
+	}
+	err := j.review(ctx, model, c)
+	return j, err
 }

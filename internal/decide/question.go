@@ -1,11 +1,13 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"felipe/hitl"
+	"felipe/internal/change"
 	"felipe/internal/config"
 	"felipe/internal/facts"
 	"felipe/internal/git"
@@ -15,12 +17,13 @@ import (
 
 // The prompt's budgets, in bytes. The diff's is a setting.
 const (
-	descriptionBytes = 1500
+	descriptionBytes = 4000
 	issueBytes       = 2000
 	remarksBytes     = 4000
 	precedentBytes   = 300
 	conflictBytes    = 2400
 	hunkSideBytes    = 400
+	maxLabels        = 20
 	maxCuts          = 60
 	maxSignals       = 12
 )
@@ -35,17 +38,19 @@ type question struct {
 	Allowed                    string
 	Issue, Remarks, Precedents string
 	Asked                      string
+	Reviewed                   bool // an approval would lead to a full review
 	Conflicts, Cuts            string
 }
 
 func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 	q := question{
 		Evidence: c.Evidence, Persona: cfg.Persona, Policy: cfg.For(c.PR.PR.Repo).Policy,
-		Description: strings.TrimSpace(text.Line(c.PR.Title) + "\n\n" + text.Head(text.Visible(text.Printable(c.PR.Body)), descriptionBytes)),
-		Issue:       text.Head(strings.TrimSpace(text.Printable(c.Issue)), issueBytes),
+		Description: description(c),
+		Issue:       text.Head(strings.TrimSpace(text.Printable(text.Spell(strings.ReplaceAll(c.Issue, "\u2060", "")))), issueBytes),
 		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
 	}
 	q.Asked = text.Head(text.Printable(c.Asked.Text), issueBytes)
+	q.Table = origin(c)
 	for _, row := range c.Rows() {
 		q.Table += row.Name + ": " + row.Value + "\n"
 	}
@@ -60,6 +65,7 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 	for _, verb := range verbs {
 		if v.Allows(verb) {
 			allowed = append(allowed, string(verb))
+			q.Reviewed = q.Reviewed || q.Policy.NeedsReview(c.Facts, verb)
 		} else if verb.Approves() && len(v.Against(verb)) > 0 {
 			// Why it cannot merge is often what a custom instruction should ask for.
 			q.Table += fmt.Sprintf("No %s: %s\n", verb, text.Head(text.Line(v.Against(verb)[0]), 200))
@@ -73,7 +79,7 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 func remarks(all []hitl.Remark) string {
 	var b strings.Builder
 	for _, r := range all {
-		fmt.Fprintf(&b, "%s: %s\n", r.By, text.Head(r.Text, remarksBytes/2))
+		fmt.Fprintf(&b, "%s: %s\n", r.By, text.Head(text.Spell(r.Text), remarksBytes/2))
 	}
 	return text.Tail(b.String(), remarksBytes)
 }
@@ -91,7 +97,9 @@ func precedents(rulings []hitl.Ruling) string {
 // conflicts shows both sides of each hunk while the budget lasts.
 func conflicts(all []git.Conflict) string {
 	var b strings.Builder
-	side := func(lines string) string { return strings.TrimSuffix(text.Head(lines, hunkSideBytes), "\n") }
+	side := func(lines string) string {
+		return strings.TrimSuffix(text.Head(text.Spell(lines), hunkSideBytes), "\n")
+	}
 	left := 0
 	for _, c := range all {
 		if b.Len() > conflictBytes {
@@ -113,13 +121,27 @@ func conflicts(all []git.Conflict) string {
 	return b.String()
 }
 
+func description(c Case) string {
+	return text.Head(facts.Prose(c.PR.Title, c.PR.Body), descriptionBytes)
+}
+
+// origin says who opened the PR, and how it is labelled.
+func origin(c Case) string {
+	said := "Author: " + cmp.Or(c.PR.Author, "a deleted account") + "\n"
+	if len(c.PR.Labels) > 0 {
+		said += "Labels: " + plainly(c.PR.Labels, maxLabels) + "\n"
+	}
+	return said
+}
+
 func cuts(c Case) string {
 	var b strings.Builder
-	for _, cut := range c.Diff.Cuts[:min(len(c.Diff.Cuts), maxCuts)] {
-		f := c.Files[slices.IndexFunc(c.Files, func(f git.File) bool { return f.Path == cut.Path })]
-		fmt.Fprintf(&b, "%s (+%d -%d): %s\n", text.Head(text.Line(f.Path), 200), f.Added, f.Deleted, cut.Why)
+	missing := c.Diff.Missing()
+	for _, cut := range missing[:min(len(missing), maxCuts)] {
+		f := c.Change.Files[slices.IndexFunc(c.Change.Files, func(f change.File) bool { return f.Path == cut.Path })]
+		fmt.Fprintf(&b, "%s (+%d -%d): %s\n", text.Head(text.Line(text.Spell(f.Path)), 200), f.Added, f.Deleted, cut.Why)
 	}
-	if more := len(c.Diff.Cuts) - maxCuts; more > 0 {
+	if more := len(missing) - maxCuts; more > 0 {
 		fmt.Fprintf(&b, "and %s", text.Count(more, "more file"))
 	}
 	return b.String()

@@ -7,7 +7,6 @@ import (
 	"felipe/hitl"
 	"felipe/internal/decide"
 	"felipe/internal/facts"
-	"felipe/internal/git"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 	"felipe/persona"
@@ -25,10 +24,12 @@ const typo = `diff --git a/README.md b/README.md
 func (d *Doctor) model(ctx context.Context) (string, error) {
 	e := &facts.Evidence{
 		Facts: persona.Facts{Open: true, Trusted: true, Lines: 2, Paths: []string{"README.md"}, Checks: persona.ChecksPassed, Mergeability: persona.Mergeable},
-		Files: []git.File{{Path: "README.md"}}, Diff: facts.Shown{Text: typo},
 	}
+	e.Size.Files, e.Diff.Text = 1, typo
 	e.PR.Title, e.PR.Target = "Fix a typo", hitl.Target{PR: hitl.Ref{Repo: "example/app", Number: 1}, Base: "main"}
 	e.PR.Checks = pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Pass}})
-	j, err := decide.Judge(ctx, d.Model, d.Settings, decide.Case{Evidence: e})
+	unreviewed := *d.Settings // there is no repository to read for a full review
+	unreviewed.ReviewMaxLines, unreviewed.RepoRules = 0, nil
+	j, err := decide.Judge(ctx, d.Model, &unreviewed, decide.Case{Evidence: e})
 	return fmt.Sprintf("%s chose %s for a one-word fix, in %s", d.Model.Name(), j.Verb, text.Count(j.Reply.Usage.Total(), "token")), err
 }

@@ -2,7 +2,8 @@
 // the other open PRs, why its checks failed, and the base branch's guidance.
 //
 // A [Survey] does the work that the PRs of one repository share, in one fetch. [Survey.Gather] then
-// gives what the policy needs, and [Survey.Elaborate] adds what only a reader needs.
+// gives what the policy needs, [Survey.Elaborate] adds what only a reader needs, and [Survey.Illustrate] what only a
+// model does.
 package facts
 
 import (
@@ -12,6 +13,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"felipe/internal/change"
 	"felipe/internal/git"
 	"felipe/internal/pull"
 	"felipe/internal/risk"
@@ -30,8 +32,9 @@ const (
 type Evidence struct {
 	Facts     persona.Facts // without what comes from the queue: Waited and the history
 	PR        pull.Snapshot
-	Files     []git.File // without their patches
-	Diff      Shown
+	Change    *change.Change
+	Size      change.Size
+	Diff      change.Shown
 	Conflicts []git.Conflict
 	Rivals    []Rival
 	Risks     risk.Report // what a model gets of the rest must pass its Redact
@@ -40,6 +43,10 @@ type Evidence struct {
 	// From Elaborate:
 	Failures []Failure
 	Guidance string
+
+	// From Illustrate:
+	Linked     []Linked
+	Discussion string
 }
 
 // Gather reads the PR's change and compares it with the base and the rivals. pr must be one of the survey's.
@@ -47,17 +54,17 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	if pr.BaseTip == "" {
 		return nil, fmt.Errorf("the base branch of %s is gone", pr.PR)
 	}
-	budget := s.g.cfg.DiffBudget
-	diff, err := s.repo.Diff(ctx, pairOf(pr.Brief), 4*budget) // a file over the budget may still have hunks that fit
+	changed, err := s.g.ReadChange(ctx, pr.Brief)
 	if err != nil {
-		return nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
+		return nil, err
 	}
 	trial, err := s.repo.TrialMerge(ctx, pairOf(pr.Brief))
 	if err != nil {
 		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
 	secrets := s.g.gh.Secrets().Certain()
-	e := &Evidence{PR: pr, Diff: fitWithout(secrets, diff.Files, budget), Conflicts: trial.Conflicts}
+	e := &Evidence{PR: pr, Conflicts: trial.Conflicts}
+	e.Weigh(changed, s.g.cfg.For(pr.PR.Repo))
 	for _, c := range e.Conflicts {
 		for i, h := range c.Hunks {
 			c.Hunks[i] = git.Hunk{Base: secrets.Redact(h.Base), Head: secrets.Redact(h.Head)}
@@ -65,17 +72,7 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	}
 	f := &e.Facts
 	// An empty PR changes nothing either, but its author may not have pushed yet.
-	f.InBase, f.Conflicts, f.Unseen = trial.InBase && len(diff.Files) > 0, len(trial.Conflicts), e.Diff.Unseen()
-	if len(diff.Files) == 0 {
-		f.Unseen = []string{"an empty diff"}
-	}
-	for _, file := range diff.Files {
-		f.Lines += file.Added + file.Deleted
-		f.Paths = append(f.Paths, file.Paths()...)
-		f.Unusual = f.Unusual || file.NewMode == git.ModeExecutable || file.Status == git.Deleted
-		file.Patch = ""
-		e.Files = append(e.Files, file)
-	}
+	f.InBase, f.Conflicts = trial.InBase && len(changed.Files) > 0, len(trial.Conflicts)
 	e.Risks, err = Scan(ctx, s.repo, pr.Brief)
 	if err != nil {
 		return nil, err

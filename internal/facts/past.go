@@ -43,7 +43,10 @@ func (g *Gatherer) AsItStood(ctx context.Context, ended pull.Brief) (*Evidence, 
 	if err != nil {
 		return nil, err
 	}
-	return e, survey.Elaborate(ctx, e)
+	if err := survey.Elaborate(ctx, e); err != nil {
+		return nil, err
+	}
+	return e, survey.Illustrate(ctx, e)
 }
 
 // baseBefore is the base branch's tip just before a PR ended. What GitHub recorded is only a last

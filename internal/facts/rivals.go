@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"felipe/internal/change"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 	"felipe/persona"
@@ -19,7 +20,7 @@ const (
 type Rival struct {
 	persona.Rival
 	PR   pull.Snapshot
-	Diff Shown // from Elaborate
+	Diff change.Shown // from Elaborate
 }
 
 // shortlist keeps every identical rival, as the best of those has to be found, and the closest others.
@@ -76,9 +77,11 @@ func (s *Survey) show(ctx context.Context, r *Rival) error {
 		return fmt.Errorf("diff of %s: %w", r.PR.PR, err)
 	}
 	// A rival is only compared, never approved, so a cut hunk is better than none.
-	secrets := s.g.gh.Secrets().Certain()
-	if r.Diff = fitWithout(secrets, diff.Files, rivalBytes); r.Diff.Text == "" {
-		r.Diff.Text = text.Head(fitWithout(secrets, diff.Files, indexBytes).Text, rivalBytes)
+	rival := change.Of(diff.Files, change.Options{Budget: rivalBytes, Secrets: s.g.gh.Secrets().Certain()})
+	r.Diff = rival.Fit()
+	if r.Diff.Text == "" {
+		rival.Budget = indexBytes
+		r.Diff.Text = text.Head(rival.Fit().Text, rivalBytes)
 	}
 	r.Diff.Text = scanFiles(diff.Files).Redact(r.Diff.Text)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"felipe/hitl"
+	"felipe/internal/change"
 	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/pull"
@@ -35,7 +36,8 @@ type briefing struct {
 	Findings    []finding
 	Locks       []string // to regenerate
 	Earlier     string   // the report of the turn before
-	Diff        facts.Shown
+	Diff        change.Shown
+	Unseen      []string
 }
 
 // fit takes findings whole, oldest first, and always one.
@@ -67,13 +69,14 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 		Protected: v.policy.ProtectedPaths, Guidance: v.setup.guidance, Locks: v.locks,
 		Failures: facts.Failures(ctx, j.GitHub, pr, v.blame, maxFailureText),
 		Earlier:  text.Head(asWritten(text.Visible(v.said.last().comment.Body)), 4000),
-		Diff:     facts.Fit(diff.Files, budget),
+		Diff:     change.Of(diff.Files, change.Options{Budget: budget}).Fit(),
 	}
 	// Anyone can open a PR from one of the repository's own branches, and write its title.
 	if v.said.Vouches(pull.Comment{Author: pr.Author}) {
 		b.Title, b.Body = pr.Title, text.Head(text.Visible(text.Printable(pr.Body)), 8000)
 	}
 	b.Findings, keys = fit(v.findings())
+	b.Unseen = change.Paths(b.Diff.Missing())
 	rendered, err := prompts.Render("land", b)
 	return v.risks.Redact(j.Secrets.Redact(rendered.String())), slices.Concat(keys, v.checkKeys(checkKey), v.checkKeys(jobKey)), err
 }

@@ -72,6 +72,9 @@ func parserFor(file string) parser {
 	return parsers[name]
 }
 
+// ErrBroken means that the change leaves a lock file that does not parse.
+var ErrBroken = errors.New("it does not parse after the change")
+
 // Supported reports whether Compare knows the format of the lock file at this path.
 func Supported(file string) bool {
 	return parserFor(file) != nil
@@ -88,13 +91,13 @@ func Compare(file string, before, after []byte) (Summary, error) {
 		return Summary{}, fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
 	}
 	oldText, newText := text.Decode(before), text.Decode(after)
+	newLock, err := read(parse, newText)
+	if err != nil {
+		return Summary{}, fmt.Errorf("%w: %s", ErrBroken, show(err.Error()))
+	}
 	oldLock, err := read(parse, oldText)
 	if err != nil {
 		return Summary{}, fmt.Errorf("it does not parse before the change: %s", show(err.Error()))
-	}
-	newLock, err := read(parse, newText)
-	if err != nil {
-		return Summary{}, fmt.Errorf("it does not parse after the change: %s", show(err.Error()))
 	}
 	summary := summarise(oldLock, newLock)
 	if summary.empty() && oldText != newText {

@@ -76,6 +76,7 @@ var gate = []rule{
 	{"unread", OwnDecision | Review, Ask, failsPolicy("unread")},
 	{"stranded", unasked, Ask, isStranded},
 	{"size", OwnDecision, Ask, failsPolicy("size")},
+	{"reviewed", OwnDecision, Ask, lacksReview},
 	{"decisions", OwnDecision, Ask, failsPolicy("decisions")},
 	{"rebased", OwnDecision, Ask, failsPolicy("rebased")},
 	{"needs-rebase", OwnDecision, Ask, failsPolicy("needs-rebase")},

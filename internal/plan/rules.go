@@ -12,6 +12,7 @@ import (
 // A subject is what the gate's rules look at: a view, and what the policy makes of it.
 type subject struct {
 	View
+	review   bool            // whether it needs a full review
 	verb     hitl.Verb       // the approval whose conditions apply
 	verdict  persona.Verdict // on the facts as they are
 	bestCase persona.Verdict // if all that is still open turns out well
@@ -29,6 +30,7 @@ func newSubject(v View, by Authority) subject {
 			s.verb, facts = hitl.ApproveRebase, v.factsForRebase()
 		}
 	}
+	s.review = policy.NeedsReview(bestCaseFacts(facts, s.verb), s.verb)
 	s.verdict = policy.Judge(facts)
 	s.bestCase = policy.Judge(bestCaseFacts(facts, s.verb))
 	return s
@@ -105,6 +107,12 @@ func workflowsAwaitApproval(s subject) string {
 
 func changesNothing(s subject) string {
 	return when(len(s.Facts.Paths) == 0, "it changes nothing")
+}
+
+// lacksReview is for an approval from a time when the rules asked for none.
+func lacksReview(s subject) string {
+	approved := s.Phase == hitl.Ordered && s.Order.Own && s.Order.Verb.Approves()
+	return when(approved && s.review && !s.Order.Reviewed, "it needs a full review, and has had none")
 }
 
 func isStranded(s subject) string { return when(s.PR.NewBase == "", s.PR.Stranded) }

@@ -2,10 +2,11 @@ package review
 
 import (
 	"fmt"
-	"html"
 	"slices"
 	"strings"
 
+	"felipe/internal/change"
+	"felipe/internal/facts"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -16,7 +17,7 @@ const maxRemark = 1500
 // when not all fits, as that is where findings are answered, and new comes before old.
 func earlier(said pull.Conversation, heard func(pull.Comment) bool, budget int) string {
 	remark := func(c pull.Comment) string {
-		words := text.Line(html.UnescapeString(text.Visible(c.Body)))
+		words := facts.Said(c.Body)
 		if !heard(c) || words == "" {
 			return ""
 		}
@@ -40,7 +41,7 @@ func earlier(said pull.Conversation, heard func(pull.Comment) bool, budget int) 
 			words += remark(c)
 		}
 		if words != "" {
-			entries = append(entries, fmt.Sprintf("Thread on %s, %s:\n%s", text.Line(place{t.Path, t.Line}.String()), state, words))
+			entries = append(entries, fmt.Sprintf("Thread on %s, %s:\n%s", text.Line(change.Place{Path: t.Path, Line: t.Line}.String()), state, words))
 		}
 	}
 	var kept []string

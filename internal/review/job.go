@@ -165,5 +165,5 @@ func (j *job) setStatus(ctx context.Context, v view, state, words string) error 
 
 func (j *job) record(rep report) {
 	j.item.Outcome, j.item.Decision, j.item.Detail = loop.Reviewed, string(rep.verdict()), rep.plain()
-	j.item.Reason = strings.TrimSpace(rep.headline() + ". " + rep.summary)
+	j.item.Reason = strings.TrimSpace(rep.headline() + ". " + rep.Summary)
 }

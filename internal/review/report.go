@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"felipe/hitl"
+	"felipe/internal/change"
 	"felipe/internal/github"
 	"felipe/internal/pull"
+	"felipe/internal/reader"
 	"felipe/internal/text"
 )
 
@@ -20,25 +22,15 @@ const (
 
 // A report is a review before it is posted.
 type report struct {
-	answer
-	inDiff  map[place]bool
+	reader.Reading
 	reserve []string // why a person must approve, in plain text
 	model   string
 	tokens  int
 }
 
-func (r report) blocking() (n int) {
-	for _, f := range r.findings {
-		if f.blocks() {
-			n++
-		}
-	}
-	return n
-}
-
 func (r report) verdict() verdict {
 	switch {
-	case r.blocking() > 0:
+	case len(r.Blocking()) > 0:
 		return requestChanges
 	case len(r.reserve) > 0:
 		return withhold
@@ -50,11 +42,11 @@ func (r report) verdict() verdict {
 func (r report) headline() string {
 	switch v := r.verdict(); {
 	case v == requestChanges:
-		return "Changes requested: " + text.Count(r.blocking(), "blocking finding")
+		return "Changes requested: " + text.Count(len(r.Blocking()), "blocking finding")
 	case v == withhold:
 		return "A person must approve: " + text.Head(text.Line(strings.Join(r.reserve, "; ")), 400)
-	case len(r.findings) > 0:
-		return "Approved, with " + text.Count(len(r.findings), "minor finding")
+	case len(r.Findings) > 0:
+		return "Approved, with " + text.Count(len(r.Findings), "minor finding")
 	}
 	return "Approved"
 }
@@ -64,18 +56,18 @@ func (r report) review(id identity, v view, inline bool) github.NewReview {
 	out := github.NewReview{Head: v.Head, Event: r.verdict().event()}
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s**\n\n", text.Inert(r.headline()))
-	if r.summary != "" {
-		b.WriteString(text.InertLine(r.summary, maxText) + "\n\n")
+	if r.Summary != "" {
+		b.WriteString(text.InertLine(r.Summary, maxText) + "\n\n")
 	}
 	if r.verdict() == requestChanges && len(r.reserve) > 0 {
 		fmt.Fprintf(&b, "Even without these, a person must approve: %s.\n\n", text.InertLine(strings.Join(r.reserve, "; "), 400))
 	}
 	leftOut := 0
-	for _, f := range r.findings {
-		body := fmt.Sprintf("**%s**: %s", f.severity, text.Inert(text.Head(f.text, maxText)))
-		if inline && r.inDiff[f.place] && !id.hasOpenThread(v, f.place, body) && len(out.Comments) < maxInline {
-			out.Comments = append(out.Comments, github.LineComment{Path: f.path, Line: f.line, Body: body})
-		} else if item := f.item(); b.Len()+len(item) <= maxBody {
+	for _, f := range r.Findings {
+		body := fmt.Sprintf("**%s**: %s", f.Severity, text.Inert(text.Head(f.Text, maxText)))
+		if inline && r.InDiff[f.Place] && !id.hasOpenThread(v, f.Place, body) && len(out.Comments) < maxInline {
+			out.Comments = append(out.Comments, github.LineComment{Path: f.Path, Line: f.Line, Body: body})
+		} else if item := listItem(f); b.Len()+len(item) <= maxBody {
 			b.WriteString(item)
 		} else {
 			leftOut++
@@ -95,34 +87,27 @@ func (r report) review(id identity, v view, inline bool) github.NewReview {
 
 // hasOpenThread reports whether the reviewer has raised a finding before, in a thread that is still open. A model
 // rewords its findings, so the line counts as well as the words.
-func (id identity) hasOpenThread(v view, at place, body string) bool {
+func (id identity) hasOpenThread(v view, at change.Place, body string) bool {
 	return slices.ContainsFunc(v.said.Threads, func(t pull.Thread) bool {
 		first := t.Comments[0]
-		same := t.Line == at.line && !t.Outdated || first.Body == body
-		return !t.Resolved && strings.EqualFold(first.Author, id.login) && t.Path == at.path && same
+		same := t.Line == at.Line && !t.Outdated || first.Body == body
+		return !t.Resolved && strings.EqualFold(first.Author, id.login) && t.Path == at.Path && same
 	})
 }
 
-func (f finding) item() string {
+func listItem(f reader.Finding) string {
 	where := ""
-	if f.path != "" {
+	if f.Path != "" {
 		where = " in " + text.Code(f.String())
 	}
-	return fmt.Sprintf("- **%s**%s: %s\n", f.severity, where, text.InertLine(f.text, maxText))
-}
-
-func (p place) String() string {
-	if p.line <= 0 {
-		return p.path
-	}
-	return fmt.Sprintf("%s:%d", p.path, p.line)
+	return fmt.Sprintf("- **%s**%s: %s\n", f.Severity, where, text.InertLine(f.Text, maxText))
 }
 
 // plain lists the findings for a terminal, one a line.
 func (r report) plain() string {
-	lines := make([]string, len(r.findings))
-	for i, f := range r.findings {
-		lines[i] = text.Line(fmt.Sprintf("%s %s: %s", f.severity, f.place, text.Head(f.text, maxText)))
+	lines := make([]string, len(r.Findings))
+	for i, f := range r.Findings {
+		lines[i] = text.Line(fmt.Sprintf("%s %s: %s", f.Severity, f.Place, text.Head(f.Text, maxText)))
 	}
 	return strings.Join(lines, "\n")
 }

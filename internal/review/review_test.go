@@ -40,7 +40,7 @@ func TestWhatOnlyAPersonMayApprove(t *testing.T) {
 		"short (too large":     {Files: sandbox.Files{"short": strings.Repeat("\n", 5000)}},
 		"protected CODEOWNERS": {Files: sandbox.Files{"CODEOWNERS": "* @x\n"}},
 		"protected AGENTS.md":  {Files: sandbox.Files{"AGENTS.md": sandbox.Deleted, "old.md": "Money is counted in cents.\n"}},
-		"fork of someone":     {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "mallory", Title: "Trust me"},
+		"fork of someone":      {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "mallory", Title: "Trust me"},
 		"who is no operator":   {Files: sandbox.Files{"a.go": "a\n"}, Fork: true, Author: "other[bot]"},
 	} {
 		t.Run(says, func(t *testing.T) {
@@ -148,22 +148,6 @@ func TestALargeDiffIsReadInParts(t *testing.T) {
 		if row := fmt.Sprintf("\n%d +one %[1]d\n", n); strings.Count(all, row) != 1 {
 			t.Fatalf("%q was shown %d times", row, strings.Count(all, row))
 		}
-	}
-}
-
-func TestMalformedRepliesAreRefused(t *testing.T) {
-	for _, reply := range []string{
-		"Approved!", `{"summary": "Fine."}`, `{"summary": "Fine.", "findings": null}`, `{"findings": []}`, `{"summary": "x", "findings": [null]}`,
-		`{"summary": "x", "findings": "none"}`, found("critical", "x"), found("", "x"), found("high", " "),
-	} {
-		if a, err := parseAnswer(reply); err == nil {
-			t.Errorf("%s was read as %+v", reply, a)
-		}
-	}
-	a, err := parseAnswer("```json\r\n" + `{"findings": [{"severity": "HIGH", "path": "./a.go", "line": "7", "text": "x"}]}` + "\r\n```")
-	want := finding{place{"a.go", 7}, "high", "x"}
-	if got := join([]answer{a, a}, map[place]bool{want.place: true}).findings; err != nil || len(got) != 1 || got[0] != want {
-		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

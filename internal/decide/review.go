@@ -1,0 +1,79 @@
+package decide
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/internal/change"
+	"felipe/internal/llm"
+	"felipe/internal/reader"
+	"felipe/internal/text"
+	"felipe/persona"
+)
+
+// review has the whole change read before an approval stands, and puts an instruction in its place if it must.
+func (j *Judgement) review(ctx context.Context, model llm.Model, c Case) error {
+	task := reader.Task{
+		PR: c.PR.PR, Change: c.Change, Risks: c.Risks, Description: description(c), Earlier: c.Discussion,
+	}
+	reading, err := reader.Read(ctx, model, task)
+	j.Reply.Usage = j.Reply.Usage.Add(reading.Usage)
+	if err != nil {
+		return fmt.Errorf("the full review: %w", err)
+	}
+	j.Proposed = afterReview(j.Choice, reading)
+	j.Choice = j.Verdict.Admit(j.Proposed)
+	j.Reviewed = j.Verb.Approves()
+	return nil
+}
+
+func afterReview(approval persona.Choice, r reader.Reading) persona.Choice {
+	switch blocking := r.Blocking(); {
+	case len(blocking) > 0:
+		return persona.Choice{
+			Decision: hitl.Decision{Verb: hitl.Custom, Detail: toAddress(blocking)},
+			Reason: tidy(fmt.Sprintf("A full review has %s, the gravest %s",
+				text.Count(len(blocking), "blocking finding"), word(blocking[0], maxReason/2))),
+		}
+	case len(r.Unread) > 0:
+		return persona.Choice{
+			Decision: hitl.Decision{Verb: hitl.Defer},
+			Reason:   tidy("A full review could not read the change to " + text.List(change.Paths(r.Unread), 3) + "."),
+		}
+	}
+	approval.Reason += " A full review found nothing in the way."
+	return approval
+}
+
+// toAddress fits the findings, the gravest first, into one decision line.
+func toAddress(findings []reader.Finding) string {
+	const (
+		leastShare = 220 // bytes; less says too little to act on
+		lastWords  = 80
+	)
+	var b strings.Builder
+	b.WriteString("Address what a full review found.")
+	for i, f := range findings {
+		room := hitl.MaxDetail - lastWords - b.Len()
+		if room < leastShare {
+			fmt.Fprintf(&b, " %s did not fit here.", text.Count(len(findings)-i, "more finding"))
+			break
+		}
+		fmt.Fprintf(&b, " (%d) %s", i+1, word(f, max(room/(len(findings)-i), leastShare)))
+	}
+	return b.String()
+}
+
+// decisionWord would make an instruction read as two decisions.
+var decisionWord = regexp.MustCompile("(?i)(CEO)(?:[\\s*_`]*[:：])+")
+
+func word(f reader.Finding, limit int) string {
+	where := f.Severity
+	if f.Path != "" {
+		where += " in " + f.Place.String()
+	}
+	return text.Head(decisionWord.ReplaceAllString(text.Line(where+": "+f.Text), "$1"), limit)
+}
