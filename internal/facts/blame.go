@@ -2,6 +2,9 @@ package facts
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
 
 	"felipe/internal/git"
 	"felipe/internal/github"
@@ -30,12 +33,37 @@ func blame(ctx context.Context, repo *git.Repo, pr pull.Snapshot, read checksOn)
 	if b := pr.Checks.Blame(tip, tip); len(b.Own) == 0 || !tip.Read {
 		return b, tip.Read, nil
 	}
-	fork, err := repo.MergeBase(ctx, pairOf(pr.Brief))
-	if err != nil || fork == pr.BaseTip {
-		return pr.Checks.Blame(tip, tip), true, err
+	starts, err := testedWith(ctx, repo, pr)
+	if err != nil {
+		return pull.Blame{}, true, err
 	}
-	start, err := read(fork)
-	return pr.Checks.Blame(tip, start), true, err
+	var start pull.Checks
+	for _, sha := range slices.DeleteFunc(starts, func(sha string) bool { return sha == pr.BaseTip }) {
+		then, err := read(sha)
+		if err != nil {
+			return pull.Blame{}, true, err
+		}
+		start.List = append(start.List, then.List...)
+	}
+	return pr.Checks.Blame(tip, start), true, nil
+}
+
+// testedWith lists the commits of the base that a PR's checks may have run on: the one that it branched from, and the
+// tip when its first check failed. Actions tests a PR's merge into the base, not its head.
+func testedWith(ctx context.Context, repo *git.Repo, pr pull.Snapshot) ([]string, error) {
+	fork, err := repo.MergeBase(ctx, pairOf(pr.Brief))
+	if err != nil {
+		return nil, err
+	}
+	first := slices.MinFunc(pr.Checks.With(pull.Fail), func(a, b pull.Check) int { return a.Finished.Compare(b.Finished) })
+	if fork == pr.BaseTip || first.Finished.IsZero() {
+		return []string{fork}, nil
+	}
+	then, err := repo.CommitAt(ctx, pr.BaseTip, first.Finished.Add(-time.Second))
+	if errors.Is(err, git.ErrUnknownCommit) {
+		return []string{fork}, nil
+	}
+	return slices.Compact([]string{fork, then}), err
 }
 
 // weighFailures puts the blame for the failed checks among the facts.

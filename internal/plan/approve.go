@@ -43,7 +43,9 @@ func (v View) approve() Step {
 	}
 	switch {
 	case v.Order.Queued && v.PR.Queued:
-		return v.waitSilently("queue", "it is in the merge queue")
+		s := v.waitSilently("queue", "it is in the merge queue")
+		s.HoldsTurn = v.holdsTurn()
+		return s
 	case v.Order.Queued && !v.conflicts():
 		return v.Fail("the merge queue dropped it, most likely because a check failed there")
 	case v.needsRebase():
@@ -57,6 +59,7 @@ func (v View) approve() Step {
 	}
 	s := v.merged()
 	s.Action = MergePR
+	s.HoldsTurn = v.PR.MergeQueue && v.holdsTurn()
 	return v.withLabel(s)
 }
 
@@ -64,14 +67,26 @@ func (v View) approve() Step {
 func (v View) refuse(blockers Blockers) Step {
 	why := strings.Join(blockers.Reasons(), "; ")
 	switch {
+	case v.Order.Own && blockers.First().Rule == workflowsRule:
+		return v.deferFor(blockers.First())
+	case v.Order.Own && (v.Order.Carried || v.conflicts() || v.Facts.InBase):
+		return v.overtaken(why)
 	case v.Order.Own:
-		s := v.void(why)
-		s.Marker.Key = when(v.Order.Carried || v.conflicts(), hitl.OvertakenKey)
-		return s
+		return v.void(why)
 	case blockers.First().Remedy == Fix:
 		return v.Fail(why)
 	}
 	return v.askAgain(hitl.KindQuestion, why)
+}
+
+// deferFor hands an approval to a person at once. Unlike a failure, it is decided again when the blocker has gone.
+func (v View) deferFor(b Blocker) Step {
+	s := v.ending(hitl.KindDefer, loop.Deferred, b.Says, fmt.Sprintf(
+		"**This needs a person.** I approved %s, but %s. I will decide again once its checks have finished.\n\n%s",
+		v.subject(), text.Inert(b.Says), Replies))
+	s.Marker.Decision = hitl.Decision{Verb: hitl.Defer}
+	s.Marker.InTheWay = []hitl.Obstacle{{Name: b.Rule, Says: b.Says}}
+	return s
 }
 
 // waitForNewHead is wait, with no notice for the checks after a rebase: its record has said so already.

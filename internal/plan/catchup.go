@@ -14,8 +14,9 @@ import (
 const (
 	// MaxRebases ends a chase after a base that keeps moving.
 	MaxRebases = 10
-	// turnLength is how long other PRs wait for one that was rebased.
-	turnLength = time.Hour
+	// Other PRs wait this long for one that was rebased, or while its checks run, as long as an Actions job may.
+	shortTurn = time.Hour
+	longTurn  = 6 * time.Hour
 )
 
 // A Conflict is what resume knows about the conflict of an approved PR.
@@ -81,7 +82,18 @@ func (v View) takesTurns() bool {
 
 // holdsTurn reports whether the other PRs on the base are to wait for this one's new checks.
 func (v View) holdsTurn() bool {
-	return len(v.Order.Rebases) > 0 && v.Now.Sub(v.Order.RebasedAt) < turnLength && !v.outOfDate()
+	turn := shortTurn
+	if v.checksRunning() || v.PR.Queued {
+		turn = longTurn
+	}
+	return len(v.Order.Rebases) > 0 && v.Now.Sub(v.Order.RebasedAt) < turn && !v.outOfDate()
+}
+
+// overtaken is a void that is no doing of the PR's author, and so uses up none of its decisions.
+func (v View) overtaken(why string) Step {
+	s := v.void(why)
+	s.Marker.Key = hitl.OvertakenKey
+	return s
 }
 
 // rebase is the next step towards a head that contains the base.

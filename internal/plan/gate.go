@@ -64,7 +64,7 @@ var gate = []rule{
 
 	{"stuck", landing, AskFirst, landIsStuck},
 	{"fork", unasked | Review, AskFirst, failsPolicy("fork")},
-	{"workflows", unasked, AskFirst, workflowsAwaitApproval},
+	{workflowsRule, unasked, AskFirst, workflowsAwaitApproval},
 	{"base", landing, AskFirst, baseIsGone},
 	{"needs-human", landing, AskFirst, asksForPerson},
 	{"checks-readable", landing, AskFirst, checksUnreadable},
@@ -120,7 +120,10 @@ var gate = []rule{
 	{"unknown", merging, WaitForGitHub, failsOnGitHub("unknown")},
 }
 
-const settlingRule = "settling"
+const (
+	settlingRule  = "settling"
+	workflowsRule = "workflows"
+)
 
 // A Blocker is a rule of the gate that a head fails.
 type Blocker struct {

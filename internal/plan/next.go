@@ -156,6 +156,8 @@ func (v View) moved() Step {
 		why = "the PR's base branch changed"
 	}
 	switch {
+	case v.Order.Own && was.Head == v.PR.Head && was.Base != v.PR.Base: // as when the PR underneath is merged
+		return v.overtaken(why)
 	case v.Order.Own:
 		return v.void(why)
 	case !v.HasPR():

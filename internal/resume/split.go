@@ -77,7 +77,7 @@ func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Ste
 		_, err := j.GitHub.CreatePull(ctx, pr.PR.Repo, github.NewPull{
 			Title: text.Plain(text.Head(text.Line(o.Parts[i].Title), 200)), Branch: partBranch(v, i), Base: pr.Base,
 			Body:  m.Comment(fmt.Sprintf("Part %d of %d of %s, split by file %s.", i+1, len(commits), plan.At(v.PR.Target), v.Attribution())),
-			Draft: pr.Draft || len(pr.Objectors(v.Policy.Operators)) > 0, // a split must not shed a request for changes
+			Draft: !plan.Judgeable(pr) || len(pr.Objectors(v.Policy.Operators)) > 0, // a split must not shed a request for changes
 		})
 		if err != nil {
 			return j.handleWriteError(ctx, v, s, err)
