@@ -68,8 +68,7 @@ func (a *app) load() (*session, error) {
 	s.secrets = text.NewSecrets(append(cfg.Secrets(), s.token)...).WithForeign(keys...)
 	a.stdout, a.stderr = s.secrets.Writer(a.stdout), s.secrets.Writer(a.stderr)
 
-	s.log = zerolog.New(zerolog.ConsoleWriter{Out: zerolog.SyncWriter(a.stderr), NoColor: true, TimeFormat: time.RFC3339}).
-		With().Timestamp().Logger().Level(zerolog.InfoLevel)
+	s.log = newLogger(a.stderr, s.secrets)
 	if a.verbose {
 		s.log = s.log.Level(zerolog.DebugLevel)
 	}
@@ -85,4 +84,14 @@ func (a *app) load() (*session, error) {
 		s.model, s.used = client, client.Used
 	}
 	return s, nil
+}
+
+// newLogger writes each entry as one line, whatever a check's name or an error holds. It quotes fields by itself.
+func newLogger(to io.Writer, secrets text.Secrets) zerolog.Logger {
+	console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(to), NoColor: true, TimeFormat: time.RFC3339}
+	console.FormatMessage = func(message any) string {
+		said, _ := message.(string)
+		return text.Line(secrets.Redact(said))
+	}
+	return zerolog.New(console).With().Timestamp().Logger().Level(zerolog.InfoLevel)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -123,20 +122,17 @@ func (s *session) watchReviews(ctx context.Context, r *review.Reviewer, f passFl
 		return err
 	}
 	s.log.Info().Str("repo", r.Repo).Msg("waiting for review requests")
-	for ctx.Err() == nil {
-		before := s.used().Total()
-		items, err := r.Pass(ctx)
-		items = slices.DeleteFunc(items, func(item loop.Item) bool {
-			return !item.Outcome.Acted() && (item.Outcome != loop.Failed || ctx.Err() != nil)
-		})
-		if len(items) > 0 {
-			err = s.printItems(items, f, s.used().Total()-before)
+	reported := 0 // tokens
+	r.Serve(ctx, func(item loop.Item) {
+		if !item.Outcome.Acted() && (item.Outcome != loop.Failed || ctx.Err() != nil) {
+			return
 		}
-		if err != nil && !errors.Is(err, errReported) && ctx.Err() == nil {
-			s.log.Error().Err(err).Msg("the pass failed")
+		used := s.used().Total()
+		if err := s.printItems([]loop.Item{item}, f, used-reported); err != nil && !errors.Is(err, errReported) {
+			s.log.Error().Err(err).Msg("the result cannot be printed")
 		}
-		_ = loop.Sleep(ctx, s.cfg.PollInterval) // the loop's condition sees the same error
-	}
+		reported = used
+	})
 	return nil
 }
 

@@ -39,7 +39,11 @@ func (l *loader) parseFile(content string) {
 		}
 		name := m[1]
 		value, problem := parseValue(m[2])
-		if first, twice := l.vars[name]; twice && problem == "" && first.value != value {
+		// The example's empty lines are placeholders, which people leave in when they add their own.
+		if first := l.vars[name]; problem == "" && first.value != "" && first.value != value {
+			if value == "" {
+				continue
+			}
 			problem = fmt.Sprintf("has another value on line %d: keep one", first.line)
 		}
 		if problem != "" {

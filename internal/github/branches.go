@@ -7,7 +7,14 @@ import (
 // A ruleset shows only in rules, and classic protection only in refUpdateRule.
 const protectionFields = `
 fragment ProtectionFields on Ref {
-  rules(first: 30) { nodes { repositoryRuleset { conditions { refName { include } } } } }
+  rules(first: 30) {
+    nodes {
+      repositoryRuleset { conditions { refName { include } } }
+      parameters {
+        ... on RequiredStatusChecksParameters { strictRequiredStatusChecksPolicy requiredStatusChecks { context } }
+      }
+    }
+  }
   refUpdateRule { pattern }
 }`
 
@@ -16,8 +23,13 @@ type protectionNode struct {
 		RepositoryRuleset struct {
 			Conditions struct{ RefName struct{ Include []string } }
 		}
+		Parameters struct {
+			StrictRequiredStatusChecksPolicy bool
+			RequiredStatusChecks             []struct{ Context string }
+		}
 	}]
-	RefUpdateRule struct {
+	BranchProtectionRule struct{ RequiresStrictStatusChecks bool } // only of a base
+	RefUpdateRule        struct {
 		Pattern                                               string
 		RequiredStatusCheckContexts                           []string
 		RequiredApprovingReviewCount                          int

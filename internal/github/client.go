@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
@@ -53,8 +54,9 @@ type Client struct {
 	mu    sync.Mutex
 	login string
 
-	addresses sync.Map // no-reply addresses by login
-	ancestry  sync.Map // the answers of Contains
+	addresses sync.Map    // no-reply addresses by login
+	slowed    atomic.Bool // polling is
+	ancestry  sync.Map    // the answers of Contains
 }
 
 // New makes a client. It sends nothing.

@@ -39,6 +39,7 @@ fragment SnapshotFields on PullRequest {
       requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory
       requiresSignatures
     }
+    branchProtectionRule { requiresStrictStatusChecks }
     ...ProtectionFields
   }
   headRef { ...ProtectionFields }
@@ -118,7 +119,8 @@ func (n *pullNode) brief() pull.Brief {
 func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (pull.Snapshot, error) {
 	unreadable, problems := problems.take("commits")
 	// A token may be barred from teams, forks and classic protection. None of those is needed to be safe.
-	_, problems = problems.take("requestedReviewer", "headRepository", "headRef", "refUpdateRule", "rules")
+	_, problems = problems.take("requestedReviewer", "headRepository", "headRef", "refUpdateRule", "rules",
+		"branchProtectionRule")
 	if err := problems.err(); err != nil {
 		return pull.Snapshot{}, err
 	}
@@ -132,6 +134,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		return pull.Snapshot{}, err
 	}
 	s.Inherited, err = c.inherited(ctx, s.Brief, n.formerBases())
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
+	s.MergeState, err = c.mergeState(ctx, n, s)
 	if err != nil {
 		return pull.Snapshot{}, err
 	}

@@ -17,7 +17,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -74,9 +73,8 @@ type Lander struct {
 	merger            *merge.Merger
 	slots             chan struct{} // one for each agent at work
 	readers, hookRuns *semaphore.Weighted
-	lanes             sync.Map    // by base branch
-	slowed            atomic.Bool // by a low budget
-	opening           sync.Mutex  // held from the search for an issue to its opening
+	lanes             sync.Map   // by base branch
+	opening           sync.Mutex // held from the search for an issue to its opening
 
 	rolesMu sync.Mutex
 	roles   *trust.Roles
@@ -160,4 +158,10 @@ func limited(err error) bool {
 // queue, where it could be merged past the hooks.
 func fatal(err error) bool {
 	return errors.Is(err, ErrAborted) || errors.Is(err, ErrSetup)
+}
+
+// pause waits for the next poll: so many intervals, or longer if the account's budget is low.
+func (l *Lander) pause(ctx context.Context, intervals int) error {
+	interval := l.Settings.PollInterval
+	return loop.Sleep(ctx, max(l.GitHub.PollPause(interval), interval*time.Duration(intervals)))
 }

@@ -148,5 +148,5 @@ func (p poll) picksUp(g github.Glance) bool {
 
 // stillAtWork reports whether a PR is a draft that land leaves to its author.
 func stillAtWork(pr pull.Snapshot) bool {
-	return pr.State == pull.Open && (pr.Unfinished() || pr.Draft && plan.Unfinished(pr.Title))
+	return pr.State == pull.Open && !plan.Judgeable(pr)
 }

@@ -67,7 +67,7 @@ func (l *Lander) Watch(ctx context.Context, repos []string, report func(loop.Ite
 func (w *watcher) round(ctx context.Context) error {
 	w.polls++
 	listed, err := w.list(ctx)
-	if err != nil || w.tightest().Share() < reserve {
+	if err != nil || w.GitHub.Tightest().InReserve() {
 		return err
 	}
 	quiet := 0

@@ -46,7 +46,7 @@ type Cmd struct {
 	Stdin     io.Reader
 	Timeout   time.Duration // zero leaves it to the context
 	MaxOutput int           // bytes of stdout; zero means 4 MiB
-	Tethered  bool          // the group ends with Felipe, even if that is killed; it costs one more process
+	Tethered  bool          // it ends with Felipe, even if that is killed, and so do children that leave its group
 	Secrets   text.Secrets  // removed from the error before it is shortened, which could cut one in two
 }
 
@@ -76,16 +76,27 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...) // never nil, which would inherit
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // also no terminal to prompt on
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	tag := newTag()
+	if c.Tethered {
+		cmd.Env = append(cmd.Env, tag)
+	}
+	endGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error {
+		if c.Tethered {
+			tree{cmd.Process.Pid, tag}.endAll()
+		}
+		return endGroup()
+	}
 	cmd.WaitDelay = pipeGrace
 
 	err := cmd.Start()
 	if err == nil {
 		if c.Tethered {
 			defer tether(cmd.Process.Pid)()
+			defer tree{cmd.Process.Pid, tag}.endSession()
 		}
 		err = cmd.Wait()
-		_ = cmd.Cancel() // the group is usually empty by now
+		_ = endGroup() // the group is usually empty by now
 	}
 	result := Result{Stdout: stdout.buf.Bytes(), Stderr: stderr.kept, Code: cmd.ProcessState.ExitCode()}
 	name := filepath.Base(c.Argv[0])
@@ -101,11 +112,16 @@ func Run(ctx context.Context, c Cmd) (Result, error) {
 	return result, fmt.Errorf("%s: %w", name, err)
 }
 
-// tether has a shell end a process group once Felipe's end of a pipe closes: a Felipe that is killed, or
+// tetherScript waits for its input to end. It then kills the group $0, and what /proc shows of that session.
+const tetherScript = `read line; kill -s KILL -- "-$0"
+for file in /proc/[0-9]*/stat; do
+	read -r stat <"$file" && set -- ${stat##*) } && [ "$4" = "$0" ] && kill -s KILL "${stat%% *}"
+done`
+
+// tether has a shell end a command's processes once Felipe's end of a pipe closes: a Felipe that is killed, or
 // loses its terminal, enforces no deadline. Where no shell starts, the group goes without.
 func tether(group int) (untie func()) {
-	guard := exec.CommandContext(context.Background(), "/bin/sh", "-c",
-		`read line; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	guard := exec.CommandContext(context.Background(), "/bin/sh", "-c", tetherScript, strconv.Itoa(group))
 	guard.Env, guard.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
 	if _, err := guard.StdinPipe(); err != nil || guard.Start() != nil {
 		return func() {}

@@ -90,7 +90,7 @@ func TestRunLeavesNoChild(t *testing.T) {
 
 func TestATetheredGroupEndsWithFelipe(t *testing.T) {
 	if pipe := os.Getenv("TETHERED_PIPE"); pipe != "" { // this is the Felipe that gets killed
-		c := shell("exec 3>'" + pipe + "'; sleep 120 & sleep 1; echo >&3; wait")
+		c := shell("exec 3>'" + pipe + "'; sleep 120 & timeout 120 sleep 120 & sleep 1; echo >&3; wait")
 		c.Tethered = true
 		_, _ = proc.Run(t.Context(), c)
 		return

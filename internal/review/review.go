@@ -96,6 +96,34 @@ func (r *Reviewer) One(ctx context.Context, number int, again bool) ([]loop.Item
 
 // Pass serves the review requests, and finishes what dead runs left. With nothing to do it makes two requests.
 func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
+	due, err := r.due(ctx)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]loop.Item, len(due))
+	loop.Each(len(due), r.Settings.Concurrency, func(i int) error {
+		items[i] = r.jobFor(due[i]).run(ctx)
+		return nil
+	})
+	for i, target := range due {
+		r.note(target, items[i])
+	}
+	return items, nil
+}
+
+func (r *Reviewer) jobFor(target hitl.Target) *job {
+	last := r.retries[target]
+	j := &job{Reviewer: r, ref: target.PR, call: call{settled: last.settled}}
+	j.retried = r.Watch && last.failures < quietFailures
+	return j
+}
+
+func (r *Reviewer) note(target hitl.Target, item loop.Item) {
+	r.retries[target] = r.retries[target].after(item.Outcome, r.GitHub.Now(), r.Settings.PollInterval)
+}
+
+// due lists the heads to look at, and deletes the claims of closed PRs.
+func (r *Reviewer) due(ctx context.Context) ([]hitl.Target, error) {
 	if err := r.Start(ctx); err != nil {
 		return nil, err
 	}
@@ -121,19 +149,7 @@ func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
 	if !r.DryRun {
 		r.warn(ctx, claims.Sweep(ctx, r.GitHub, open))
 	}
-
-	items := make([]loop.Item, len(due))
-	loop.Each(len(due), r.Settings.Concurrency, func(i int) error {
-		last := r.retries[due[i]]
-		j := job{Reviewer: r, ref: due[i].PR, call: call{settled: last.settled}}
-		j.retried = r.Watch && last.failures < quietFailures
-		items[i] = j.run(ctx)
-		return nil
-	})
-	for i, target := range due {
-		r.retries[target] = r.retries[target].after(items[i].Outcome, r.GitHub.Now(), r.Settings.PollInterval)
-	}
-	return items, nil
+	return due, nil
 }
 
 func (old retryState) after(outcome loop.Outcome, now time.Time, poll time.Duration) retryState {

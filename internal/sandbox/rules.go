@@ -126,9 +126,10 @@ func (r *Repo) activeRules(branch string) []rule {
 func (set *ruleset) ruleNode(one rule) fields {
 	var p ruleParameters
 	_ = json.Unmarshal(one.Parameters, &p) // some rules have none
+	checks := each(p.Checks, func(c struct{ Context string }) fields { return fields{"context": c.Context} })
 	return fields{
 		"type":       strings.ToUpper(one.Type),
-		"parameters": fields{"strictRequiredStatusChecksPolicy": p.Strict},
+		"parameters": fields{"strictRequiredStatusChecksPolicy": p.Strict, "requiredStatusChecks": checks},
 		"repositoryRuleset": fields{
 			"conditions": fields{"refName": fields{"include": set.Conditions.RefName.Include}},
 		},
@@ -188,7 +189,9 @@ func (it *item) mergeState() (pull.MergeState, string) {
 	if it.mergedTree() == "" {
 		return pull.Dirty, "Pull Request is not mergeable"
 	}
-	if rules.Strict && len(rules.Checks) > 0 && !rules.MergeQueue && !r.store.descends(c.head, it.baseTip()) {
+	lacksReview := cmp.Or(it.reviewDecision(rules), string(Approved)) != string(Approved)
+	behind := rules.Strict && len(rules.Checks) > 0 && !rules.MergeQueue && !r.store.descends(c.head, it.baseTip())
+	if behind && !lacksReview { // which hides it
 		return pull.Behind, fmt.Sprintf("%d of %[1]d required status checks are expected.", len(rules.Checks))
 	}
 	runs := slices.DeleteFunc(r.newest(c.head), func(c *run) bool { return c.NoJob })
@@ -199,7 +202,7 @@ func (it *item) mergeState() (pull.MergeState, string) {
 		}
 	}
 	switch {
-	case cmp.Or(it.reviewDecision(rules), string(Approved)) != string(Approved):
+	case lacksReview:
 		return pull.Blocked, fmt.Sprintf("At least %d approving review is required by reviewers with write access.", rules.Approvals)
 	case rules.Signatures && it.hasUnsigned():
 		return pull.Blocked, "Commits must have verified signatures."
