@@ -133,6 +133,7 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 	if _, r, ok := readRecord(issue.Body); ok && !issue.Edited {
 		b.freezes = append(b.freezes, r.Freezes...)
 	}
+	var open []pending
 	shown := map[int]sighting{}
 	for _, e := range issue.Entries {
 		if e.Event != hitl.Commented {
@@ -142,9 +143,7 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 		m, r, marked := readRecord(e.Body)
 		switch {
 		case !marked || !e.Self || e.ViaEmail:
-			if reply, ok := newReply(issue.Ref, e, shown); ok {
-				b.Replies = append(b.Replies, reply)
-			}
+			open = append(open, pending{e, shown})
 		case !e.EditedAt.IsZero(): // anyone who can write can make it show something else
 			shown = map[int]sighting{}
 			last = lastList{}
@@ -154,10 +153,23 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 			b.listedAt = e.At
 		case m.Kind == kindAnswer:
 			shown = withSightings(shown, e.ID, r.Shown)
-			b.answered(m.Re, e.At, r)
+			b.answered(m.Re, r)
+			// One that was edited since is there to be answered again.
+			open = slices.DeleteFunc(open, func(u pending) bool { return u.ID == m.Re && !u.EditedAt.After(e.At) })
+		}
+	}
+	for _, u := range open {
+		if reply, ok := newReply(issue.Ref, u.Entry, u.shown); ok {
+			b.Replies = append(b.Replies, reply)
 		}
 	}
 	return last
+}
+
+// pending is a comment that may be a reply, with what had been shown by then.
+type pending struct {
+	hitl.Entry
+	shown map[int]sighting
 }
 
 // A sighting is a head, with the comment that showed it.
@@ -175,9 +187,8 @@ func withSightings(before map[int]sighting, comment int64, shown []Shown) map[in
 	return after
 }
 
-// answered replaces a reply by what was taken from it. One that was edited since is there to be answered again.
-func (b *Box) answered(id int64, at time.Time, r record) {
-	b.Replies = slices.DeleteFunc(b.Replies, func(reply Reply) bool { return reply.ID == id && !reply.At.After(at) })
+// answered keeps what was taken from a reply.
+func (b *Box) answered(id int64, r record) {
 	b.freezes = append(b.freezes, r.Freezes...)
 	for _, t := range r.Taken {
 		for _, s := range t.For {

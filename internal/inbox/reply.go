@@ -18,6 +18,7 @@ const (
 	maxNumbers = 200
 	maxLines   = 200
 	maxRemark  = 500
+	maxReading = 100_000 // bytes: the text around the decisions is read once for each
 )
 
 const (
@@ -40,9 +41,7 @@ var (
 		numbers + `)`)
 	// runsOn is more about issues, where a remark would stand: "12-15", "12. Deny 13".
 	runsOn = regexp.MustCompile(`(?i)^(?:[-–./]+#?\d|\s*(?:[-–—]|\.\.+|to)\s*#?\d+[\s.!]*$|\W+(?:` + verbs + `)\s+#?\d)`)
-	// misgiving is a slip that may take back an approval.
-	misgiving = regexp.MustCompile(`(?i)` + firstWord + `(?:please,? )?(?:no|wait|stop|hold|do not|don['’]?t)\b`)
-	digits    = regexp.MustCompile(`\d+`)
+	digits = regexp.MustCompile(`\d+`)
 )
 
 // Why a line is not followed. Each completes "because …".
@@ -113,35 +112,38 @@ func (r Reply) Issues() []int {
 	for _, l := range r.lines {
 		all = append(all, l.issues...)
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return distinct(all)
 }
 
 // parse reads an author's own words.
 func parse(words string, now time.Time) []line {
 	all := strings.Split(words, "\n")
+	around := newProse(all)
 	var lines []line
 	count := 0
 	for i, typed := range all {
 		l := line{typed: typed}
 		switch m := decisionLine.FindStringSubmatch(typed); {
+		case around.lines[i] == typed:
+			continue
 		case len(lines) == maxLines:
 			lines[maxLines-1].doubt(errTooLong)
 			return lines
-		case m == nil && !slip.MatchString(typed):
-			continue
 		case m == nil:
 			l.unclear = errLineStart
 		case freezeLine.MatchString(m[1]):
 			l.command, l.unclear = parseCommand(m[1], now)
+		case (len(lines)+1)*around.size > maxReading:
+			l.unclear = errTooLong
 		default:
-			l.unclear = l.parseDecision(strings.TrimSpace(m[1]), all[:i], all[i+1:])
+			l.unclear = l.parseDecision(strings.TrimSpace(m[1]), around, i)
 		}
 		if l.unclear != nil && !freezeWord.MatchString(typed) {
 			l.doubt(l.unclear)
-			for _, m := range named.FindAllStringSubmatch(typed, -1) {
+			for _, m := range named.FindAllStringSubmatch(typed, maxNumbers) {
 				l.issues = append(l.issues, numbersIn(m[1])...)
 			}
+			l.issues = distinct(l.issues)
 		}
 		count += len(l.issues)
 		if count > maxNumbers {
@@ -153,8 +155,8 @@ func parse(words string, now time.Time) []line {
 	return refuseUndoneFreezes(lines)
 }
 
-// parseDecision takes the numbers out, and has the rest read as it would be on a queue issue.
-func (l *line) parseDecision(said string, before, after []string) error {
+// parseDecision takes the numbers out of line i, and has the rest read as it would be on a queue issue.
+func (l *line) parseDecision(said string, around prose, i int) error {
 	m := addressed.FindStringSubmatch(said)
 	if m == nil {
 		return errNoNumber
@@ -171,44 +173,26 @@ func (l *line) parseDecision(said string, before, after []string) error {
 		rest = " -" + remark
 	}
 	decision := hitl.InFixedWords(verb + rest)
-	r := hitl.ParseReply(strings.Join(slices.Concat(prose(before), []string{"CEO: " + decision}, prose(after)), "\n"))
+	r := hitl.ParseReply(around.with(i, "CEO: "+decision))
 	switch {
 	case r.Unclear != nil:
 		return r.Unclear
 	case r.Verb == "", !first && (r.Verb == hitl.Custom || strings.HasSuffix(strings.ToLower(verb), "into")):
 		return errOrder // "rename 12 files", "split into 2 parts"
-	case r.Verb.Approves() && slices.ContainsFunc(slices.Concat(before, after), takesAllBack):
+	case r.Verb.Approves() && around.saysNo:
 		return errMisgiving
 	case len(r.Detail) > hitl.MaxDetail:
 		return errTooLong
 	}
 	_, remark, _ := hitl.ParseDecision(decision) // ParseReply has found no fault in it
-	// Mail programs wrap lines, so the rest of the paragraph belongs to the remark.
-	end := slices.IndexFunc(after, func(s string) bool { return s == "" || isOwnLine(s) })
-	if end < 0 {
-		end = len(after)
-	}
 	l.Decision = r.Decision
-	l.remark = text.Head(text.Line(remark+" "+strings.Join(after[:end], " ")), maxRemark)
+	l.remark = text.Head(text.Line(remark+" "+around.restOfParagraph(i)), maxRemark)
 	return nil
 }
 
-// takesAllBack reports whether a line says no, and not to which issue.
-func takesAllBack(s string) bool {
-	return slip.MatchString(s) && misgiving.MatchString(s) && !named.MatchString(s)
-}
-
-func isOwnLine(s string) bool { return decisionLine.MatchString(s) || slip.MatchString(s) }
-
-// prose is the text around a decision, which may limit it. Another decision only ends a paragraph.
-func prose(lines []string) []string {
-	lines = slices.Clone(lines)
-	for i, s := range lines {
-		if isOwnLine(s) {
-			lines[i] = ""
-		}
-	}
-	return lines
+func distinct(numbers []int) []int {
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
 }
 
 func numbersIn(s string) []int {
