@@ -23,7 +23,10 @@ const typo = `diff --git a/README.md b/README.md
 // model has a made-up PR decided, with the real prompt and parser.
 func (d *Doctor) model(ctx context.Context) (string, error) {
 	e := &facts.Evidence{
-		Facts: persona.Facts{Open: true, Trusted: true, Lines: 2, Paths: []string{"README.md"}, Checks: persona.ChecksPassed, Mergeability: persona.Mergeable},
+		Facts: persona.Facts{
+			Open: true, Trusted: true, Lines: 2, Paths: []string{"README.md"},
+			Checks: persona.ChecksPassed, Mergeability: persona.Mergeable,
+		},
 	}
 	e.Size.Files, e.Diff.Text = 1, typo
 	e.PR.Title, e.PR.Target = "Fix a typo", hitl.Target{PR: hitl.Ref{Repo: "example/app", Number: 1}, Base: "main"}
@@ -31,5 +34,6 @@ func (d *Doctor) model(ctx context.Context) (string, error) {
 	unreviewed := *d.Settings // there is no repository to read for a full review
 	unreviewed.ReviewMaxLines, unreviewed.RepoRules = 0, nil
 	j, err := decide.Judge(ctx, d.Model, &unreviewed, decide.Case{Evidence: e})
-	return fmt.Sprintf("%s chose %s for a one-word fix, in %s", d.Model.Name(), j.Verb, text.Count(j.Reply.Usage.Total(), "token")), err
+	tokens := text.Count(j.Reply.Usage.Total(), "token")
+	return fmt.Sprintf("%s chose %s for a one-word fix, in %s", d.Model.Name(), j.Verb, tokens), err
 }

@@ -59,7 +59,8 @@ func mentions(err error, words string) bool {
 func uncertain(err error) bool {
 	if failure, ok := errors.AsType[*api.GraphQLError](err); ok {
 		return slices.ContainsFunc(failure.Errors, func(e api.GraphQLErrorItem) bool {
-			return e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE" || strings.HasPrefix(e.Message, "Something went wrong")
+			return e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE" ||
+				strings.HasPrefix(e.Message, "Something went wrong")
 		})
 	}
 	return errors.Is(err, errNoAnswer) || Status(err) >= 500
@@ -162,7 +163,8 @@ func (p partial) inNode(i int) partial {
 // forbidden reports whether all the errors are about the token's rights, which asking again does not change.
 func (p partial) forbidden() bool {
 	return !slices.ContainsFunc(p, func(e api.GraphQLErrorItem) bool {
-		return e.Type != "FORBIDDEN" && e.Type != "INSUFFICIENT_SCOPES" && !strings.Contains(e.Message, "not accessible")
+		return e.Type != "FORBIDDEN" && e.Type != "INSUFFICIENT_SCOPES" &&
+			!strings.Contains(e.Message, "not accessible")
 	})
 }
 

@@ -70,9 +70,8 @@ func TestPagesGrowAgainAfterAnOutage(t *testing.T) {
 func TestOneEnormousPRFailsOnlyItself(t *testing.T) {
 	w := newWorld(t)
 	refs := w.withPulls(8)
-	w.hub.Inject(sandbox.Fault{Op: "Snapshots", Times: sandbox.Always, TooHeavy: true, When: func(r sandbox.Request) bool {
-		return r.Number == 1 // the first of its batch
-	}})
+	holdsTheFirst := func(r sandbox.Request) bool { return r.Number == 1 }
+	w.hub.Inject(sandbox.Fault{Op: "Snapshots", When: holdsTheFirst, Times: sandbox.Always, TooHeavy: true})
 	found := w.Snapshots(w.ctx, refs)
 	says(t, found[0].Err, "Resource limits")
 	for _, other := range found[1:] {

@@ -127,7 +127,8 @@ func (r *rehearsal) resume(ctx context.Context, c change, want loop.Outcome, sta
 	err := r.poll(ctx, func() (waiting string, err error) {
 		pr, err = r.GitHub.Snapshot(ctx, c.pr)
 		if pr.State != state || want == loop.Rebased && pr.Head == c.head {
-			waiting = fmt.Sprintf("GitHub shows %s as %s at %.7s", short(c.pr), strings.ToLower(string(pr.State)), pr.Head)
+			shown := strings.ToLower(string(pr.State))
+			waiting = fmt.Sprintf("GitHub shows %s as %s at %.7s", short(c.pr), shown, pr.Head)
 		}
 		return waiting, err
 	})

@@ -65,7 +65,8 @@ func (a *App) Install(owners ...string) {
 		for _, name := range []string{"actions", "contents", "issues", "pull_requests", "statuses", "workflows"} {
 			permissions[name] = "write"
 		}
-		a.installations = append(a.installations, &installation{id: a.s.newID(), owner: owner, permissions: permissions})
+		added := &installation{id: a.s.newID(), owner: owner, permissions: permissions}
+		a.installations = append(a.installations, added)
 	}
 }
 
