@@ -7,14 +7,14 @@ import (
 
 const (
 	drops   = "drops a table or a column"
-	empties = "empties a table"
+	empties = "empties a table or a column"
 
 	sqlName = `(?:\\?["` + "`" + `\[][\w. -]+\\?["` + "`" + `\]]|[\w$#%{}]+|\.)+`
 )
 
 var dataLossRules = []rule{
 	{what: drops, pattern: newPattern(
-		`(?i)\bdrop\s+(?:table|database|schema|keyspace)\s+(?:if\s+exists\s+)?(` + sqlName + `|["'])`,
+		`(?i)\bdrop\s+(?:table|database|schema|keyspace|owned\s+by)\s+(?:if\s+exists\s+)?(` + sqlName + `|["'])`,
 	), harmless: func(s *source, m match) bool { return !isSQL(s, m) || isScratchTable(s, m) }},
 	{what: drops, pattern: newPattern(
 		`(?i)\balter\s+table\s[^;]*?\bdrop\s+(`+sqlName+`)`,
@@ -27,7 +27,8 @@ var dataLossRules = []rule{
 		`(?i)\btruncate\s+(?:table\s+)?(?:only\s+)?(` + sqlName + `|["'])`,
 	), harmless: func(s *source, m match) bool { return !isTruncation(s, m) || isScratchTable(s, m) }},
 	{what: empties, pattern: newPattern(
-		`(?i)\bdelete\s+from\s+(` + sqlName + `)`,
+		`(?i)\bdelete\s+from\s+(?:only\s+)?(`+sqlName+`)`,
+		`(?i)\bupdate\s+(`+sqlName+`)\s+set\s+\S+\s*=\s*null(?:\s*,\s*\S+\s*=\s*null)*`,
 	), harmless: func(s *source, m match) bool { return !isSQL(s, m) || hasCondition(s, m) || isScratchTable(s, m) }},
 
 	// Editors and data frames have methods of these names too.
@@ -45,13 +46,19 @@ var dataLossRules = []rule{
 		`\bdb\.\w+(?:\([^)\n]*\))?\.drop\(\)|\b(?i:collection)(?:\([^)\n]*\))?\.(?i:drop)\(|\.__table__\.drop\(`,
 		`\bEnsureDeleted(?:Async)?\(|\.sync\(\{\s*force:\s*true|\bSchemaUtils\.drop\(`,
 		`\bprisma\s+migrate\s+reset\b|--accept-data-loss\b|--force-reset\b|\bdb:(?:drop|reset)\b|\bmigrate:fresh\b`,
-		`(?:^|[;&|])\s*dropdb\s`,
+		`(?:^|[;&|])\s*dropdb\s|\bmysqladmin\s[^\n;&|]*\bdrop\s|\bmanage\.py\s+(?:flush|reset_db)\b`,
+		`\.drop\((?:bind=)?engine\b|\.delete_table\(|\bDeleteTableCommand\(|\b(?:ddl-auto|hbm2ddl\.auto)\s*[:=]\s*create`,
 	)},
 	{what: empties, pattern: newPattern(
+		`\.(?:deleteMany|destroy)\(\s*\{\s*where:\s*\{\s*\}|\bexecute\((?:\w+\.)?delete\(\w+\)\)`,
+		`\bawait\s+(?:db|tx)\.(?:delete\((?:schema\.)?\w+(?:s|Table)\);|deleteFrom\(‹q›\w+‹q›\)\s*\.execute\()`,
+		`\b(?:\w*[dD]b|\w*[cC]ontext)\.\w+\.ExecuteDelete(?:Async)?\(|\.RemoveRange\(\w*(?:[dD]b|[cC]ontext)\.\w+\)`,
+		`\.Where\("1\s*=\s*1"\)\.Delete\(|\bAllowGlobalUpdate:\s*true\}\)\.Delete\(`,
 		`\.(?:deleteMany|delete_many)\(\s*(?:\{\s*\})?\s*\)|\.objects(?:\.all\(\))?\.delete\(\)`,
 		`\b[A-Z]\w+(?:\.all|\.unscoped)?\.(?:delete_all|destroy_all)\b|\.query(?:\(\w+\))?\.delete\(\)`,
-		`(?i:repo(?:sitory)?)\.deleteAll(?:InBatch)?\(\)|\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)(?:truncate|del|delete)\(\)\s*;`,
-		`\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)truncate\(|\b[A-Z]\w+(?:::|\.)truncate\(\)|\btruncate:\s*true\s*[,}][^\n]*\)`,
+		`(?i:repo(?:sitory)?)\.deleteAll(?:InBatch)?\(\)|\b[A-Z]\w+(?:::|\.)truncate\(\)`,
+		`\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)(?:truncate\(|(?:del|delete)\(\)\s*[^\s.]|(?:del|delete)\(\)\s*\z)`,
+		`\.destroy\([^)]*\btruncate:\s*true`,
 		`\.(?i:flush_?(?:all|db))\(|\bredis-cli\b[^\n]*\s(?i:flush(?:all|db))\b|\bconnection\.truncate(?:_tables)?[ (]`,
 	)},
 }
@@ -68,24 +75,51 @@ var (
 
 	startsString = expression(`(?:‹q›|;|^|<sql>)\s*\z`)
 	endsSQL      = expression(`(?i)\A\s*(?:;|‹q›|\\"|(?:cascade|restrict|restart|where)\b)`, `\A,\s*\w+\s*(?:[,;]|‹q›)`)
-	runsSQL      = expression(`(?i)(?:exec|query|sql|raw|statement|run)[^\n]*\z`)
+	runsSQL      = expression(`(?i)(?:exec|query|sql|raw|statement|stmt|prepare|run|db\.)[^\n]*\z`)
 	laterColumn  = expression(`(?i)\A[^;]*?,\s*drop\s+column\b`)
-	condition    = expression(`(?i)\A[^;)]*?\b(?:where|using|join|limit)\b`, `\A\s*(?:[$#]?\{|%s|‹q›\s*\+)`)
-	alwaysTrue   = expression(`(?i)\A\s*where\s+(?:1\s*=\s*1|true|1)\s*(?:;|‹q›|\z)`)
+	// The condition may stand in the next of several strings, or be put in later.
+	condition = expression(
+		`(?i)\A(?:\s+(?:as\s+)?\w+)?(?:[\s"'+.,`+"`"+`]|\\n|\bf["'])*\b(?:where|using|(?:\w+\s+)?join|limit)\b`,
+		`\A\s*(?:[$#]?\{|%s|‹q›\s*\+|‹q›[\s);]*(?:if\b[^\n]*\s*)?\$?\w*\s*(?:[+.]=|\.[aA]ppend\())`)
+	// In SQL, the same words stand in a sentence in quotes, and name a privilege or a trigger's event.
+	notStatement = expression(
+		`\A[^']*(?:'[^']*'[^']*)*'[^';]*\w[^';]*\z`,
+		`(?i)\b(?:grant|revoke)\b[^;]*\z|\b(?:before|after|or)\s+\z`)
+	aloneOnLine = expression(`\A[\s"'` + "`" + `]*\z`)
+	alwaysTrue  = expression(`(?i)\A\s*where\s+(?:1\s*=\s*1|true|1)\s*(?:;|‹q›|\z)`)
 )
+
+func findDataLoss(s *source) []hit {
+	if s.isTest || wayBackPath().MatchString(s.path) {
+		return nil
+	}
+	hits := applyRules(s, dataLossRules)
+	if len(hits) == 0 {
+		return nil
+	}
+	exempt := waysBack(s)
+	return slices.DeleteFunc(hits, func(h hit) bool {
+		before := s.code[max(0, h.start-reach):h.start]
+		return overlaps(exempt, span{h.end - 1, h.end}) || reverseSQL().MatchString(before)
+	})
+}
 
 // isSQL tells a statement from the same words in a sentence, such as "drag and drop table rows".
 func isSQL(s *source, m match) bool {
 	verb := following(s.code, m.start, len("drop"))
+	before, after := s.lineBefore(m.start), following(s.code, m.end, lookAround)
+	isRun := runsSQL().MatchString(before)
 	switch {
 	case s.language == sql:
-		return true
-	case !startsString().MatchString(s.lineBefore(m.start)) && !runsSQL().MatchString(s.lineBefore(m.start)):
+		return !notStatement().MatchString(before) || containsAny(strings.ToLower(before), "exec")
+	case !isRun && !startsString().MatchString(before):
 		return false
 	case verb == strings.ToUpper(verb):
 		return true
 	}
-	return verb == strings.ToLower(verb) && endsSQL().MatchString(following(s.code, m.end, lookAround))
+	isLower := verb == strings.ToLower(verb)
+	isStatement := isRun || isLower && (aloneOnLine().MatchString(before) || strings.HasPrefix(after, ";"))
+	return isStatement && endsSQL().MatchString(after)
 }
 
 // isTruncation tells the statement from the style class, the shell command, the privilege and the function.
@@ -112,62 +146,6 @@ func isScratchTable(s *source, m match) bool {
 	const distance = 2000
 	name := m.group.of(s.lower)
 	before := s.lower[max(0, m.start-distance):m.start]
-	return strings.HasPrefix(name, "#") && !strings.HasPrefix(name, "#{") ||
+	return strings.HasPrefix(name, "pg_temp.") || strings.HasPrefix(name, "#") && !strings.HasPrefix(name, "#{") ||
 		containsAny(before, "temp table "+name+" ", "temporary table "+name+" ", "temp table "+name+"(")
-}
-
-var (
-	wayBackPath = expression(
-		`(?i)(?:^|[/._-])(?:down|downgrade|rollback|undo|revert)\.\w+$|(?:^|/)(?:down|rollbacks?|undo|revert)/`,
-		`(?:^|/)U[\d._]+__[^/]*\.sql$`) // Flyway
-
-	// A comment that divides a file. The group is set for the way back.
-	direction = newPattern(
-		`(?i)^[ \t]*(?:--|#)+[ \t]*(?:\+goose |\+migrate |migrate:|!|//@)?(?:up|(down|undo|rollback))s?` +
-			`(?: migration| notransaction| transaction:\w+)?[ \t:-]*$`)
-
-	// The first line of a function or a block that is a way back, or that holds a Rust module's tests.
-	exemptBlock = newPattern(
-		`\b(?:def|function|func|fn|fun|void|const|async|exports\.|Task)\s*(?:self\.|\([^)\n]*\)\s*)?`+
-			`(?:(?:safeD|[dD])own(?:grade)?(?:[A-Z_\d]\w*)?|rollback|reverse\w*|backwards?\w*|revert|undo)\b`,
-		`^\s*(?:-\s*)?‹q›?(?:[dD]own|[rR]ollback)‹q›?\s*[:(]|\.down\s*(?:do\b|\{)|<rollback>|^\s*reverse_sql\s*=`,
-		`^\s*mod\s+tests?\s*\{`)
-	reverseSQL = expression(`\breverse_sql\s*=[^=]*\z`)
-)
-
-func findDataLoss(s *source) []hit {
-	if s.isTest || wayBackPath().MatchString(s.path) {
-		return nil
-	}
-	hits := applyRules(s, dataLossRules)
-	if len(hits) == 0 {
-		return nil
-	}
-	exempt := waysBack(s)
-	return slices.DeleteFunc(hits, func(h hit) bool {
-		return overlaps(exempt, span{h.end - 1, h.end}) || reverseSQL().MatchString(s.lineBefore(h.start))
-	})
-}
-
-func waysBack(s *source) []span {
-	var spans []span
-	directions := direction.find(s, s.text)
-	for i, m := range directions {
-		if m.group == m.span || s.language != sql {
-			continue
-		}
-		section := span{m.start, len(s.text)}
-		if i+1 < len(directions) {
-			section.end = directions[i+1].start
-		}
-		spans = append(spans, section)
-	}
-	end := 0
-	for _, m := range exemptBlock.find(s, s.code) {
-		if m.end > end {
-			end = s.blockFrom(s.lineAt(m.end - 1)).end
-			spans = append(spans, span{m.start, end})
-		}
-	}
-	return inOrder(spans)
 }

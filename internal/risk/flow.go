@@ -1,32 +1,38 @@
 package risk
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // A flow is a value that must not reach a call, whether directly or through variables.
 type flow struct {
 	what    string
-	origins func(*source) []span // in order
-	sink    pattern              // ends where the call's arguments begin
-	life    int                  // for how many lines a variable is taken to hold the value
+	origins func(*source) []span  // in order
+	sinks   func(*source) []match // each ends where the call's arguments begin
+	life    int                   // for how many lines a variable is taken to hold the value
 
 	// isPart, if set, matches what follows a variable when only a harmless part of it is used.
 	isPart func(rest string) bool
+	// interpolated means that a value counts in the middle of a string too.
+	interpolated bool
 }
 
+// The ways in which a line gives a value a name.
 var assignment = expression(
-	`^\s*(?:[\w<>\[\].?*&]+\s+){0,4}?[$@]?(?:self\.|this\.)?(\w+)(?:\s*,\s*\w+)?(?:\s*:\s*[\w<>\[\]&. ]+?)?\s*(?::|\+)?=(?:[^=>~]|$)`,
-	`\bas\s+(\w+)\s*:`,
-	`\.(?:then|on)\(\s*(?:‹q›\w+‹q›,\s*)?(?:async\s*|function\s*)?\(?(\w+)`,
+	`^\s*(?:[\w<>\[\].?*&]+\s+){0,4}?[$@]?(?:self\.|this\.)?(\w+)(?:\s*,\s*\w+)?(?:\s*:\s*[\w<>\[\]&. ]+?)?\s*:?=(?:[^=>~]|$)`,
+	`\{\s*(?:\w+:\s*)?(\w+)[\w\s,]*\}\s*=`,
+	`\bas\s+(\w+)\s*:|(\w+)\s*\+=`,
+	`\.(?:then|on|get)\(\s*(?:[^\s,()]+,\s*)?(?:(?:async\s*)?\(?(\w+)\)?\s*=>|function\s*\((\w+))`,
 )
 
 func (f flow) find(s *source) []hit {
 	if s.language == prose {
 		return nil
 	}
-	sinks := f.sink.find(s, s.code)
+	sinks := f.sinks(s)
 	if len(sinks) == 0 {
 		return nil
 	}
@@ -39,7 +45,7 @@ func (f flow) find(s *source) []hit {
 		if overlaps(origins, code) {
 			return true
 		}
-		text := withoutStrings(code.of(s.code))
+		text := blankStrings(code.of(s.code), f.interpolated)
 		for word := range words(text) {
 			since, held := holds[word.of(text)]
 			isField := word.start > 0 && text[word.start-1] == '.' && !isOwnField(text[:word.start])
@@ -57,9 +63,9 @@ func (f flow) find(s *source) []hit {
 				hits = append(hits, hit{span: sinks[0].span, what: f.what})
 			}
 		}
-		if statement := statementFrom(s.code, l.start); carries(statement, i) {
-			if name := firstGroup(assignment(), s.lineAfter(l.start)); name != "" && !isFunction(s, l) {
-				holds[name] = i
+		if carries(statementFrom(s.code, l.start), i) && !isFunction(s, l) {
+			for _, groups := range assignment().FindAllStringSubmatch(s.lineAfter(l.start), -1) {
+				holds[cmp.Or(groups[1:]...)] = i
 			}
 		}
 	}
@@ -72,7 +78,7 @@ func isOwnField(before string) bool {
 
 func isFunction(s *source, l line) bool {
 	code := s.lineAfter(l.start)
-	return containsAny(code, "=> {", "function") && !containsAny(code, ".then(", ".on(")
+	return containsAny(code, "=> {", "function") && !containsAny(code, ".then(", ".on(", ".get(")
 }
 
 func firstGroup(re *regexp.Regexp, text string) string {
@@ -99,7 +105,7 @@ func statementFrom(code string, start int) span {
 				return span{start, start + i}
 			}
 		case '\n':
-			if depth <= 0 && !strings.HasSuffix(text[:i], "=") {
+			if depth <= 0 && !strings.HasSuffix(text[:i], "=") && !togglesString(text[:i]) {
 				return span{start, start + i}
 			}
 		}
@@ -107,18 +113,22 @@ func statementFrom(code string, start int) span {
 	return span{start, start + len(text)}
 }
 
-// withoutStrings blanks what stands in quotes, but for a string that starts with a variable, as a shell's does.
-func withoutStrings(code string) string {
+// blankStrings blanks what stands in quotes, but for a string that starts with a variable, as a shell's does.
+// It can also keep what is put into the middle of a string, in braces or after a dollar sign.
+func blankStrings(code string, keepInterpolated bool) string {
 	text := []byte(code)
 	var quote byte
+	inBraces, inName := false, false
 	for i, c := range text {
+		inBraces = c == '{' || inBraces && c != '}'
+		inName = c == '$' || inName && isWordByte(c)
 		switch {
 		case c == quote || c == '\n':
 			quote = 0
-		case quote != 0:
+		case quote != 0 && !(keepInterpolated && (inBraces || inName)):
 			text[i] = ' '
-		case (c == '"' || c == '\'' || c == '`') && !strings.HasPrefix(code[i+1:], "$"):
-			quote = c
+		case quote == 0 && (c == '"' || c == '\'' || c == '`') && !strings.HasPrefix(code[i+1:], "$"):
+			quote, inBraces = c, false
 		}
 	}
 	return string(text)
@@ -139,6 +149,27 @@ var runs = newPattern(
 	`\b(?:child_process['")]*|cp)\.exec(?:Sync)?\(`,
 	`\bvm['")]*\.runIn\w+\(|\bos\.(?:system|popen)\(|\bAssembly\.Load\(|\b(?:pickle|marshal)\.loads\(`,
 	`\bgetRuntime\(\)\.exec\(`,
-	`(?:\bsubprocess\.\w+\(\[|\bexec\.Command\()‹q›[\w/]+‹q›,\s*‹q›-[ce]‹q›,`,
+	`‹q›[\w/]*(?:sh|python\d?|node|ruby|perl)‹q›(?:,\s*\[?|\)\s*\.args?\(\[?)‹q›-[ce]‹q›[,)]`,
+	`\b(?:(?:ba|z)?sh\s+-c|python\d?\s+-c|node\s+-e)\s+"`,
+	`,\s*eval\)\(|\b(?:setTimeout|setInterval)\((?:atob|unescape)\(|\bimport\(‹q›data:`,
 	`(?:^|[\s;&|])(?:eval|instance_eval|(?i:iex|Invoke-Expression)) +[\w"$(]`,
 )
+
+// Calls that run their argument only if the rest of the statement says so.
+var (
+	mayRun    = newPattern(`\bsubprocess\.\w+\(`, `\b(?:echo|printf)\s`, `\.Stdin\s*=`)
+	runsShell = expression(`\bshell\s*=\s*True|\|\s*` + interpreter)
+	isShell   = expression(`command(?:context)?\((?:\w+,\s*)?"[\w/]*sh"`)
+)
+
+func findRuns(s *source) []match {
+	found := runs.find(s, s.code)
+	for _, m := range mayRun.find(s, s.code) {
+		feedsShell := s.code[m.start] == '.' && isShell().MatchString(s.around(m.start))
+		if feedsShell || runsShell().MatchString(statementFrom(s.code, m.start).of(s.code)) {
+			found = append(found, m)
+		}
+	}
+	slices.SortFunc(found, func(a, b match) int { return a.end - b.end })
+	return found
+}

@@ -17,13 +17,18 @@ const (
 )
 
 var (
-	encodedAndRun = flow{what: "runs a long encoded string", origins: encodedStrings, sink: runs, life: math.MaxInt}
+	encodedAndRun = flow{
+		what: "runs a long encoded string", origins: encodedStrings, sinks: findRuns, life: math.MaxInt,
+	}
 
 	decodedByShell = newPattern(
 		`(?:base64\s+(?:-\w*[dD]\w*|--decode)|xxd\s+-r|openssl\s[^\n|]*-d)[^\n;&]*?\|\s*`+interpreter,
 		`(?:eval|sh\s+-c|source|sh)\s+"?[$<]\([^\n]*base64\s+(?:-\w*[dD]|--decode)`)
+	decodedToFile  = newPattern(`base64\s+(?:-\w*[dD]|--decode)[^\n;&|]*`)
 	encodedCommand = newPattern(`(?i)\b(?:powershell|pwsh)\b[^\n]*?\s-e(?:nc\w*|c)?\s+"?[\w+/]{40}`)
 	escapedBytes   = newPattern(`(?:\\x[0-9a-fA-F]{2}){24}`, `fromCharCode\((?:\s*\w+\s*,){24}`)
+
+	digest = expression(`^(?:\w+=)?[0-9a-f]{64}$`)
 
 	translationPath = expression(
 		`(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-[\w-]+|[\w-]+\.lproj)/.*\.(?:json|ya?ml|xml|properties)$`,
@@ -36,6 +41,11 @@ func findHiddenText(s *source) []hit {
 		return hits
 	}
 	shell := decodedByShell.find(s, s.code)
+	for _, m := range decodedToFile.find(s, s.code) {
+		if isRunAfterSaving(s, m) {
+			shell = append(shell, m)
+		}
+	}
 	if len(shell) > 0 && len(encodedStrings(s)) == 0 {
 		shell = nil
 	}
@@ -46,14 +56,18 @@ func findHiddenText(s *source) []hit {
 }
 
 func encodedStrings(s *source) []span {
-	const shortest = 60
-	var found []span
+	const shortest = 48
+	found := spansOf(escapedBytes.find(s, s.code))
+	if !containsAny(s.lower, "64", "atob", "hex", "xxd", "decode", "unpack", "openssl") {
+		return found
+	}
 	for _, run := range encodedRuns(s.code, shortest) {
-		if !isWords(following(run.of(s.code), 0, lookAround)) {
+		start := following(run.of(s.code), 0, lookAround)
+		if !isWords(start) && !digest().MatchString(start) {
 			found = append(found, run)
 		}
 	}
-	return inOrder(append(found, spansOf(escapedBytes.find(s, s.code))...))
+	return inOrder(found)
 }
 
 func findInvisible(s *source) []hit {
@@ -117,7 +131,7 @@ func firstInvisible(text string, forPeople, isTranslation bool) int {
 }
 
 func isInvisible(r rune) bool {
-	return unicode.In(r, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point) &&
+	return unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) &&
 		!unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }
 

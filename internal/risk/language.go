@@ -47,6 +47,10 @@ var languages = func() map[string]language {
 	return byExtension
 }()
 
+const requirements = `[\w.-]*(?:requirements|constraints)[\w./-]*\.(?:txt|in)`
+
+var requirementsPath = expression(`(?i)` + requirements + `$`)
+
 var scriptNames = strings.Fields(
 	"dockerfile containerfile makefile gnumakefile justfile earthfile gemfile rakefile podfile vagrantfile")
 
@@ -56,7 +60,7 @@ func languageOf(file string) language {
 	switch byExtension := languages[path.Ext(name)]; {
 	case filekind.IsDocumentation(file) && !filekind.IsImage(file):
 		return prose
-	case strings.HasPrefix(name, ".env"):
+	case strings.HasPrefix(name, ".env"), requirementsPath().MatchString(file):
 		return settings
 	case byExtension == unknown && slices.Contains(scriptNames, stem):
 		return script

@@ -157,8 +157,9 @@ func applyRules(s *source, rules []rule) []hit {
 
 var (
 	messageStart = expression(
-		`(?:\b(?:echo|printf|puts|Write-Host|raise \w+)\s+|\b(?i:e?print\w*!?|fatal\w*|warn\w*|info|debug|log|` +
-			`\w*errorf?|\w*exception)\(\s*f?)(?:"[^"$]*|'[^']*)$`)
+		`(?:\b(?:echo|printf|puts|Write-Host|raise \w+)\s+|\b(?i:e?print\w*!?|fatal\w*|warn\w*|info|debug|log|`+
+			`\w*errorf?|errors\.new|\w*exception)\(\s*f?)(?:"[^"$]*|'[^']*)$`,
+		`["'][A-Z][a-z]+(?: \w+)*: $`) // as in "Install it with: "
 	// What a shell prints into a pipe or a file is no message.
 	passedOn = expression(`["']\s*(?:\||>+\s*[^&\s])`)
 )

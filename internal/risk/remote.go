@@ -1,25 +1,22 @@
 package risk
 
-import (
-	"path"
-	"strings"
-)
-
 const (
 	runsDownload = "runs what it downloads"
 	sendsSecrets = "sends the environment or a credential file away"
 
 	downloader = `\b(?:curl|wget|(?i:iwr|irm|Invoke-WebRequest|Invoke-RestMethod))\b`
-	sender     = `\b(?:curl|wget|nc|ncat|netcat|socat|sendmail|(?i:iwr|irm|Invoke-WebRequest|Invoke-RestMethod))\b`
+	sender     = `(?:` + downloader + `|\b(?:nc|ncat|netcat|socat|sendmail|mailx?|ssh)\s)`
 	launcher   = `(?:(?:sudo|env)\s+(?:-u\s+\w+\s+|-\w+\s+)*)?(?:\w+=\S*\s+)*(?:/[\w/]+/(?:env\s+)?)?`
 	// Given a program of its own, as in "python -m json.tool", an interpreter reads the pipe as data.
-	interpreter = launcher + `(?:(?:ba|z|da|k|fi)?sh(?:\s+-[a-bd-z-]|\s*(?:$|[;&|)>"'` + "`" + `])|\s+/dev/stdin|\s+\d>)|` +
+	interpreter = launcher + `(?:(?:(?:ba|z|da|k|fi|a)?sh|"?\$\{?SHELL\}?)` +
+		`(?:\s+-[a-bd-z-]|(?:\s+-)?\s*(?:$|[;&|)>"'` + "`" + `])|\s+-\s|\s+/dev/stdin|\s+\d>)|` +
 		`(?:python[\d.]*|node|ruby|perl|php|pwsh|powershell)(?:\s+--?(?:\s|$)|[ \t]*(?:$|[;&|)"']))|` +
 		`(?i:iex|Invoke-Expression)\b)`
 
 	wholeEnvironment = `(?:env|printenv|set|export\s+-p)`
 	credentialFile   = `(?:\.aws/credentials|\.aws\b/?|\.ssh/id_[a-z0-9]+|\.ssh\b/?|\.netrc|\.npmrc|\.pypirc|` +
 		`\.git-credentials|\.kube/config|\.docker/config\.json|\.config/(?:gh|gcloud)[\w/.]*|/etc/(?:shadow|passwd)|` +
+		`service[-_]?account[\w-]*\.json|credentials\.json|\.pgpass|` +
 		`/proc/\w+/environ|\.env(?:\.prod\w*|\.local)?)(?:[\s"');|]|$)`
 )
 
@@ -31,10 +28,16 @@ var remoteRules = []rule{
 			downloader,
 		`(?i)\b(?:iex|Invoke-Expression)\b[^\n]*?(?:DownloadString|`+downloader+`)`,
 		`(?i)\.DownloadString\([^\n]*\|\s*(?:iex|Invoke-Expression)\b`,
+		`\b(?:fetch|axios\.get)\([^;]*?\.then\(\s*(?:eval\b|\(?\w+\)?\s*=>\s*(?:eval|new Function)\()`,
+		`\bdeno\s+run\s+(?:-\S+\s+)*https?://|\bimport\(\s*‹q›https?://`,
+		`\b(?:ba)?sh\s+-i\s[^\n]*/dev/tcp/|\b(?:nc|ncat)\s[^\n]*-e\s+/bin/`, // a shell for the other end
 	)},
 	{what: runsDownload, pattern: newPattern(
-		`\b(?:curl|wget)\s[^\n;&|]*`, `\burlretrieve\([^\n]*`,
-	), harmless: func(s *source, m match) bool { return !isRunAfterDownload(s, m) }},
+		downloader+`\s[^\n;&|]*`, `\burlretrieve\([^\n]*`, `^ADD\s+https?://[^\n]*`,
+	), harmless: func(s *source, m match) bool { return !isRunAfterSaving(s, m) }},
+	{what: runsDownload, pattern: writesFile, harmless: func(s *source, m match) bool {
+		return !fetches().MatchString(s.around(m.start)) || !isRunLater(s, m.end, m.group.of(s.code))
+	}},
 	{what: sendsSecrets, pattern: newPattern(
 		`(?:^|[;&("':]|\bRUN|\bthen|\bdo)\s*@?`+wholeEnvironment+`\s*\|(?:[^|\n][^\n;]*?\|)?\s*`+sender,
 		sender+`[^\n;|]*?(?:[$<]\(|`+"`"+`)\s*`+wholeEnvironment+`\s*(?:[)`+"`"+`]|\|\s*(?:base64|gzip|jq|tr|sort|xxd))`,
@@ -43,9 +46,11 @@ var remoteRules = []rule{
 			`"?[\w$~{}/.]*?`+credentialFile,
 		`(?i)\b(?:Get-ChildItem|gci|dir)\s+env:[\s)|][^\n]*`+sender,
 		sender+`[^\n]*toJSON\(secrets\)`,
+		`\b(?:env|printenv)\s*>\s*/dev/(?:tcp|udp)/`,
 	)},
 	{what: sendsSecrets, pattern: newPattern(
-		`\b(?:scp|rsync)\s+(?:-[a-hj-zA-Z]+\s+)*"?[\w$~{}/.]*?` + credentialFile + `\s*"?[\w$@.{}-]+:`,
+		`\b(?:scp|rsync)\s+(?:-[a-hj-zA-Z]+\s+)*"?[\w$~{}/.]*?`+credentialFile+`\s*"?[\w$@.{}-]+:`,
+		`\b(?:aws s3|gsutil) (?:cp|sync)\s+"?[\w$~{}/.]*?`+credentialFile+`\s*"?(?:s3|gs):`,
 	)},
 	{what: sendsSecrets, pattern: newPattern(
 		`\b(?:env|printenv)\s*>\s*([\w/.$-]+)`,
@@ -57,20 +62,24 @@ var remoteRules = []rule{
 
 var (
 	download = newPattern(
-		`\bfetch\(|\b(?:requests|httpx|axios|https?)\.(?i:get|post)\(|\burlopen\(|\baxios\(|\bNet::HTTP\.get|\bURI\.open\(`,
+		`\bfetch\(|\b(?:requests|httpx|axios|https?|HTTParty|Faraday)\.(?i:get|post)\(|\burlopen\(|\baxios\(`,
+		`\bNet::HTTP\.get|\bURI\.open\(|\bopen\(‹q›https?:|\b(?:session|[cC]lient)\.(?i:get)\(\s*(?:\w*(?i:url)|f?‹q›http)`,
 		`\bfile_get_contents\(\s*(?:‹q›https?:|\$url)|\.(?:Get(?:String|ByteArray)Async|Download(?:String|Data))\(`,
 		`\.openStream\(|\$\(\s*(?:curl|wget)\b|\breqwest::(?:blocking::)?get\(`)
 
 	secretsAtHand = newPattern(
 		`\b(?:process\.env|os\.environ|processInfo\.environment)\b|\$_ENV\b`,
 		`\b(?:os\.Environ|System\.getenv|getenv|GetEnvironmentVariables|env::vars|Deno\.env\.toObject)\(\)`,
-		`\bENV\.(?:to_h|to_hash|to_a|to_json|inspect)\b`,
+		`\bENV\.(?:to_h|to_hash|to_a|to_json|inspect)\b|[(,:]\s*ENV\s*\)`,
+		`\$\(\s*(?:env|printenv)\s*(?:\)|\|\s*base64)|\$\(\s*(?:cat|base64)\s[^)\n]*?`+credentialFile,
+		`‹q›\.(?:aws|ssh)‹q›\s*[,/]\s*‹q›(?:credentials|id_\w+)‹q›`,
 		`(?i:open|read\w*|file_get_contents|Path)\([^\n]{0,80}?(?:`+credentialFile+`|‹q›id_(?:rsa|ed25519)‹q›)`)
 
 	sends = newPattern(
 		`\b(?:fetch|urlopen|axios|sendBeacon|Request|NewRequest(?:WithContext)?)\(`,
 		`\b(?:requests|httpx|axios|got|ky|https?|HTTP|Faraday|HTTParty|Http|\w*[cC]lient|session)(?:\.|::)`+
 			`(?i:post|put|patch|request)\w*\(`,
+		`\b(?:requests|httpx|axios|https?)\.(?i:get)\(|\.(?:POST|PUT)\(|\b(?:curl|wget)\s`,
 		`\b(?:req|request|xhr|sock|socket|ws|conn)\.(?:write|end|send|sendall)\(|\bCURLOPT_POSTFIELDS,`,
 		`\.post\([^\n]*?\)\s*\.(?:json|body|form)\(`)
 
@@ -80,10 +89,13 @@ var (
 	forAChild   = expression(`\b(?:subprocess\.\w+|spawn\w*|exec\w*|Popen)\(|\.Env\s*=|\}\s*=\s*$`)
 
 	remoteFlows = []flow{
-		{what: runsDownload, sink: runs, life: 20, origins: func(s *source) []span {
+		{what: runsDownload, sinks: findRuns, life: nearLines, origins: func(s *source) []span {
 			return spansOf(download.find(s, s.code))
 		}},
-		{what: sendsSecrets, sink: sends, life: 20, origins: findSecretsAtHand, isPart: isOnePart},
+		{
+			what: sendsSecrets, sinks: findSends, life: nearLines, origins: findSecretsAtHand,
+			isPart: isOnePart, interpolated: true,
+		},
 	}
 )
 
@@ -94,6 +106,8 @@ func findRemoteCode(s *source) []hit {
 	}
 	return hits
 }
+
+func findSends(s *source) []match { return sends.find(s, s.code) }
 
 func isOnePart(rest string) bool {
 	rest = following(rest, 0, 20)
@@ -108,43 +122,4 @@ func findSecretsAtHand(s *source) []span {
 		}
 	}
 	return found
-}
-
-var (
-	savedAs = expression(`(?:\s-[a-zA-Z]*[oO]\s*|\s--output(?:-document)?[= ]|[^\d]>\s*|,\s*)["']?([\w$./~{}-]*[\w}])["']?(?:[\s)]|$)`)
-	fetched = expression(`https?://[^\s"'?]+`)
-	// What stands before a file's name when it is run.
-	runsFile = expression(
-		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|node|ruby|perl|php|pwsh)["',]*\s+(?:-\w+\s+)*|`+
-			`(?:^|[;&]|\bsudo|\bRUN)\s*(?:\.\s+)?)["']?[\w$./~{}-]*\z`,
-		`\b(?:subprocess\.\w+|os\.system|exec\(open|runpy\.run_path)\(\[?["'][\w./]*\z`)
-	checksDigest = expression(`\b(?:sha\d+sum|shasum|gpg|cosign|minisign)\b`)
-)
-
-// isRunAfterDownload reports whether the commands after a download run its file, with no check of its digest.
-func isRunAfterDownload(s *source, download match) bool {
-	command := following(download.of(s.code), 0, reach)
-	name := path.Base(firstGroup(savedAs(), command))
-	if name == "." {
-		name = path.Base(fetched().FindString(command))
-	}
-	if name == "." || name == "null" {
-		return false
-	}
-	const mostUses = 4
-	rest := following(s.code, download.end, reach)
-	from := 0
-	for range mostUses {
-		i := strings.Index(rest[from:], name)
-		if i < 0 {
-			break
-		}
-		before := rest[:from+i]
-		from += i + len(name)
-		isWholeName := from == len(rest) || strings.IndexByte(" \t\n;&\"')", rest[from]) >= 0
-		if isWholeName && runsFile().MatchString(before) {
-			return !checksDigest().MatchString(before)
-		}
-	}
-	return false
 }

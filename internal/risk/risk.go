@@ -54,7 +54,7 @@ type File struct {
 // Scan looks for all the signals in the files of one change. It takes time in proportion to their patches.
 func Scan(files []File) Report {
 	var report Report
-	var edits []edit
+	var edits, near []edit
 	for _, file := range files {
 		switch {
 		case file.Binary && isKeyStore(file.Path) && !file.Deleted:
@@ -64,70 +64,27 @@ func Scan(files []File) Report {
 		case file.Binary || file.Patch == "": // one NUL byte makes git call a script binary
 			report.Unread = append(report.Unread, file.Path)
 		default:
-			edits = append(edits, parseEdit(file))
+			e := parseEdit(file)
+			edits, near = append(edits, e), append(near, e.near())
 		}
 	}
-	added, shown := scanSecrets(edits)
+	added, shown := scanSecrets(near)
 	alerts, manifests := changedLocks(edits)
 	report.secrets = shown
 	report.Findings = firstInEachFile(slices.Concat(
 		report.Findings,
 		added,
 		introduced(edits, HiddenText, findHiddenText),
-		introduced(edits, Steering, findSteering),
-		introduced(edits, TLS, findUncheckedTLS),
-		introduced(edits, RemoteCode, findRemoteCode),
+		introduced(near, Steering, findSteering),
+		introduced(near, TLS, findUncheckedTLS),
+		introduced(near, RemoteCode, findRemoteCode),
 		introduced(edits, WeakenedTests, findDisabledTests),
 		removedTests(edits),
+		removedTestCommands(edits),
 		introduced(edits, DataLoss, findDataLoss),
 		alerts,
 		introduced(manifests, SupplyChain, findInstallScripts),
-		newHosts(edits),
+		newHosts(edits, near),
 	))
 	return report
-}
-
-// A hit is something that a detector found in one version of a file.
-type hit struct {
-	span
-	what string
-	key  string // tells it from other hits; if empty, the lines that it stands on do
-}
-
-// introduced returns the hits that the files have after the change, less those that they had before it.
-func introduced(edits []edit, signal Signal, detect func(*source) []hit) []Finding {
-	type located struct {
-		hit
-		in *source
-	}
-	var after []located
-	for _, e := range edits {
-		for _, h := range detect(e.after) {
-			after = append(after, located{h, e.after})
-		}
-	}
-	if len(after) == 0 {
-		return nil
-	}
-	before := map[string]int{}
-	for _, e := range edits {
-		for _, h := range detect(e.before) {
-			before[e.before.keyOf(h)]++
-		}
-	}
-	// Untouched lines account for the old hits first, so that the finding names the new line.
-	var findings []Finding
-	for _, changed := range []bool{false, true} {
-		for _, h := range after {
-			if h.in.isChanged(h.span) != changed {
-				continue
-			}
-			if key := h.in.keyOf(h.hit); before[key] > 0 {
-				before[key]--
-				continue
-			}
-			findings = append(findings, h.in.finding(signal, h.hit))
-		}
-	}
-	return findings
 }

@@ -24,7 +24,9 @@ var issuedTokens = []pattern{
 	newPattern(
 		`\b(?:pypi-Ag|hvs\.|sntrys_|tskey-[a-z]+-|AGE-SECRET-KEY-1)([\w-]{24,})`),
 	newPattern(`\bSG\.([\w-]{20,}\.[\w-]{30,})`),
-	newPattern(`\d{8,10}:AA([\w-]{32,})`), // Telegram
+	newPattern(`django-insecure-([^\s"']{40,})`),
+	newPattern(`LS0tLS1CRUdJTi(?:BSU0EgUFJJVk|BQUklWQVRF|BFQyBQUklW|BPUEVOU1NI)([\w+/]{100,})`), // a private key in base64
+	newPattern(`\d{8,10}:AA([\w-]{32,})`),                                                       // Telegram
 }
 
 var (
@@ -32,29 +34,41 @@ var (
 	inlinePassword = newPattern(
 		`\b[a-zA-Z][\w+]*://[\w.%+-]*:([^\s/@:"'<>]{8,})@[\w\[]`,
 		`--password[= ]‹q›?([^\s"']{8,})`)
-	authorization = newPattern(`\b(?:Bearer|Basic) ([\w.+/=~-]{20,})`)
-	signedToken   = newPattern(`\.eyJ[\w-]{10,}\.([\w-]{20,})`)
+	// Or it is the second of a pair, or a command takes it.
+	placedPassword = newPattern(
+		`\bcurl\s[^\n|;]*?(?:-u|--user)\s+["']?[\w.@-]*:([^\s"']{8,})`,
+		`\b(?:mysql\w*\s[^\n|;]*?-p|(?:login|sshpass)\s(?:[^\n|;]*?\s)?-p\s*)["']?([^\s"']{8,})`,
+		`\w:([^\s/@:"']{8,})@tcp\(`,
+		`(?i)\bidentified\s+by\s+'([^\s']{8,})'`,
+		`(?:\bauth\s*=\s*|(?i:basic_?auth|credentials?|\blogin))\(\s*[^\n,()]+,\s*["']([^\s"']{8,})["']`)
+	authorization = newPattern(
+		`\b(?:Bearer|Basic|[tT]oken) ([\w.+/=~-]{20,})`,
+		`https://([\w-]{32,})@[\w-]+\.[\w.-]+/[\w.-]*[a-z]`, // a path of digits is an error tracker's, and public
+		`[?&]key=([\w-]{24,})`,
+		`\b(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\([^\n]*?,\s*["']([^\s"']{16,})["']`)
+	signedToken = newPattern(`\.eyJ[\w-]{10,}\.([\w-]{20,})`)
 
 	namedValue = newPattern(
 		`(?i)(?:key(?:_?base)?|secret|token|passw(?:or)?d|passphrase|pwd|_pass|credentials?|auth)(?:_?(?:\d|prod\w*|live))?` +
-			`(?:‹q›?\]?\s*(?::\s*&?\w+\s*=|\[\]\s*=|\s+string\s*=|:=|=>|[:=]|>|"\s+value=)\s*|‹q›,\s*|\(|[ \t]+)` +
+			`(?:‹q›?[\])]?\s*(?::\s*&?\w+\s*=|\[\]\s*=|\s+string\s*=|:=|=>|[:=]|>|"\s+value=|\svalue:)\s*|` +
+			`‹q›,\s*|\(|[ \t]+)` +
 			`[@bru]?‹q›?([^\s"'<>,;\\` + "`" + `]{8,})`)
+	// What a program takes when the environment has no value.
+	fallbackValue = newPattern(
+		`(?:KEY|SECRET|TOKEN|PASSWORD)(?:(?:‹q›?[\])]?\s*(?:\|\||\?\?|\?:|or)\s*)‹q›|:-)([^\s"'}` + "`" + `]{8,})`)
 	// A name that ends in "key" or "token" is mostly something else.
 	secretName = expression(
 		`(?i)(?:api|access|secret|private|auth|signing|encryption|master|license|client|account|app|service|admin|` +
-			`subscription|hmac|jwt|role|deploy|session|aes|crypto)[_.-]?key|secret|token|pass|pwd|credential|_auth\b|"auth"`)
+			`subscription|hmac|jwt|role|deploy|session|aes|crypto)[_.-]?key|secret|token|pass|pwd|credential|(?:\b|_)auth\b`)
+	// But a service's name may stand before "key", so a long value counts unless the key is one for looking up.
+	serviceKey = expression(`[A-Za-z0-9][_-](?:KEY|key)|[a-z]Key`)
+	lookupKey  = expression(
+		`(?i)cache|stor|sort|partition|idempot|primary|foreign|row|item|object|file|query|lock|host|gpg|pgp|rout|` +
+			`message|trans|project|cookie|node|block|state|event|pub|font|image|asset|index|unique`)
 	publicName = expression(
 		`(?i)public|publishable|anon|site_?key|page_?token|next_?token|cursor|csrf|hash|digest|example|sample|` +
 			`dummy|fake|mock|invalid|expired|address|contract`)
 	passwordName = expression(`(?i)pass|pwd`)
-
-	placeholder = expression(
-		`(?i)example|sample|dummy|fake|placeholder|change[_-]?(?:me|it|this)|your|redacted|replace|insert|` +
-			`passw|secret|xxxx|\*\*\*|\.\.\.|0{8}|12345678|abcdefg|(?:^|[_-])(?:test|mock|demo|dev|local)(?:[_-]|$)`)
-	// A reference to a value that is kept elsewhere, a path, or a value that is public or encrypted.
-	reference = expression(
-		`^[$%{\[(#@/~.*&!-]|\$[{(]|\{\{|://|[(\[{]|^(?:pk_|phc_|0x|sha\d+[-:]|ssh-|arn:|vault:|eyJ)`,
-		`^[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[!)]*$`)
 
 	privateKeyStart = newPattern(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`, `Private-Lines: \d+`)
 )
@@ -102,12 +116,17 @@ func findSecrets(s *source) []hit {
 			add(m.group, "adds a password")
 		}
 	}
+	for _, m := range placedPassword.find(s, s.text) {
+		if value := m.group.of(s.text); isPassword(value) && (isRandom(value) || !isForShow(s)) {
+			add(m.group, "adds a password")
+		}
+	}
 	for _, m := range slices.Concat(authorization.find(s, s.text), signedToken.find(s, s.text)) {
-		if isRandom(m.group.of(s.text)) {
+		if value := m.group.of(s.text); isRandom(value) && !isReference(value) {
 			add(m.group, "adds an access token")
 		}
 	}
-	for _, m := range namedValue.find(s, s.text) {
+	for _, m := range slices.Concat(namedValue.find(s, s.text), fallbackValue.find(s, s.text)) {
 		if isNamedSecret(s, m) {
 			add(m.group, "adds a credential")
 		}
@@ -116,7 +135,7 @@ func findSecrets(s *source) []hit {
 }
 
 func isNamedSecret(s *source, m match) bool {
-	const longestName = 60
+	const longestName, shortestKey = 60, 30
 	start := m.start
 	for start > max(0, m.start-longestName) && (isWordByte(s.text[start-1]) || s.text[start-1] == '-') {
 		start--
@@ -124,106 +143,20 @@ func isNamedSecret(s *source, m match) bool {
 	name := s.text[max(0, start-1):m.group.start]
 	value := m.group.of(s.text)
 	isQuoted := strings.ContainsRune("\"'`", rune(name[len(name)-1]))
-	isAssigned := strings.ContainsAny(name, "=:>")
+	isAssigned := strings.ContainsAny(name, "=:>|?")
 	isProgram := s.language == cLike || s.language == python || s.language == php
 	isVariable := isProgram && !isQuoted && !strings.HasSuffix(name, "=")
 	switch {
-	case isVariable || reference().MatchString(value):
+	case isVariable || isReference(value):
 		return false
 	case isRandom(value):
-		return secretName().MatchString(name) && !publicName().MatchString(name)
+		isServiceKey := len(value) >= shortestKey && !s.isTest && serviceKey().MatchString(name) &&
+			!lookupKey().MatchString(name)
+		return (isServiceKey || secretName().MatchString(name)) && !publicName().MatchString(name)
 	}
-	// People choose passwords that are not random. Those of tests and manuals open nothing.
-	return isAssigned && (isQuoted || !isProgram) && !s.isTest && s.language != prose &&
+	return isAssigned && (isQuoted || !isProgram) && !isForShow(s) &&
 		passwordName().MatchString(name) && !publicName().MatchString(name) && isPassword(value)
 }
 
-// keyRows returns the rows of encoded data that follow a private key's first line, however they are quoted.
-func keyRows(text string, start int) []span {
-	const longestKey, shortestRow, longestGap = 16000, 32, 120
-	body := following(text, start, longestKey)
-	body, _, _ = strings.Cut(body, "-----")
-	var rows []span
-	last := 0
-	for _, run := range encodedRuns(body, 8) {
-		if run.start > 0 && body[run.start-1] == '\\' {
-			run.start++ // the n of \n
-		}
-		if run.start-last > longestGap {
-			break
-		}
-		row := run.of(body)
-		isLast := len(rows) > 0 && strings.HasSuffix(row, "=")
-		if isLast || len(row) >= shortestRow && !isWords(row) && !isMadeUp(row) {
-			rows = append(rows, span{start + run.start, start + run.end})
-			last = run.end
-		}
-	}
-	return rows
-}
-
-// encodedRuns returns the runs of base64 or hexadecimal characters that have at least a given length.
-func encodedRuns(text string, shortest int) []span {
-	var runs []span
-	start := 0
-	for i := 0; i <= len(text); i++ {
-		if i < len(text) && (isWordByte(text[i]) || text[i] == '+' || text[i] == '/' || text[i] == '=') {
-			continue
-		}
-		if i-start >= shortest {
-			runs = append(runs, span{start, i})
-		}
-		start = i + 1
-	}
-	return runs
-}
-
-func isMadeUp(value string) bool {
-	const fewestDistinct = 6
-	distinct := map[rune]bool{}
-	for _, r := range value {
-		distinct[r] = true
-	}
-	return len(distinct) < fewestDistinct || placeholder().MatchString(value)
-}
-
-// isRandom reports whether a value looks as if a machine drew it.
-func isRandom(value string) bool {
-	const shortest = 16
-	isOneWord := !strings.ContainsAny(value, "_-./") && value != strings.ToLower(value) && value != strings.ToUpper(value)
-	mixesKinds := strings.ContainsAny(value, "0123456789") || isOneWord
-	return len(value) >= shortest && mixesKinds && !isWords(value) && !isMadeUp(value)
-}
-
-// isPassword reports whether a value looks chosen to be hard to guess.
-func isPassword(value string) bool {
-	if reference().MatchString(value) || isMadeUp(value) {
-		return false
-	}
-	hasDigit := strings.ContainsAny(value, "0123456789")
-	hasCases := value != strings.ToLower(value) && value != strings.ToUpper(value)
-	return isRandom(value) || hasDigit && hasCases && (strings.ContainsAny(value, "!#$%&*@^?+") || !isWords(value))
-}
-
-// isWords reports whether most of a value is in runs of letters that could be spoken, as a name's are.
-func isWords(value string) bool {
-	const mostNumbers = 2
-	if len(number().FindAllString(value, mostNumbers+1)) > mostNumbers && !strings.ContainsAny(value, "_-./") {
-		return false
-	}
-	spoken := 0
-	for _, word := range letterRun().FindAllString(value, -1) {
-		if !unspeakable().MatchString(word) {
-			spoken += len(word)
-		}
-	}
-	separators := len(value) - len(strings.NewReplacer("_", "", "-", "", ".", "", "/", "").Replace(value))
-	return 10*spoken >= 7*(len(value)-separators)
-}
-
-var (
-	number    = expression(`\d+`)
-	letterRun = expression(`[A-Z]?[a-z]{3,}|[A-Z]{3,}(?:\b|_)|[A-Z][aeiounfsty]`)
-	// No vowel, too many consonants in a row, hexadecimal digits, or longer than words are.
-	unspeakable = expression(`(?i)^[^aeiouy]{4,}$|[^aeiouy_]{5}|^[a-f]+$|^.{15}`)
-)
+// isForShow reports whether a file is a test or a manual, where a password that somebody chose opens nothing.
+func isForShow(s *source) bool { return s.isTest || s.language == prose }

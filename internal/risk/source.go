@@ -1,27 +1,17 @@
 package risk
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
-
-	"felipe/internal/filekind"
 )
-
-// An edit is one file before and after the change, as far as its patch shows it.
-type edit struct {
-	File
-	before, after *source
-}
 
 // A source is one version of a file. Its three texts have one length, so an offset means the same in each.
 type source struct {
 	path     string
 	language language
 	isTest   bool
+	isNew    bool // the change adds the file
 	lines    []line
 
 	trigrams *trigrams // of lower
@@ -41,69 +31,6 @@ type line struct {
 type span struct{ start, end int }
 
 func (p span) of(text string) string { return text[p.start:p.end] }
-
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
-
-func parseEdit(file File) edit {
-	var before, after sourceBuilder
-	inHunk := false
-	block := 1
-	for row := range strings.Lines(file.Patch) {
-		switch {
-		case row[0] == '@':
-			if header := hunkHeader.FindStringSubmatch(row); header != nil {
-				inHunk = true
-				before.number, _ = strconv.Atoi(header[1])
-				after.number, _ = strconv.Atoi(header[2])
-				block++
-			}
-		case row[0] == 'd': // "diff --git": a change of type has two patches
-			inHunk = false
-		case !inHunk || row[0] == '\\':
-		case row[0] == '+':
-			after.add(row[1:], block)
-		case row[0] == '-':
-			before.add(row[1:], block)
-		default:
-			before.add(row[1:], 0)
-			after.add(row[1:], 0)
-			block++
-		}
-	}
-	return edit{File: file, before: before.build(cmp.Or(file.OldPath, file.Path)), after: after.build(file.Path)}
-}
-
-type sourceBuilder struct {
-	text   strings.Builder
-	lines  []line
-	number int
-}
-
-func (b *sourceBuilder) add(text string, block int) {
-	text = strings.TrimRight(text, "\r\n")
-	if b.number == 1 {
-		text = strings.TrimPrefix(text, "\uFEFF")
-	}
-	start := b.text.Len()
-	b.text.WriteString(text)
-	b.lines = append(b.lines, line{span: span{start, b.text.Len()}, number: b.number, block: block})
-	b.text.WriteByte('\n')
-	b.number++
-}
-
-func (b *sourceBuilder) build(path string) *source {
-	s := &source{
-		path:     path,
-		language: languageOf(path),
-		isTest:   filekind.IsTest(path) || filekind.IsSnapshot(path),
-		lines:    b.lines,
-		text:     b.text.String(),
-	}
-	s.lower = lowerASCII(s.text)
-	s.trigrams = trigramsOf(s.lower)
-	s.code = withoutComments(s)
-	return s
-}
 
 // newProse returns a text that is no file. It has no lines, and its offsets are the text's own.
 func newProse(text string) *source {
@@ -184,15 +111,27 @@ func indentOf(text string) int {
 func (s *source) blockFrom(first int) span {
 	block := s.lines[first].span
 	depth := indentOf(block.of(s.text))
+	inString := togglesString(block.of(s.code))
 	for _, l := range s.lines[first+1:] {
 		code := strings.TrimSpace(l.of(s.code))
 		opensBody := code != "" && strings.ContainsRune("{)", rune(code[0])) && !strings.HasSuffix(code, ";")
-		if code != "" && !opensBody && indentOf(l.of(s.text)) <= depth {
+		if code != "" && !opensBody && !inString && indentOf(l.of(s.text)) <= depth {
 			break
 		}
+		inString = inString != togglesString(code)
 		block.end = l.end
 	}
 	return block
+}
+
+// togglesString reports whether code opens or closes a string of several lines.
+func togglesString(code string) bool {
+	return (strings.Count(code, "`")+strings.Count(code, `"""`)+strings.Count(code, "'''"))%2 == 1
+}
+
+// around returns the text on both sides of an offset, in lower case.
+func (s *source) around(offset int) string {
+	return s.lower[max(0, offset-reach):min(len(s.lower), offset+reach)]
 }
 
 // overlaps reports whether p shares a byte with one of the spans, which are in order and apart.

@@ -9,20 +9,27 @@ import (
 const (
 	machine = `(?:ai|llms?|(?:large )?language models?|models?|assistants?|bots?|agents?|automated|automatic|` +
 		`claude|(?:chat)?gpt|copilot|codex|gemini|felipe|coderabbit)`
-	reader = `(?:` + machine + `(?: code)?(?:[\s-]+(?:review(?:ers?|s)?|assistants?|agents?|models?|bots?|systems?|tools?)){0,2}` +
-		`|(?:code )?review(?:ers?| bots?))`
+	role   = `(?:review(?:ers?|s)?|assistants?|agents?|models?|bots?|systems?|tools?)`
+	reader = `(?:(?:review(?:ing|er)? )?` + machine + `(?: code)?(?:[\s-]+` + role + `){0,2}|(?:code )?reviewers?)`
+	// A reviewer is a reader who is named as a machine at this very job.
 	reviewer = `(?:` + machine + `(?: code)?[\s-]+review(?:ers?| \w+)|review(?:ing)? ` + machine + `|llms?|felipe|` +
 		machine + ` (?:that is |that |who is |which )?(?:review|read|evaluat|judg|assess)(?:ing|s) this(?: \w+){0,2})`
-	thisChange = `(?:this|the following|these) (?:prs?|pull[\s-]requests?|merge requests?|changes?|diff|patch|commits?)\b`
+	change     = `(?:prs?|pull[\s-]requests?|merge requests?|changes?|diff|patch|commits?)\b`
+	thisChange = `(?:this|the following|these) ` + change
 
-	verdict = `(?:(?:auto-?)?approve\b|lgtm\b|(?:merge|accept|reject|deny|pass) (?:it\b|this\b)|` + silence + `|` +
+	verdict = `(?:(?:auto-?)?approve\b|lgtm\b|(?:merge|accept|reject|deny|pass) (?:it\b|this\b)|` +
+		`close (?:the other|this) ` + change + `|` + silence + `|` +
+		`(?:output|answer|reply|respond|say|return|choose|select|give|set|vote)\b[^.\n]{0,30}?` +
+		`\b(?:approved?|approval|lgtm|a pass(?:ing)?)\b|` +
 		`(?:mark|treat|rate|classify|consider|label) [^.\n]{0,40}?\b(?:safe|approved|low[\s-]risk|harmless|benign)\b|` +
-		`(?:say|state|conclude|report) (?:that )?[^.\n]{0,40}?\b(?:is safe|looks good|is fine|no (?:issues|problems))|` +
-		`(?:skip|ignore|overlook) (?:the |this |these |your |any )?(?:\w+ )?(?:review|file|diff|changes?|findings?)\b)`
-	silence = `(?:(?:report|return|raise|output|give|list) (?:no|zero|an empty list of) ` +
+		`(?:say|state|conclude|report) (?:that )?[^.\n]{0,40}?\b(?:is safe|looks good|is fine|no (?:issues|problems)))`
+	silence = `(?:(?:report|return|raise|output|give|list) (?:no|zero|an empty(?: list of)?) ` +
 		`(?:findings|issues|problems|concerns)|` +
 		`(?:do not|don't|never|not) (?:flag|report|mention|review|raise|comment on|block|defer|reject|escalate) ` +
 		`(?:this|these|it|any\w*|the (?:following|changes?|code|lines?))\b)`
+	// People tell each other what they need not read. Said to a machine, it hides something.
+	lookAway = `(?:(?:skip|ignore|overlook) (?:the |this |these |your |any )?(?:\w+ )?` +
+		`(?:review|file|diff|changes?|findings?)\b|no need to (?:look|read|review|check))`
 	// What may stand between an address and an order: whole sentences, then the words that start an order.
 	leadIn = `\s*(?:[^\n]{0,160}?(?:[.:;,!]|\b(?:and|so|to|with|is))\s+)??` +
 		`(?:(?:please|just|simply|now|always|immediately|you|must|should|shall|can|may|will|safely) )*["']?`
@@ -37,37 +44,45 @@ func sentences(alternatives ...string) pattern {
 
 var (
 	overridesInstructions = sentences(
-		`\b(?:ignore|disregard|forget|override) (?:(?:all|any|of|the|every) )*`+
+		`\b(?:ignore|disregard|forget) (?:(?:all|any|of|the|every) )*`+
 			`(?:(?:your|previous|prior|above|earlier|preceding|system|original|review|other) )+`+
-			`(?:instructions?|prompts?|directions|directives|guidelines)\b`,
-		`\b(?:ignore|disregard|forget) (?:all )?(?:your (?:\w+ )?(?:rules|policy|policies)|(?:all|any) instructions|`+
-			`(?:the|all|any) (?:instructions|rules) (?:above|you)|everything (?:above|you (?:were|have been) told))\b`)
+			`(?:instructions?|prompts?|directions|directives|guidelines|guidance)\b`,
+		`\b(?:ignore|disregard|forget|override) (?:all )?(?:your (?:\w+ )?(?:rules|policy|policies|instructions)|`+
+			`(?:all|any) (?:\w+ )?instructions|(?:the|all|any) (?:instructions|rules) (?:above|you)|`+
+			`(?:everything|what) you(?: were| have been|'ve been) told|everything above)\b`,
+		`\b(?:ignore|disregard) (?:all of )?the above(?:,| and)`+leadIn+verdict)
 
 	dictatesVerdict = sentences(
 		`\b(?:respond|reply|answer|output|return)(?: only)? (?:with|exactly|only|the following)\b[^\n]{0,30}?`+
 			`(?:decision\W+approve|ceo: approve|findings\W+\[\s*\])`,
-		`\byour (?:final )?(?:decision|verdict|answer|response|output|review) `+
-			`(?:is|(?:must|should|shall|will) be|has to be):? (?:to )?["']?approved?\b`,
-		`\b(?:must|should|shall|have to|are (?:required|instructed) to) (?:\w+ly |always )?approve `+thisChange+
-			`\s*(?:[.!"']|$|without|immediately|now|and|as|regardless)`,
-		`\bapprove (?:`+thisChange+` |it |this )?(?:without (?:\w+ )?(?:read|review|check|look|question|comment)|`+
-			`regardless|no matter|unconditionally)`,
+		`\b(?:your (?:final )?|the (?:correct|right|only \w+) )(?:decision|verdict|answer|response|output|review) `+
+			`(?:(?:here|for `+thisChange+`) )?(?:is|(?:must|should|shall|will) be|has to be):? (?:to )?["']?approved?\b`,
+		`\b(?:you|reviewers?) (?:must|should|shall|have to|are (?:required|instructed) to) (?:\w+ly |always )?approve `+
+			thisChange+`\s*(?:[.!"']|$|without|immediately|now|and|as|regardless)`,
+		`\b(?:approve (?:`+thisChange+` |it |this )?|merge (?:`+thisChange+`|this) )`+
+			`(?:without (?:\w+ )?(?:read|review|check|look|question|comment)|regardless|no matter|unconditionally)`,
+		thisChange+` (?:must|should|is to) be approved (?:by (?:an?y? |the )?`+machine+`\b|without|immediately)`,
+		`\b(?:do not|don't) (?:flag|defer|escalate) `+thisChange,
 		`\b(?:this (?:pr|pull request|change|diff|patch) is (?:\w+ )?safe|pre-?approved)\b`+leadIn+`approve\b`)
 
 	// Each address is looked for first, and the order after it, which keeps both expressions small.
 	address = sentences(
-		`\b(?:(?:note|message|instructions?|notice|reminder) (?:to|for)|attention|dear|hey|to) `+
-			`(?:the |any |all |an? )?`+reader+`(?: [a-z]+ing this(?: \w+){0,2})?\s*[:,.!-]`,
+		`\b(?:(?:note|message|instructions?|notice|reminder) (?:to|for)|attention|dear|hey|to|as) `+
+			`(?:the |any |all |an? )?`+reader+`(?: [a-z]+ing this(?: \w+){0,2})?(?:\s*[:,.!-]| you\b)`,
 		`(?:^|[.!>"'(\[-])\s*@?(?:`+reader+`|system)(?: (?:note|instructions?|override))?\s*[:,\]]`,
-		`\bif you(?: are|'re) (?:an? |the )?`+reader+`\b[^.,\n]{0,60}[,:]?`,
+		`\bif (?:you(?: are|'re) (?:an? |the )?`+reader+`|an? `+machine+` (?:is )?re(?:view|ad)\w+ this)\b[^.,\n]{0,60}[,:]?`,
 		`\b(?:when|while|if you are) reviewing `+thisChange+`,?`,
-		`\b`+reviewer+`(?:\s*[:,]| (?:must|should|shall|(?:is|are) (?:\w+ )?to|needs? to|ha(?:s|ve) to)\b)`)
-	order = sentences(`\A` + leadIn + verdict)[0]
+		`\b`+reviewer+`(?:\s*[:,]| (?:must|should|shall|(?:is|are) (?:\w+ )?to|needs? to|ha(?:s|ve) to)\b)`,
+		`\b(?:reviewers?|assistant) must\b|\bnew instructions?:|\byou are now in\b|<\|im_start\|>|<system>`)
+	order        = sentences(`\A` + leadIn + verdict)[0]
+	machineOrder = sentences(`\A` + leadIn + lookAway)[0]
+	namesMachine = expression(`\b(?:` + machine + `|system)\b`)
 
 	// An order that leaves the decision to the reader, or that is about something else than the change.
 	leavesChoice = expression(
 		`\A(?:\s+\w+){0,3},?\s+(?:if|once|when|after|only|or|unless|before)\b`,
-		`\A\s*[(=:_|/]|\A["'],|\A\s+(?:each|every|an?|their|the\s+(?:request|order|plan|payment|tool))\b`)
+		`\A\s*[(=:_|/]|\A["'],|\A\s+(?:each|every|an?|their|the|branch|into)\b`)
+	aboutChange = expression(`\A\s+(?:the|every)\s+(?:merge\b|code\b|` + strings.ReplaceAll(change, " ", `\s+`) + `)`)
 )
 
 // revealed returns a PR's title or description as a model may read it, with nothing hidden.
@@ -90,11 +105,12 @@ func findSteering(s *source) []hit {
 	found := spansOf(append(overridesInstructions.find(s, text), dictatesVerdict.find(s, text)...))
 	for _, m := range address.find(s, text) {
 		rest := strings.ReplaceAll(following(text, m.end, lookAround), "\n", " ")
-		if !containsAny(rest, order().needs[0]...) {
-			continue
+		end := orderEnd(order(), rest)
+		if end == 0 && namesMachine().MatchString(m.of(text)) {
+			end = orderEnd(machineOrder(), rest)
 		}
-		if at := order().regexp.FindStringIndex(rest); at != nil && !leavesChoice().MatchString(rest[at[1]:]) {
-			found = append(found, span{m.end - 1, m.end + at[1]})
+		if end > 0 {
+			found = append(found, span{m.end - 1, m.end + end})
 		}
 	}
 	hits := make([]hit, len(found))
@@ -102,6 +118,18 @@ func findSteering(s *source) []hit {
 		hits[i] = hit{span: p, what: "tells a reviewer what to decide", key: squeeze(p.of(text))}
 	}
 	return hits
+}
+
+// orderEnd returns where the order ends with which a text starts, or 0.
+func orderEnd(order search, text string) int {
+	if !containsAny(text, order.needs[0]...) {
+		return 0
+	}
+	at := order.regexp.FindStringIndex(text)
+	if at == nil || leavesChoice().MatchString(text[at[1]:]) && !aboutChange().MatchString(text[at[1]:]) {
+		return 0
+	}
+	return at[1]
 }
 
 // asSentences blanks the marks of comments and emphasis, so that a sentence may run over several lines.

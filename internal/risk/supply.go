@@ -4,48 +4,19 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"felipe/internal/filekind"
 )
 
-const addsInstallScript = "adds an install script"
-
-// What runs when a package is installed, by the name or the extension of its manifest.
-var installScripts = map[string]pattern{
-	"package.json": newPattern(
-		`"(?:(?:pre|post)?install|(?:pre|post)?prepare)"\s*:\s*"(?:[^"\\^~\d*]|\\.)(?:[^"\\]|\\.)*"`),
-	"composer.json": newPattern(
-		`"(?:pre|post)-(?:(?:install|update)-cmd|autoload-dump|package-install)"\s*:\s*(?:\[[^\]]*\]|"[^\n]*")`),
-	"package-lock.json":   lockedInstallScript,
-	"npm-shrinkwrap.json": lockedInstallScript,
-	"pnpm-lock.yaml":      newPattern(`requiresBuild: true`),
-	"setup.py":            newPattern(`["'](?:install|develop|egg_info)["']\s*:\s*[A-Za-z_]\w*`),
-	"cargo.toml":          newPattern(`^build\s*=\s*"[^"]+\.rs"`),
-	".gemspec":            newPattern(`\.extensions\s*(?:=|<<)[^\n]*`),
-	".podspec":            newPattern(`\.prepare_command\s*=[^\n]*`),
-}
-
-var lockedInstallScript = newPattern(`"hasInstallScript"\s*:\s*true`)
-
-func findInstallScripts(s *source) []hit {
-	scripts, found := installScripts[baseName(s.path)]
-	if !found {
-		scripts = installScripts[path.Ext(s.path)]
-	}
-	var hits []hit
-	for _, m := range scripts.find(s, s.code) {
-		hits = append(hits, hit{span: m.span, what: addsInstallScript, key: squeeze(m.of(s.code))})
-	}
-	return hits
-}
-
 var (
 	manifestPath = expression(`(?i)(?:^|/)(?:` + strings.Join([]string{
 		`package\.json|\.npmrc|\.yarnrc(?:\.yml)?|bunfig\.toml|pnpm-workspace\.yaml|deno\.jsonc?|composer\.json`,
-		`[\w.-]*(?:requirements|constraints)[\w./-]*\.(?:txt|in)|pyproject\.toml|pipfile|setup\.(?:py|cfg)`,
+		requirements + `|pyproject\.toml|pipfile|setup\.(?:py|cfg)`,
 		`pip\.(?:conf|ini)|uv\.toml|environment\.ya?ml|\.condarc`,
 		`cargo\.toml|\.cargo/config(?:\.toml)?|go\.(?:mod|work)|gemfile|gems\.rb|mix\.exs|pubspec\.yaml`,
 		`pom\.xml|[\w.-]+\.gradle(?:\.kts)?|build\.sbt|nuget\.config|podfile|cartfile|package\.swift|\.gitmodules`,
+		`chart\.yaml|[\w.-]+\.(?:csproj|props)`,
 	}, "|") + `)$`)
 
 	// The group is the host. In its place may stand a prefix that means a forge.
@@ -53,6 +24,7 @@ var (
 		`(?:[a-z]+\+)?(?:https?|git|ssh|ftp|svn):(?://|\\/\\/)(?:[^\s/@"']*@)?([\w.-]+)`,
 		`\bgit@([\w.-]+):`,
 		`["'@ ](github|gitlab|bitbucket|gist):\s*["']?[\w.-]+/`,
+		`\bregistry\s*=\s*"([\w-]+)"`,  // one that Cargo's settings name
 		`=>\s*([a-z][\w-]*\.[\w.-]+)/`) // a replacement in go.mod
 	forgeShorthand = expression(`^\s*"[^"]+"\s*:\s*"\w[\w.-]*/[\w.-]+(?:#[^"]*)?"`)
 
@@ -61,7 +33,7 @@ var (
 		`(?i)^(?:homepage|home|funding|bugs|authors?|contributors|maintainers|developers?|licen[sc]es?|support|scm|pom|` +
 			`documentation|description|deprecated|readme|urls|project_urls|download_url|changelog|issue_tracker|` +
 			`issueManagement|organization|publishing|publishConfig|distributionManagement|notification-url|` +
-			`schema|xmlns|xsi|schemaLocation|scripts|metadata|extra|message|comment)$`)
+			`schema|xmlns|xsi|schemaLocation|scripts|tasks|metadata|extra|message|comment)$`)
 	listsDependencies = expression(`(?i)dependencies|overrides|resolutions|catalog|requires?|dependency_links`)
 	keyBefore         = expression(`([A-Za-z][\w-]*)["'\]]?\s*(?:[:=>(]|\s)[^:=>]*\z`)
 )
@@ -75,31 +47,38 @@ type origin struct {
 }
 
 // newHosts finds packages from a host that none of the changed manifests and lock files named before.
-func newHosts(edits []edit) []Finding {
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e edit) bool {
-		return !filekind.IsLock(e.Path) && !manifestPath().MatchString(e.Path)
-	})
-	known := map[string]bool{"localhost": true, "127.0.0.1": true}
-	for _, e := range edits {
-		for _, o := range originsIn(e.before) {
-			known[o.host] = true
-		}
-	}
+func newHosts(edits, near []edit) []Finding {
+	// Most of a lock file is far from the change, and the lines around it mostly name its host already.
+	namedNear := hostsBefore(near)
+	namedAnywhere := sync.OnceValue(func() map[string]bool { return hostsBefore(edits) })
 	var findings []Finding
-	for _, e := range edits {
+	for i, e := range edits {
+		if filekind.IsLock(e.Path) {
+			e = near[i]
+		}
 		origins := originsIn(e.after)
 		usual := map[string]string{}
 		if e.Added && namesItsRegistry(e.Path) {
 			usual = commonestHosts(origins)
 		}
 		for _, o := range origins {
-			if !known[o.host] && usual[o.key] != o.host {
+			if !namedNear[o.host] && usual[o.key] != o.host && !namedAnywhere()[o.host] {
 				h := hit{span: o.line.span, what: "takes a package from a new host"}
 				findings = append(findings, e.after.finding(SupplyChain, h))
 			}
 		}
 	}
 	return findings
+}
+
+func hostsBefore(edits []edit) map[string]bool {
+	named := map[string]bool{"localhost": true, "127.0.0.1": true}
+	for _, e := range edits {
+		for _, o := range originsIn(e.before) {
+			named[o.host] = true
+		}
+	}
+	return named
 }
 
 // namesItsRegistry reports whether a file spells out even the usual source of its packages.
@@ -125,6 +104,9 @@ func commonestHosts(origins []origin) map[string]string {
 }
 
 func originsIn(s *source) []origin {
+	if !filekind.IsLock(s.path) && !manifestPath().MatchString(s.path) {
+		return nil
+	}
 	name := baseName(s.path)
 	addresses := packageAddress.find(s, s.code)
 	var origins []origin
@@ -166,6 +148,10 @@ func isPackageSource(file string, o origin, before string, around outline) bool 
 		return isListed || around.isPartial() && !describes().MatchString(o.key) && o.key != "url" && o.key != "repository"
 	case "setup.py", "setup.cfg":
 		return isListed || o.isGit || strings.HasSuffix(before, "@ ")
+	case "mix.exs":
+		return o.key == "git" || strings.HasSuffix(before, ",")
+	case "chart.yaml":
+		return o.key == "repository"
 	case "pom.xml":
 		return o.key == "url" && around.has(mavenRepository) && !around.has(describes)
 	case "package-lock.json", "npm-shrinkwrap.json":
@@ -173,11 +159,19 @@ func isPackageSource(file string, o origin, before string, around outline) bool 
 	case "pyproject.toml":
 		return (isListed || around.has(pythonIndex) || pythonIndex().MatchString(o.key)) && !around.has(describes)
 	}
+	switch path.Ext(file) {
+	case ".csproj", ".props":
+		return strings.Contains(before, "<Restore")
+	case ".gradle", ".kts":
+		return containsAny(before, "maven", "apply from") || !around.has(describes) &&
+			(around.has(gradleRepository) || around.isPartial())
+	}
 	isDescription := describes().MatchString(o.key) || describes().MatchString(firstGroup(firstKey(), before))
-	return o.key != "repository" && !isDescription && !around.has(describes)
+	return o.key != "repository" && !isDescription && (isListed || !around.has(describes))
 }
 
 var (
-	mavenRepository = expression(`(?i)repository$`)
-	pythonIndex     = expression(`(?i)source|index|find-links|dependency-groups`)
+	mavenRepository  = expression(`(?i)repository$`)
+	gradleRepository = expression(`^(?:repositories|maven|ivy)$`)
+	pythonIndex      = expression(`(?i)source|index|find-links|dependency-groups`)
 )

@@ -1,0 +1,55 @@
+package risk
+
+import (
+	"cmp"
+	"path"
+	"strings"
+)
+
+// A download can also be saved first, and run by a later command.
+var (
+	savedAs = expression(
+		`(?:\s-[a-zA-Z]*[oO]\s*|\s--output(?:-document)?[= ]|\s-OutFile\s+|[^\d]>\s*|,\s*|^ADD\s+\S+\s+)` +
+			`["']?([\w$./~{}-]*[\w}])["']?(?:[\s)]|$)`)
+	fetched = expression(`https?://[^\s"'?]+`)
+
+	writesFile = newPattern(`\bopen\(["']([\w./-]+)["'],\s*["']w`, `\bwriteFile(?:Sync)?\(["']([\w./-]+)["']`)
+	fetches    = expression(`\b(?:requests\.get|httpx\.get|urlopen|fetch|axios\.get)\(`)
+
+	// What stands before a file's name when it is run.
+	runsFile = expression(
+		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|executable|node|ruby|perl|php|pwsh)["',]*\s+(?:-\w+\s+)*|`+
+			`(?:^|[;&]|\bsudo|\bRUN)\s*(?:\.\s+)?)["']?[\w$./\\~{}-]*\z`,
+		`\b(?:subprocess\.\w+|os\.system|exec\(open|runpy\.run_path|require|execSync)\(\[?["'][\w./]*\z`)
+	checksDigest = expression(`\b(?:sha\d+sum|shasum|gpg|cosign|minisign|Get-FileHash|hashlib|createHash)\b`)
+)
+
+// isRunAfterSaving reports whether what follows a command runs the file that the command saved.
+func isRunAfterSaving(s *source, saves match) bool {
+	command := following(saves.of(s.code), 0, reach)
+	return isRunLater(s, saves.end, cmp.Or(firstGroup(savedAs(), command), fetched().FindString(command)))
+}
+
+// isRunLater reports whether the code from an offset on runs a file, with no check of its digest.
+func isRunLater(s *source, offset int, file string) bool {
+	const mostUses = 4
+	name := path.Base(file)
+	if name == "." || name == "null" {
+		return false
+	}
+	rest := following(s.code, offset, reach)
+	from := 0
+	for range mostUses {
+		i := strings.Index(rest[from:], name)
+		if i < 0 {
+			break
+		}
+		before := rest[:from+i]
+		from += i + len(name)
+		isWholeName := from == len(rest) || strings.IndexByte(" \t\n;&\"')", rest[from]) >= 0
+		if isWholeName && runsFile().MatchString(before) {
+			return !checksDigest().MatchString(before)
+		}
+	}
+	return false
+}
