@@ -22,7 +22,8 @@ func newBacktestCmd(a *app) *cobra.Command {
 		Short: "Replay closed pull requests, and compare Felipe with what people did",
 		Long: "Backtest puts each merged or closed PR back into its last moment of being open, decides on it with your\n" +
 			"policy and model, and compares that with its outcome. It needs no queue and writes nothing to GitHub.\n" +
-			"Most PRs cost one model call.",
+			"Most PRs cost one model call. It ends with the rules that kept PRs from approval, and the settings that would\n" +
+			"change the most; that part needs no model.",
 		Example: "  felipe backtest --repo acme/cli\n  felipe backtest --repo acme/cli --limit 200 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -67,12 +68,13 @@ func (s *session) printBacktest(results []backtest.Result, asJSON bool) error {
 			failed = errReported
 		}
 	}
+	figures := backtest.Summary(results) + backtest.Advice(results)
 	var err error
 	if asJSON {
 		err = printJSON(s.stdout, results)
-		fmt.Fprint(s.stderr, backtest.Summary(results))
+		fmt.Fprint(s.stderr, figures)
 	} else if err = printTable(s.stdout, []string{"PR", "FELIPE", "PEOPLE", "OUTCOME", "REASON"}, rows); err == nil {
-		_, err = fmt.Fprint(s.stdout, "\n"+backtest.Summary(results))
+		_, err = fmt.Fprint(s.stdout, "\n"+figures)
 	}
 	return cmp.Or(err, failed)
 }

@@ -40,8 +40,11 @@ const (
 // A Result is one replayed PR. Its JSON form is a line of --json.
 type Result struct {
 	loop.Item
-	Actual string `json:"actual"` // "merged" or "closed"
-	URL    string `json:"url"`
+	Actual string   `json:"actual"` // "merged" or "closed"
+	URL    string   `json:"url"`
+	KeptBy []string `json:"kept_by,omitempty"` // the rules that allowed no approval
+
+	trial *trial // nil if the PR could not be replayed
 }
 
 func (r Result) merged() bool { return r.Actual == "merged" }
@@ -74,8 +77,20 @@ func (t *Tester) Run(ctx context.Context, repo string, limit int) ([]Result, err
 	// A few gather while the model is busy.
 	loop.Each(len(prs), t.Settings.Concurrency+2, func(i int) error {
 		var j decide.Judgement
-		err := loop.Guard(func() (err error) { j, err = t.replay(ctx, gatherer, prs[i].Brief); return err })
+		var tried *trial
+		err := loop.Guard(func() error {
+			c, err := t.rebuild(ctx, gatherer, prs[i].Brief)
+			if err != nil {
+				return err
+			}
+			tried = newTrial(*c.Evidence, c.View(t.Settings))
+			j, err = decide.Judge(ctx, t.Model, t.Settings, c)
+			return err
+		})
 		results[i] = compare(prs[i].Brief, j, err)
+		if tried != nil { // the rules had their say, even if the model then failed
+			results[i].trial, results[i].KeptBy = tried, tried.inTheWay(tried.view.Policy)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if done++; t.Progress != nil {
@@ -86,18 +101,18 @@ func (t *Tester) Run(ctx context.Context, repo string, limit int) ([]Result, err
 	return results, nil
 }
 
-func (t *Tester) replay(ctx context.Context, g *facts.Gatherer, pr pull.Brief) (decide.Judgement, error) {
+func (t *Tester) rebuild(ctx context.Context, g *facts.Gatherer, pr pull.Brief) (decide.Case, error) {
 	e, err := g.AsItStood(ctx, pr)
 	if err != nil {
-		return decide.Judgement{}, err
+		return decide.Case{}, err
 	}
 	if pr.State == pull.Closed {
 		if landed, err := landedByHand(ctx, t.Git.Repo(pr.CloneURL), e); landed || err != nil {
-			return decide.Judgement{}, cmp.Or(err, errLanded)
+			return decide.Case{}, cmp.Or(err, errLanded)
 		}
 	}
 	e.Facts.Waited = waited
-	return decide.Judge(ctx, t.Model, t.Settings, decide.Case{Evidence: e})
+	return decide.Case{Evidence: e}, nil
 }
 
 // compare asks one question of both sides: should this head have been merged?

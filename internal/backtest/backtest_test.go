@@ -232,7 +232,8 @@ func TestSummary(t *testing.T) {
 	for i, line := range []string{"approve,merged,agreed", "approve rebase,closed,disagreed", "deny,merged,disagreed", "deny,closed,agreed",
 		"custom,merged,disagreed", "split,closed,agreed", "deny,closed,agreed", "defer,merged,deferred", ",merged,failed", ",closed,skipped"} {
 		f := strings.Split(line, ",")
-		results = append(results, Result{loop.Item{Decision: f[0], Outcome: loop.Outcome(f[2]), Reason: "Why\n\x1b.", Tokens: 10}, f[1], fmt.Sprint("url/", i)})
+		item := loop.Item{Decision: f[0], Outcome: loop.Outcome(f[2]), Reason: "Why\n\x1b.", Tokens: 10}
+		results = append(results, Result{Item: item, Actual: f[1], URL: fmt.Sprint("url/", i)})
 	}
 	const want = `Replayed                  8 pull requests
 Failed                    1 more, left out of the figures

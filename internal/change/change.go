@@ -39,6 +39,7 @@ type File struct {
 	Kind      filekind.Kind
 	Generated bool
 
+	picture bool     // in the documentation, and no text
 	summary string   // stands for the patch of a generated file or a picture
 	unread  string   // why no reader can know the change, however much they are shown
 	whole   []string // its lines at the head, from Surround
@@ -98,14 +99,34 @@ func (c *Change) setPatch(f *File, patch string) {
 	switch {
 	case f.LinkOrSubmodule():
 		f.unread = "a link or submodule"
-	case opaque && picture && c.Uncounted.Docs:
-		f.summary = "a picture in the documentation"
+	case opaque && picture:
+		f.picture = true
+		f.weighPicture(c.Uncounted)
 	case opaque:
 		f.unread = "binary"
 	case c.Secrets.In(patch): // a reader misses the worst thing about the file
 		f.unread = "it holds a real token or key, shown as REDACTED"
 	}
 	f.Patch = c.clean(indexLine.ReplaceAllString(patch, ""))
+}
+
+func (f *File) weighPicture(uncounted plan.Uncounted) {
+	f.summary, f.unread = "", "binary"
+	if uncounted.Docs {
+		f.summary, f.unread = "a picture in the documentation", ""
+	}
+}
+
+// Leaving is the same change with other kinds of file left uncounted.
+func (c *Change) Leaving(uncounted plan.Uncounted) *Change {
+	other := *c
+	other.Uncounted, other.Files = uncounted, slices.Clone(c.Files)
+	for i, f := range other.Files {
+		if f.picture {
+			other.Files[i].weighPicture(uncounted)
+		}
+	}
+	return &other
 }
 
 func (c *Change) clean(s string) string { return text.Spell(c.Secrets.Redact(s)) }

@@ -112,6 +112,7 @@ func (p *pass) runAll(ctx context.Context, jobs []*job) {
 	const leastShared = 25
 	var mu sync.Mutex
 	total, left := len(jobs), p.Settings.MaxDecisions
+	perRepo := quota{p.Settings, map[string]int{}}
 	var done, shared int
 	for len(jobs) > 0 && left > 0 && ctx.Err() == nil {
 		var tasks []func() error
@@ -119,9 +120,9 @@ func (p *pass) runAll(ctx context.Context, jobs []*job) {
 			shared = min(max(left, leastShared), len(jobs))
 			tasks = p.share(ctx, jobs[:shared])
 		}
-		wave := jobs[:min(left, shared)]
-		jobs = jobs[len(wave):]
-		shared -= len(wave)
+		wave, taken := perRepo.admit(jobs[:min(left, shared)])
+		jobs = jobs[taken:]
+		shared -= taken
 		for _, j := range wave {
 			tasks = append(tasks, func() error {
 				*j.item = j.run(ctx)
@@ -129,6 +130,7 @@ func (p *pass) runAll(ctx context.Context, jobs []*job) {
 				defer mu.Unlock()
 				if j.item.Outcome.Acted() {
 					left--
+					perRepo.used[j.repo()]++
 				}
 				if done++; p.Progress != nil {
 					p.Progress(done, total)
