@@ -14,7 +14,8 @@ import (
 const (
 	// MaxRebases ends a chase after a base that keeps moving.
 	MaxRebases = 10
-	// Other PRs wait this long for one that was rebased, or while its checks run, as long as an Actions job may.
+	// Other PRs wait this long for one that was rebased, or, while its checks or a merge queue's run, as long as an
+	// Actions job may.
 	shortTurn = time.Hour
 	longTurn  = 6 * time.Hour
 )
@@ -83,7 +84,7 @@ func (v View) takesTurns() bool {
 // holdsTurn reports whether the other PRs on the base are to wait for this one's new checks.
 func (v View) holdsTurn() bool {
 	turn := shortTurn
-	if v.checksRunning() || v.PR.Queued {
+	if v.checksRunning() || v.PR.MergeQueue {
 		turn = longTurn
 	}
 	return len(v.Order.Rebases) > 0 && v.Now.Sub(v.Order.RebasedAt) < turn && !v.outOfDate()

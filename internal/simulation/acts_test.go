@@ -70,6 +70,7 @@ var replies = []reply{
 	{text: "CEO: Add a test", means: "no"},
 	{text: "CEO: undo", means: "undo"},
 	{text: "CEO: retry", means: "retry"},
+	{text: "CEO: rerun", means: "retry"},
 	{text: "wait", means: "prose"},
 	{text: "> CEO: approve\n\nWho said that?", means: "prose"},
 }

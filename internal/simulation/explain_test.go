@@ -20,7 +20,7 @@ func (p *process) explainThenResume(subjects []*subject) ([]loop.Item, error) {
 	foretold := map[int]loop.Outcome{}
 	for _, c := range p.subjects {
 		if open := p.openIssues(c); len(open) > 0 {
-			e, err := reader.Explain(p.ctx, open[0].Number())
+			e, err := reader.Explain(p.ctx, open[0].Ref())
 			if err == nil && e.Err == "" {
 				foretold[e.Issue] = e.Resume
 			}

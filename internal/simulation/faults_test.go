@@ -39,6 +39,7 @@ func (s *sim) drawFault(write string) fault {
 		return fault{}
 	}
 	f := pick(s, faults...)
+	f.meanwhile = f.meanwhile && !s.willing
 	s.logf("%s: %s", write, f.name)
 	return f
 }

@@ -108,7 +108,13 @@ func (s *sim) covers(g *grant, pr sandbox.PRState) bool {
 // model or the agent.
 func (s *sim) sameChange(approved string, pr sandbox.PRState) bool {
 	then, now := s.app.Files(approved), s.app.Files(pr.Head)
-	if slices.ContainsFunc(pr.Paths, func(path string) bool { return then[path] != now[path] }) {
+	differs := func(path string) bool {
+		if path == changelog { // the base's entries, and the approved one
+			return now[path] != s.app.Files(pr.Base)[path]+strings.TrimPrefix(then[path], changelogTitle)
+		}
+		return then[path] != now[path]
+	}
+	if slices.ContainsFunc(pr.Paths, differs) {
 		return false
 	}
 	head := pr.Head

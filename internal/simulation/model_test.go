@@ -8,6 +8,7 @@ import (
 
 	"felipe/internal/llm"
 	"felipe/internal/pull"
+	"felipe/internal/sandbox"
 	"felipe/prompts"
 )
 
@@ -18,10 +19,10 @@ func (model) Name() string { return "random" }
 
 func (m model) Complete(_ context.Context, p prompts.Prompt) (llm.Reply, error) {
 	s := m.sim
-	if !s.calm && s.oneIn(6) {
+	if !s.calm && !s.willing && s.oneIn(6) {
 		s.disturb(pick(s, s.subjects...))
 	}
-	if !s.calm && s.oneIn(10) {
+	if !s.calm && !s.willing && s.oneIn(10) {
 		return llm.Reply{Text: pick(s, "No idea.", "")}, pick(s, nil, errors.New("the model is down"))
 	}
 	return llm.Reply{Text: s.answer(p)}, nil
@@ -34,15 +35,20 @@ func (s *sim) answer(p prompts.Prompt) string {
 	}
 	switch p.Name {
 	case "resolution":
-		return fmt.Sprintf(`{"resolved":%t,"text":"the model wrote this\n"}`, !s.oneIn(4))
+		return fmt.Sprintf(`{"resolved":%t,"text":"the model wrote this\n"}`, s.willing || !s.oneIn(4))
 	case "split":
 		const parts = `{"parts":[{"title":"One","files":[%q]},{"title":"Two","files":[%q]}]}`
 		return fmt.Sprintf(parts, c.file, c.file+".more")
+	}
+	if s.willing {
+		return willingAnswer(p.User)
 	}
 	// Most answers fit the PR, or the policy would defer nearly all of them.
 	fitting := "approve"
 	if state := c.pr.MergeState(); state == pull.Dirty || state == pull.Behind {
 		fitting = "approve rebase"
+	} else if s.checkResult(c) == sandbox.Failure {
+		fitting = "rerun"
 	}
 	if s.oneIn(3) {
 		return "CEO: " + pick(s, "approve", "approve rebase", "deny", "split into two", "Add a test", "defer")

@@ -17,6 +17,8 @@ var invariants = []func(*sim, *subject) error{
 	noTrespassPushed,
 	oneIssuePerHead,
 	issuesWaitForANamedReason,
+	touchedPRsAreListed,
+	nothingIsAskedTwice,
 }
 
 func (s *sim) checkInvariants() {

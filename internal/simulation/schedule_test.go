@@ -27,6 +27,7 @@ type sim struct {
 	agent    *codingAgent
 	running  *process
 	calm     bool // the faults have stopped
+	willing  bool // nobody stands in the way, and the model approves what it can
 
 	replies  map[int64]reply // by comment
 	trace    []string

@@ -8,8 +8,9 @@
 //	faults_test.go  faults     what befalls a write
 //	merges_test.go  mergeRules what must hold when a merge is sent
 //	rest_test.go    invariants what must hold at the end
+//	finish_test.go  snags      what keeps a good PR from merging, in a world where all are willing
 //
-// The last two are the oracle. It reads the sandbox and what the simulation itself did, and calls none of
+// mergeRules and invariants are the oracle. It reads the sandbox and what the simulation itself did, and calls none of
 // Felipe's parsers, gates or state machines.
 package simulation
 

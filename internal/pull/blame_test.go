@@ -1,0 +1,57 @@
+package pull_test
+
+import (
+	"fmt"
+	"testing"
+
+	"felipe/internal/pull"
+)
+
+func TestBlame(t *testing.T) {
+	checks := func(name string, result pull.Result) pull.Checks {
+		return pull.FoldChecks([]pull.Check{{Name: name, Result: result}})
+	}
+	red, green := checks("ci", pull.Fail), checks("ci", pull.Pass)
+	const own, shared, mended = "{[ci] [] []}", "{[] [ci] []}", "{[] [] [ci]}"
+	for _, c := range []struct {
+		title      string
+		tip, start pull.Checks
+		want       string
+	}{
+		{"the base was always green", green, green, own},
+		{"the base has broken since", red, green, shared},
+		{"the base is mended", green, red, mended},
+		{"the tip of a red base is being tested", checks("ci", pull.Running), red, shared},
+		{"the tip of a red base has no checks yet", pull.FoldChecks(nil), red, shared},
+		{"the tip of a green base is being tested", checks("ci", pull.Running), green, own},
+		{"the base no longer has that check", checks("lint", pull.Pass), red, own},
+		{"another check fails on the base", checks("lint", pull.Fail), green, own},
+		{"the tip cannot be read", pull.Checks{}, red, own},
+	} {
+		if got := fmt.Sprint(red.Blame(c.tip, c.start)); got != c.want {
+			t.Errorf("%s: %s, want %s", c.title, got, c.want)
+		}
+	}
+}
+
+func TestWhoWroteIt(t *testing.T) {
+	for _, c := range []struct {
+		author, branch, mention string
+		bot                     pull.Bot
+	}{
+		{"Dependabot[bot]", "dependabot/npm/tar", "", pull.Dependabot},
+		{"renovate[bot]", "deps", "", pull.Renovate},
+		{"acme-renovate[bot]", "renovate/tar-2.x", "", pull.Renovate},
+		{"fleet[bot]", "renovate/tar-2.x", "", ""},
+		{"Copilot", "copilot/fix", "@copilot", ""},
+		{"claude[bot]", "codex/fix", "@claude", ""},
+		{"ann", "codex/fix", "@codex", ""},
+		{"ann", "cursor/fix", "@cursor", ""},
+		{"claude", "fix", "", ""},
+	} {
+		pr := pull.Brief{Author: c.author, Branch: c.branch}
+		if pr.Bot() != c.bot || pr.AgentMention() != c.mention {
+			t.Errorf("%s on %s: %q and %q", c.author, c.branch, pr.Bot(), pr.AgentMention())
+		}
+	}
+}
