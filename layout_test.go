@@ -18,7 +18,7 @@ import (
 
 // A package may import only from the rows above its own. Test files may import any.
 var rows = []string{
-	"internal/text internal/filekind",
+	"internal/text internal/veto internal/filekind",
 	"prompts systemd internal/lockfile",
 	"hitl",
 	"persona",
@@ -27,7 +27,7 @@ var rows = []string{
 	"internal/config internal/proc internal/journal internal/inbox",
 	"internal/github internal/git internal/llm internal/agent internal/notify",
 	"internal/change",
-	"internal/trust internal/merge internal/reconcile internal/rewrite internal/claim internal/sign",
+	"internal/trust internal/hooks internal/merge internal/reconcile internal/rewrite internal/claim internal/sign",
 	"internal/facts internal/queue internal/branch",
 	"internal/reader",
 	"internal/decide internal/escalate internal/resume internal/land internal/review internal/gate internal/install",

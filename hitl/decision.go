@@ -116,6 +116,8 @@ func ParseDecision(s string) (d Decision, remark string, err error) {
 		verb = ApproveRebase
 	}
 	switch final := verb.Approves() || verb == Deny; {
+	case verb == Hold && !courtesy.MatchString(rest): // whatever follows: a hold does no harm
+		return Decision{Verb: Hold}, s, nil
 	case !final && takesThing.MatchString(rest) && !aboutThePR.MatchString(rest):
 		return Decision{Custom, s}, "", nil // "retry the upload on a timeout"
 	case verb == Split:

@@ -15,9 +15,11 @@ const (
 	Closed
 	Reopened
 	CommentDeleted // Author, Self and Operator describe whoever had written it
+	Approved       // an approving review of the PR, with its words in Body
+	Disliked       // a thumbs-down
 )
 
-// An Entry is one comment or event on a queue issue.
+// An Entry is one comment or event on a queue issue, or on its PR.
 type Entry struct {
 	Event    Event
 	Issue    int
@@ -30,6 +32,9 @@ type Entry struct {
 	ViaEmail bool
 	EditedAt time.Time // zero if never
 	Editor   string
+	OnPR     bool
+	Head     string // that a review approves; empty once it is dismissed
+	Re       int64  // the comment that a thumbs-down is on
 
 	relay *Relay
 }
@@ -40,7 +45,7 @@ func inOrder(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i := range entries {
 		e := &entries[i]
-		if e.Event == Commented || i == 0 || entries[i-1].Issue != e.Issue {
+		if e.ID != 0 || e.Event == Commented || i == 0 || entries[i-1].Issue != e.Issue {
 			continue
 		}
 		before := &entries[i-1]

@@ -11,10 +11,16 @@ import (
 func Fold(opening Target, entries []Entry) Thread {
 	f := folder{subject: opening}
 	entries, f.Relayed, f.Unrecorded = withRelays(entries)
-	for _, e := range inOrder(entries) {
+	for _, e := range inOrder(numbered(entries)) {
 		switch e.Event {
-		case Commented:
-			f.comment(e)
+		case Commented, Approved:
+			if e.OnPR {
+				f.onPR(e)
+			} else {
+				f.comment(e)
+			}
+		case Disliked:
+			f.disliked(e)
 		case Reopened:
 			f.reopen(e)
 		case CommentDeleted:
@@ -65,7 +71,7 @@ func (f *folder) comment(e Entry) {
 	case e.ViaEmail && w.signed():
 		f.doubt(e, errMixedEmail)
 	case !w.signed() && !w.ignored():
-		r := w.operatorsReply(f.offered)
+		r := f.replyOf(e, w)
 		if r.Verb.Approves() && w.namesFelipe() {
 			r = Reply{Unclear: errSigned}
 		}
@@ -92,6 +98,7 @@ func (f *folder) doubt(e Entry, why error) {
 }
 
 func (f *folder) hold(e Entry) {
+	f.hear(e, Hold)
 	if f.Phase != Held {
 		f.enter(Held)
 		f.Cause = e.ID
@@ -127,6 +134,9 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		return // no longer the operator's words
 	}
 	f.note(r)
+	if r.Verb != Hold && r.Verb != Undo {
+		f.hear(e, r.Verb)
+	}
 	// The reason goes on the PR, which may be public, so a mail's signature is left out of it.
 	order := Order{
 		Decision: r.Decision, Target: f.subject, oldHead: f.oldHead,
@@ -216,6 +226,9 @@ func (f *folder) notice(e Entry, m Marker) {
 		if f.carriesOut(m) || answersUnseen {
 			f.enter(map[Kind]Phase{KindQuestion: Questioned, KindHeld: Held}[m.Kind])
 			f.Cause, f.Doubt = m.Re, m.Reason
+			if m.Kind == KindHeld {
+				f.hear(Entry{At: e.At, ID: e.ID}, Hold)
+			}
 		}
 		if m.Re == f.Cause {
 			f.Told, f.Lapsed = true, nil
@@ -230,7 +243,7 @@ func (f *folder) notice(e Entry, m Marker) {
 		if n := len(f.Rulings); n > 0 && f.Phase == Held && m.Key == "closed" && f.Rulings[n-1].Answer.Verb == "" {
 			f.Rulings[n-1].Answer.Verb = Deny // they stopped it, and closed the PR by hand
 		}
-		if m.Re == 0 || f.carriesOut(m) || answersUnseen {
+		if m.Re == 0 || f.carriesOut(m) || f.doneUnseen(e, m) || answersUnseen {
 			f.enter(Done)
 			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
 		}
@@ -290,7 +303,9 @@ func (f *folder) progress(e Entry, m Marker) {
 		f.Notice = m
 	case KindWaiting:
 		f.Order.WaitsFor = m.Key
-		f.Order.Queued = f.Order.Queued && !strings.HasPrefix(m.Key, StopKey)
+		if f.Order.Stopped() {
+			f.Order.Queued, f.Order.StoppedAt = false, e.At
+		}
 	case KindQueued:
 		f.Order.Queued = true
 	case KindRebase:

@@ -45,6 +45,7 @@ type Order struct {
 	Attempts  []string  // that the re-run is to follow
 	Parts     []Part    // the recorded plan of a split
 	WaitsFor  string    // the cause that Felipe gave for waiting
+	StoppedAt time.Time // when Felipe last said that it waits for a stop to end
 	Queued    bool      // the PR was put in a merge queue
 }
 
@@ -104,6 +105,7 @@ type Thread struct {
 	Opened    []int  // the PRs that came of a split or an undo
 	Rulings   []Ruling
 	Remarks   []Remark
+	Words     []Word
 	Replies   int // how many comments operators have left
 }
 

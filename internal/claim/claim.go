@@ -69,7 +69,7 @@ func (l *Lease) acquire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), emptyTree)
+	l.tip, err = l.gh.CreateCommit(ctx, repo, l.record.message(), github.EmptyTree)
 	if err != nil {
 		return err
 	}

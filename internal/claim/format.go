@@ -42,10 +42,6 @@ func number(ref, prefix string) int {
 	return 0
 }
 
-// emptyTree, which every repository has, is the tree of a claim's commits. GitHub would refuse a ref to a
-// PR's own tree if that adds a workflow, unless the token may write workflows.
-const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
 const subject = "felipe claim v1\n\n"
 
 // A record is the message of a claim's commit.

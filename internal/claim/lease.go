@@ -110,7 +110,7 @@ func (l *Lease) verify(ctx context.Context) error {
 // advance moves the ref to a new commit. A spent write budget must not cost a lease, or leave one behind.
 func (l *Lease) advance(ctx context.Context, r record) error {
 	ctx = github.Essential(ctx)
-	next, err := l.gh.CreateCommit(ctx, l.key.PR.Repo, r.message(), emptyTree, l.tip.SHA)
+	next, err := l.gh.CreateCommit(ctx, l.key.PR.Repo, r.message(), github.EmptyTree, l.tip.SHA)
 	if err != nil {
 		return err
 	}

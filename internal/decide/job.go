@@ -112,6 +112,9 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	if err != nil {
 		return err
 	}
+	if err := j.queue.Listen(ctx, t, pr.Value); err != nil {
+		return err
+	}
 	r.Case, err = BuildCase(ctx, survey, t, pr.Value, history, j.GitHub.Now())
 	if err != nil {
 		return err
@@ -175,7 +178,7 @@ func (j *job) post(ctx context.Context, r Record, m hitl.Marker) error {
 	}
 	return reconcile.Write(ctx, j.GitHub, look, func(ctx context.Context, v plan.View) error {
 		if r.Evidence != nil {
-			r.PR = v.PR
+			r.PR, r.Thread.Heard = v.PR, v.Heard
 			v.PR.Update(&r.Facts, v.Policy.Operators)
 			if !plan.Verdict(r.View(j.Settings)).Allows(m.Verb) {
 				return errOvertaken

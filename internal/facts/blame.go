@@ -22,7 +22,7 @@ func Blame(ctx context.Context, gh *github.Client, repo *git.Repo, pr pull.Snaps
 
 // blame also reports whether the checks of the base could be read.
 func blame(ctx context.Context, repo *git.Repo, pr pull.Snapshot, read checksOn) (_ pull.Blame, known bool, _ error) {
-	failed := pr.Checks.Names(pull.Fail)
+	failed := pr.Checks.FailedBuilds().Names(pull.Fail)
 	if len(failed) == 0 || pr.BaseTip == "" {
 		return pull.Blame{Own: failed}, false, nil
 	}

@@ -71,6 +71,10 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 		}
 	}
 	f := &e.Facts
+	f.Paths, err = WithMergePaths(ctx, s.repo, pairOf(pr.Brief), f.Paths)
+	if err != nil {
+		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
+	}
 	// An empty PR changes nothing either, but its author may not have pushed yet.
 	f.InBase, f.Conflicts = trial.InBase && len(changed.Files) > 0, len(trial.Conflicts)
 	e.Risks, err = Scan(ctx, s.repo, pr.Brief)

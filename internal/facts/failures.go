@@ -26,7 +26,7 @@ type Failure struct {
 // expire, and a token need not have the right to them.
 func Failures(ctx context.Context, gh *github.Client, pr pull.Snapshot, blame pull.Blame, budget int) []Failure {
 	var failures []Failure
-	for _, c := range pr.Checks.With(pull.Fail) {
+	for _, c := range pr.Checks.FailedBuilds().List {
 		failures = append(failures, Failure{
 			Check: c, OnBase: slices.Contains(blame.Shared, c.Name), Mended: slices.Contains(blame.Mended, c.Name),
 		})

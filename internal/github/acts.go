@@ -36,6 +36,11 @@ const actsQuery = `query Acts($owner: String!, $name: String!, $number: Int!, $a
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...ActFields } }
 }` + actFields
 
+type requestNode struct {
+	AsCodeOwner       bool
+	RequestedReviewer actor
+}
+
 type actNode struct {
 	Type                             string `json:"__typename"`
 	CreatedAt, SubmittedAt           time.Time

@@ -15,6 +15,7 @@ const conversationQuery = `query Conversation($owner: String!, $name: String!, $
   $threads: Boolean!, $threadsAfter: String) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
+      ...Dislikes
       comments(first: $size, after: $commentsAfter) @include(if: $comments) {
         pageInfo { hasNextPage endCursor }
         nodes { fullDatabaseId url ...Said }
@@ -27,26 +28,29 @@ const conversationQuery = `query Conversation($owner: String!, $name: String!, $
         pageInfo { hasNextPage endCursor }
         nodes {
           id path line originalLine isResolved isOutdated
-          comments(first: 100) { pageInfo { hasNextPage endCursor } nodes { fullDatabaseId url state ...Said } }
+          comments(first: 100) { pageInfo { hasNextPage endCursor } nodes { ...SaidOnLine } }
         }
       }
     }
   }
-}` + saidFields
+}` + saidFields + dislikeFields
 
 const threadCommentsQuery = `query ThreadComments($thread: ID!, $size: Int!, $after: String) {
   node(id: $thread) {
     ... on PullRequestReviewThread {
       comments(first: $size, after: $after) {
         pageInfo { hasNextPage endCursor }
-        nodes { fullDatabaseId url state ...Said }
+        nodes { ...SaidOnLine }
       }
     }
   }
 }` + saidFields
 
 const saidFields = `
-fragment Said on Comment { body createdAt lastEditedAt author { __typename login } editor { __typename login } }`
+fragment Said on Comment {
+  body createdAt createdViaEmail lastEditedAt author { __typename login } editor { __typename login }
+}
+fragment SaidOnLine on PullRequestReviewComment { fullDatabaseId url state pullRequestReview { fullDatabaseId } ...Said }`
 
 type saidNode struct {
 	DatabaseID                           int64 `json:"fullDatabaseId,string"` // reviews' databaseId is deprecated
@@ -54,12 +58,17 @@ type saidNode struct {
 	CreatedAt, LastEditedAt, SubmittedAt time.Time
 	Author, Editor                       actor
 	Commit                               struct{ Oid string }
+	CreatedViaEmail                      bool
+	PullRequestReview                    struct {
+		ID int64 `json:"fullDatabaseId,string"`
+	}
 }
 
 func (n saidNode) comment() pull.Comment {
 	c := pull.Comment{
 		ID: n.DatabaseID, Author: n.Author.name(), Body: n.Body, URL: n.URL,
 		At: n.CreatedAt, EditedAt: n.LastEditedAt, Editor: n.Editor.name(),
+		ViaEmail: n.CreatedViaEmail, Review: n.PullRequestReview.ID,
 	}
 	if !n.SubmittedAt.IsZero() {
 		c.At = n.SubmittedAt
@@ -68,6 +77,7 @@ func (n saidNode) comment() pull.Comment {
 }
 
 type conversationNode struct {
+	Reactions         dislikeList
 	Comments, Reviews connection[saidNode]
 	ReviewThreads     connection[struct {
 		ID, Path               string
@@ -139,6 +149,7 @@ func (c *Client) finishThread(ctx context.Context, id string, comments *connecti
 }
 
 func (n conversationNode) addTo(all *pull.Conversation) {
+	all.Dislikes = n.Reactions.acts()
 	for _, said := range n.Comments.Nodes {
 		all.Comments = append(all.Comments, said.comment())
 	}

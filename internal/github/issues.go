@@ -25,6 +25,7 @@ type Issue struct {
 	ClosedAt   time.Time
 	Labels     []string
 	Entries    []hitl.Entry // with Self and Operator left to the caller
+	Dislikes   []hitl.Entry // of its comments, likewise; not in a listing
 	Labellers  []Act        // who added the label that was asked for
 	Edits      []Act        // changes of the title, and the last of the body
 	BodyEdited bool
@@ -42,7 +43,10 @@ fragment Timeline on IssueTimelineItemsConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
     __typename
-    ... on IssueComment { databaseId createdAt lastEditedAt createdViaEmail body author { __typename login } editor { __typename login } }
+    ... on IssueComment {
+      databaseId createdAt lastEditedAt createdViaEmail body author { __typename login } editor { __typename login }
+      ...Dislikes @include(if: $dislikes)
+    }
     ... on LabeledEvent { createdAt actor { __typename login } label { name } }
     ... on ClosedEvent { createdAt actor { __typename login } }
     ... on ReopenedEvent { createdAt actor { __typename login } }
@@ -55,10 +59,10 @@ fragment IssueFields on Issue {
   labels(first: 100) { nodes { name } }
   timelineItems(first: $items, after: $itemsAfter,
     itemTypes: [ISSUE_COMMENT, LABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, COMMENT_DELETED_EVENT]) { ...Timeline }
-}`
+}` + dislikeFields
 
 const issuesQuery = `query Issues($owner: String!, $name: String!, $label: String!, $state: IssueState!, $since: DateTime,
-  $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String) {
+  $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String, $dislikes: Boolean = false) {
   repository(owner: $owner, name: $name) {
     nameWithOwner
     issues(first: $size, after: $after, states: [$state], labels: [$label], filterBy: {since: $since}, orderBy: {field: CREATED_AT, direction: ASC}) {
@@ -68,7 +72,9 @@ const issuesQuery = `query Issues($owner: String!, $name: String!, $label: Strin
   }
 }` + issueFields
 
-const issueQuery = `query Issue($owner: String!, $name: String!, $number: Int!, $items: Int = 100, $itemsAfter: String) {
+// In a listing, the comments' reactions would cost thirty points a page. The look before each write has them.
+const issueQuery = `query Issue($owner: String!, $name: String!, $number: Int!, $items: Int = 100, $itemsAfter: String,
+  $dislikes: Boolean = true) {
   repository(owner: $owner, name: $name) { nameWithOwner issue(number: $number) { ...IssueFields } }
 }` + issueFields
 
@@ -97,6 +103,7 @@ type timelineNode struct {
 	Type                                        string `json:"__typename"`
 	DatabaseID                                  int64
 	CreatedAt, LastEditedAt                     time.Time
+	Reactions                                   dislikeList
 	CreatedViaEmail                             bool
 	Body                                        string
 	Author, Editor, Actor, DeletedCommentAuthor actor
@@ -236,4 +243,7 @@ func (i *Issue) add(n timelineNode, label string) {
 		return
 	}
 	i.Entries = append(i.Entries, entry)
+	for _, a := range n.Reactions.acts() {
+		i.Dislikes = append(i.Dislikes, hitl.Entry{Event: hitl.Disliked, Issue: entry.Issue, Re: entry.ID, At: a.At, Author: a.By})
+	}
 }

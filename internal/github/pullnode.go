@@ -27,7 +27,7 @@ fragment SnapshotFields on PullRequest {
   mergeable mergeStateStatus reviewDecision isMergeQueueEnabled isInMergeQueue
   autoMergeRequest { enabledBy { __typename login } }
   labels(first: 100) { nodes { name } }
-  reviewRequests(first: 100) { nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } } }
+  reviewRequests(first: 100) { nodes { asCodeOwner requestedReviewer { ...Reviewer } } }
   latestOpinionatedReviews(first: 100) {
     pageInfo { hasNextPage }
     nodes { fullDatabaseId state body submittedAt authorCanPushToRepository author { __typename login } commit { oid } }
@@ -53,6 +53,7 @@ fragment SnapshotFields on PullRequest {
 }` + briefFields + checkFields + protectionFields + actFields
 
 type pullNode struct {
+	talkNode
 	ID, URL, Title, Body                 string
 	Number                               int
 	State                                pull.State
@@ -67,7 +68,7 @@ type pullNode struct {
 	Labels                               labelList
 	AutoMergeRequest                     *struct{ EnabledBy actor }
 	HeadRepository                       struct{ NameWithOwner string }
-	ReviewRequests                       connection[struct{ RequestedReviewer actor }]
+	ReviewRequests                       connection[requestNode]
 	Commits                              connection[struct{ Commit commitNode }]
 	Repository                           struct {
 		DatabaseID                                                 int64
@@ -133,6 +134,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if err != nil {
 		return pull.Snapshot{}, err
 	}
+	s.Acts, err = c.withoutOwnDisarms(ctx, s.Brief, s.Acts)
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
 	s.Inherited, err = c.inherited(ctx, s.Brief, n.formerBases())
 	if err != nil {
 		return pull.Snapshot{}, err
@@ -190,6 +195,9 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	for _, r := range n.ReviewRequests.Nodes {
 		if login := r.RequestedReviewer.name(); login != "" {
 			s.Requested = append(s.Requested, login)
+		}
+		if !r.AsCodeOwner {
+			s.Asked = append(s.Asked, cmp.Or(r.RequestedReviewer.name(), pull.Team))
 		}
 	}
 	for _, r := range n.LatestOpinionatedReviews.Nodes {

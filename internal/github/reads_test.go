@@ -65,7 +65,13 @@ func TestSnapshot(t *testing.T) {
 		Mergeability: persona.Mergeable, MergeState: pull.Blocked, Checks: pull.Checks{Read: true}, NeedsReview: true,
 		Opinions:  []pull.Opinion{{ID: state.Reviews[0].ID, Author: "ann", Approves: true, Head: state.Head, Writer: true, Body: "Fine", At: state.Reviews[0].At}},
 		Requested: []string{"lint[bot]"}, Methods: []pull.Method{pull.Squash},
-		Classic: pull.Rules{Approvals: 2, Checks: []string{"ci"}},
+		Classic: pull.Rules{Approvals: 2, Checks: []string{"ci"}}, Asked: []string{"lint[bot]"},
+		Acts: []pull.Act{
+			{Deed: pull.Labelled, By: "eve", At: state.CreatedAt, What: "x"},
+			{Deed: pull.Reviewed, By: "ann", At: state.Reviews[0].At},
+			{Deed: pull.Reviewed, By: "ann", At: state.Reviews[1].At},
+			{Deed: pull.AskedReview, By: "eve", At: state.Timeline[len(state.Timeline)-1].At, What: "lint[bot]"},
+		},
 	})
 }
 

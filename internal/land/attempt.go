@@ -30,6 +30,7 @@ func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a
 	}
 	if err == nil {
 		a, err = j.runAgent(ctx, v, start, prompt, number)
+		a = a.withPlea()
 	}
 	if err == nil && a.ending == changed {
 		a.commit, err = j.pusher().Signed(ctx, v.pr, start, a.commit)
@@ -87,8 +88,6 @@ func (v view) judge(work git.Work, r report, secrets text.Secrets) (_ ending, wh
 		return blocked, "the agent's change holds one of Felipe's secrets"
 	case len(protected) > 0:
 		return blocked, "the agent's change touches the protected " + text.List(protected, 3)
-	case r.needsHuman != "":
-		return blocked, "the agent asks for a person: " + r.needsHuman
 	case len(swallowed) > 0:
 		return failed, ".gitignore keeps part of the agent's change out of the commit: " + text.List(swallowed, 3)
 	case len(stale) > 0:

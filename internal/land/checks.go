@@ -26,7 +26,7 @@ func (v view) openChecks() []pull.Check {
 	if v.blame.Waits() || v.blame.Rebases() {
 		return nil
 	}
-	return slices.DeleteFunc(v.pr.Checks.With(pull.Fail), func(c pull.Check) bool {
+	return slices.DeleteFunc(v.pr.Checks.FailedBuilds().List, func(c pull.Check) bool {
 		_, answered := v.said.answerTo(checkKey(v.pr.Head, c))
 		_, answeredBefore := v.said.answerTo(jobKey(v.pr.Head, c))
 		return answered || answeredBefore && c.Run.Attempt == 2 // land's own re-run tells the agent nothing new

@@ -12,9 +12,9 @@ import (
 
 // The kinds of marker that land writes, and the one that `felipe review` does.
 const (
-	kindRecord hitl.Kind = "land"       // a turn or a rebase; Key is its ending
-	kindReply  hitl.Kind = "land-reply" // in a thread; Re is the record's comment
-	kindIssue  hitl.Kind = "land-issue" // in the body of an issue; Key is the digest of its title
+	kindRecord           = pull.KindTurn // a turn or a rebase; Key is its ending
+	kindReply  hitl.Kind = "land-reply"  // in a thread; Re is the record's comment
+	kindIssue  hitl.Kind = "land-issue"  // in the body of an issue; Key is the digest of its title
 	kindReview hitl.Kind = "review"
 )
 

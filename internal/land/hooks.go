@@ -6,21 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
+	"felipe/internal/hooks"
 	"felipe/internal/proc"
 	"felipe/internal/text"
 )
 
 // ErrAborted means that a hook with on_error = "abort" failed.
 var ErrAborted = errors.New("a hook stopped land")
-
-type event string
-
-const (
-	loopStart event = "loop_start"
-	loopEnd   event = "loop_end"
-)
 
 // A result is what hooks are told about a loop, in Autoland's words.
 type result string
@@ -34,18 +27,9 @@ const (
 	resultError      result = "error"
 )
 
-// A hook is an enabled entry of the hooks file.
-type hook struct {
-	name    string
-	event   event
-	command []string
-	timeout time.Duration
-	abort   bool
-}
-
 // mayAbort reports whether a hook can stop a turn or a merge.
 func (s setup) mayAbort() bool {
-	return slices.ContainsFunc(s.hooks, func(h hook) bool { return h.event == loopStart && h.abort })
+	return slices.ContainsFunc(s.hooks, func(h hooks.Hook) bool { return h.Event == hooks.LoopStart && h.Abort })
 }
 
 // hooked runs one loop, a turn or the merge, between its hooks. They run in a checkout of the base, so
@@ -64,34 +48,37 @@ func (j *job) hooked(ctx context.Context, v view, body func() (step, result, err
 
 	var s step
 	var r result
-	if err = j.runHooks(ctx, v, tree.Dir, loopStart, resultStarted); err == nil {
+	if err = j.runHooks(ctx, v, tree.Dir, hooks.LoopStart, resultStarted); err == nil {
 		s, r, err = body()
 	}
 	if err != nil {
 		r = resultError
 	}
 	// These clean up, so they run after a stop too. Each has its own deadline.
-	return s, errors.Join(err, j.runHooks(context.WithoutCancel(ctx), v, tree.Dir, loopEnd, r))
+	return s, errors.Join(err, j.runHooks(context.WithoutCancel(ctx), v, tree.Dir, hooks.LoopEnd, r))
 }
 
-func (j *job) runHooks(ctx context.Context, v view, dir string, e event, r result) error {
+func (j *job) runHooks(ctx context.Context, v view, dir string, e hooks.Event, r result) error {
 	env := append(proc.Env(j.Settings.Environ, j.Secrets), "AUTOLAND_HOOK_EVENT="+string(e), "AUTOLAND_HOOK_RESULT="+string(r),
 		"AUTOLAND_HOOK_LOOP_INDEX="+strconv.Itoa(j.loops), "AUTOLAND_HOOK_PR_NUMBER="+strconv.Itoa(v.pr.PR.Number))
 	for _, h := range v.setup.hooks {
-		if h.event != e {
+		if h.Event != e {
 			continue
 		}
-		run := proc.Cmd{Argv: h.command, Dir: dir, Env: env, Timeout: h.timeout, Tethered: true, Secrets: j.Secrets}
+		run := proc.Cmd{Argv: h.Command, Dir: dir, Env: env, Timeout: h.Timeout, Tethered: true, Secrets: j.Secrets}
+		passed := j.beforeHook(ctx, v, h)
 		var out proc.Result
 		err := within(ctx, j.hookRuns, func() (err error) { out, err = proc.Run(ctx, run); return err })
-		j.log.Debug().Str("hook", h.name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
+		j.log.Debug().Str("hook", h.Name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case err != nil && h.abort:
-			return fmt.Errorf("%w: %q at %s: %w", ErrAborted, h.name, e, err)
+		case err != nil && h.Abort:
+			return errors.Join(fmt.Errorf("%w: %q at %s: %w", ErrAborted, h.Name, e, err), j.noteAbort(ctx, v, h))
 		case err != nil:
-			j.log.Warn().Str("hook", h.name).Err(err).Msg("a hook failed, and land goes on")
+			j.log.Warn().Str("hook", h.Name).Err(err).Msg("a hook failed, and land goes on")
+		default:
+			passed()
 		}
 	}
 	return nil

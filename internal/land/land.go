@@ -30,6 +30,7 @@ import (
 	"felipe/internal/llm"
 	"felipe/internal/loop"
 	"felipe/internal/merge"
+	"felipe/internal/queue"
 	"felipe/internal/text"
 	"felipe/internal/trust"
 )
@@ -70,6 +71,7 @@ type Lander struct {
 	Holder   string // names this process in a lease
 
 	once              sync.Once
+	archive           queue.Archive
 	merger            *merge.Merger
 	slots             chan struct{} // one for each agent at work
 	readers, hookRuns *semaphore.Weighted

@@ -118,6 +118,8 @@ func next(v view) step {
 		return step{action: disarm}
 	case v.enqueued && v.pr.Queued && (forPerson || blockers.Has(plan.Yield, plan.Fix, plan.Hold)):
 		return step{action: disarm} // the merge queue knows of none of these
+	case v.mergesPastStop(blockers):
+		return step{action: disarm}
 	case blockers.Has(plan.Yield):
 		return step{outcome: loop.Skipped, says: blockers.First().Says}
 	case v.FixOnly && !v.needsRepair():

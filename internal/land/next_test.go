@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/hooks"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
@@ -198,8 +199,8 @@ func TestNext(t *testing.T) {
 		{"three failures", "hand over: the agent failed", func(s *scene) { s.checks(pull.Fail); s.record(failed); s.record(failed); s.record(failed) }},
 		{"edited records count", "hand over: after 1 turn", func(s *scene) { s.MaxTurns = 1; s.checks(pull.Fail); s.record(failed).EditedAt = noon }},
 		{"the last turn worked", merges, func(s *scene) { s.MaxTurns = 1; s.pushTurn() }},
-		{"needs a person", "hand over: the recorded reason", func(s *scene) { s.comment("ann", "Wait."); s.record(blocked) }},
-		{"and one speaks", turn, func(s *scene) { s.comment("ann", "Wait."); s.record(blocked); s.comment("ann", "Go on.") }},
+		{"needs a person", "hand over: the recorded reason", func(s *scene) { s.comment("ann", "Which date?"); s.record(blocked) }},
+		{"and one speaks", turn, func(s *scene) { s.comment("ann", "Which date?"); s.record(blocked); s.comment("ann", "Go on.") }},
 
 		{"a reviewer", "ask", func(s *scene) { s.Reviewers = []string{"bob"} }},
 		{"asked", "waiting: there is no review", func(s *scene) { s.Reviewers, s.pr.Requested = []string{"bob"}, []string{"Bob"} }},
@@ -227,7 +228,7 @@ func TestNext(t *testing.T) {
 		{"the rules wait for no reviewer", "ask", func(s *scene) { s.autoMerge(pull.Rules{Checks: []string{"e2e"}}); s.Reviewers = []string{"bob"} }},
 		{"a hook may object", "waiting", func(s *scene) {
 			s.autoMerge(pull.Rules{Approvals: 1})
-			s.setup.hooks = []hook{{event: loopStart, abort: true}}
+			s.setup.hooks = []hooks.Hook{{Event: hooks.LoopStart, Abort: true}}
 		}},
 		{"armed, with merging off", "disarm", func(s *scene) {
 			s.autoMerge(pull.Rules{Approvals: 1})
@@ -291,7 +292,7 @@ func TestParseReport(t *testing.T) {
 		"```\nISSUE: from a log\n```\nISSUE: none": "[] ",
 		"ISSUE: a\nISSUE: b\nISSUE: c\nISSUE: d":   "[a b c] ",
 		"**Needs human**: which currency?":         "[] which currency?",
-		"NEEDS HUMAN:\nwhich currency?":            "[] see its report",
+		"NEEDS HUMAN:\nwhich currency?":            "[] which currency?",
 		"NEEDS HUMAN: no.":                         "[] ",
 	} {
 		if r := parseReport(said); fmt.Sprint(r.issues, " ", r.needsHuman) != want {

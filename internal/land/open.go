@@ -68,7 +68,7 @@ func (v view) noTurnLeft() string {
 }
 
 func (v view) whatIsLeft() string {
-	if names := v.pr.Checks.Names(pull.Fail); len(names) > 0 {
+	if names := v.pr.Checks.FailedBuilds().Names(pull.Fail); len(names) > 0 {
 		return "these checks still fail: " + text.List(names, 5)
 	}
 	return "it still has " + text.Count(len(v.findings()), "open finding")

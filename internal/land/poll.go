@@ -38,7 +38,7 @@ func (l *Lander) newRoles() *trust.Roles { return trust.New(l.GitHub, l.Settings
 
 func (l *Lander) poll(ctx context.Context, roles *trust.Roles) (p poll, err error) {
 	p.queue = queue.New(l.GitHub, l.Settings)
-	p.queue.Roles = roles
+	p.queue.Roles, p.queue.Archive = roles, &l.archive
 	p.self, err = l.GitHub.Login(ctx)
 	if err != nil || l.Settings.QueueRepo == "" {
 		return p, err
@@ -75,7 +75,11 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 			continue
 		}
 		said, err := l.readConversation(ctx, p, pr)
-		if err != nil || (view{pr: pr, said: said}).mayWorkOn() {
+		v := view{pr: pr, said: said}
+		if err == nil {
+			v.heard, err = l.hear(ctx, p, v)
+		}
+		if err != nil || v.mayWorkOn() {
 			return pr.PR, err
 		}
 	}

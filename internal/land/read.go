@@ -29,6 +29,7 @@ type view struct {
 	overruled bool // a closed queue issue ended on an operator's word against this head
 	freezes   plan.Freezes
 	said      conversation
+	heard     plan.Heard
 	paths     []string // of the whole diff, with the old names of renamed files
 	risks     risk.Report
 	setup     setup
@@ -118,6 +119,10 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 	if err != nil {
 		return err
 	}
+	v.heard, err = j.hear(ctx, p, *v)
+	if err != nil {
+		return err
+	}
 	past, err := p.history.Of(pr.Target)
 	if err != nil {
 		return err
@@ -175,6 +180,10 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	}
 	for _, file := range diff.Files {
 		c.paths = append(c.paths, file.Paths()...)
+	}
+	c.paths, err = facts.WithMergePaths(ctx, repo, pair, c.paths)
+	if err != nil {
+		return fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
 	c.risks, err = facts.Scan(ctx, repo, pr.Brief)
 	if err != nil {

@@ -46,6 +46,8 @@ func (t conversation) remark(place string, c pull.Comment) (remark, bool) {
 	case said == "", !t.Vouches(c), botCommand.MatchString(said),
 		ignoreMark.MatchString(quotedLine.ReplaceAllString(c.Body, "")):
 		return r, false
+	case !marked && t.isOrder(c):
+		return r, false
 	case marked:
 		r.Text = asWritten(said)
 		return r, m.Kind == kindReview || m.Kind == hitl.KindInstruction

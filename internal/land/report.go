@@ -1,7 +1,6 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -31,23 +30,22 @@ type report struct {
 
 // Prose begins with "Issue:" too, about the very thing that was fixed, so that keyword needs its capitals.
 var (
-	requestLine = regexp.MustCompile("^[\\s*_`#+-]*(ISSUE|(?i:needs[ _-]human))[*_`]*\\s*:[\\s*_]*(.*?)[\\s*_]*$")
+	requestLine = regexp.MustCompile("^[\\s*_`#+-]*ISSUE[*_`]*\\s*:[\\s*_]*(.*?)[\\s*_]*$")
 	noRequest   = regexp.MustCompile(`(?i)^\(?(none|no|n/a)\)?\.?$`)
 )
 
 func parseReport(said string) report {
 	r := report{text: strings.TrimSpace(text.Decode([]byte(said)))}
+	r.needsHuman = findPlea(r.text)
 	fenced := false
 	for line := range strings.SplitSeq(r.text, "\n") {
 		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
 			fenced = !fenced
 		}
 		switch m := requestLine.FindStringSubmatch(line); {
-		case m == nil, noRequest.MatchString(m[2]):
-		case m[1] != "ISSUE": // in a fence too: a false alarm costs less than a merge
-			r.needsHuman = cmp.Or(r.needsHuman, text.Head(m[2], 300), "see its report")
-		case !fenced && m[2] != "" && len(r.issues) < maxIssues:
-			r.issues = append(r.issues, text.Head(text.Line(m[2]), 200))
+		case m == nil, noRequest.MatchString(m[1]):
+		case !fenced && m[1] != "" && len(r.issues) < maxIssues:
+			r.issues = append(r.issues, text.Head(text.Line(m[1]), 200))
 		}
 	}
 	return r

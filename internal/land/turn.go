@@ -121,7 +121,7 @@ func (j *job) publish(ctx context.Context, v view, a *attempt, keys []string) er
 	}
 	pr, err := j.record(ctx, func(now view) (hitl.Marker, string, error) {
 		if !now.pr.Is(v.pr.Target) {
-			*a = attempt{ending: overtaken}
+			*a = attempt{ending: overtaken, why: a.plea()} // a push is no answer
 		}
 		m := hitl.Marker{Target: v.pr.Target, Key: string(a.ending), To: a.commit, Reason: a.why}
 		if a.ending != failed && a.ending != overtaken {

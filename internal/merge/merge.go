@@ -99,6 +99,8 @@ func (m *Merger) Arm(ctx context.Context, v plan.View) error {
 // PR out of the merge queue.
 func Withdraw(ctx context.Context, gh *github.Client, pr pull.Snapshot) (err error) {
 	if pr.AutoMergeBy != "" {
+		// Without the note it is switched off all the same, and may then pass for an operator's stop.
+		_ = gh.NoteDisarm(ctx, pr.Brief)
 		err = gh.DisarmAutoMerge(ctx, pr.Brief)
 	}
 	if pr.Queued {

@@ -110,7 +110,7 @@ func (v View) withLabel(s Step) Step {
 		s.TakeBack = nil
 	}
 	// A label that somebody takes off while the PR waits is not put back at every pass.
-	stillWaiting := s.Outcome == loop.Waiting && v.Order.WaitsFor != ""
+	stillWaiting := s.Outcome == loop.Waiting && v.Order.WaitsFor != "" && !v.Order.Stopped()
 	s.Give = !p.Reviewed || !p.Labelled && !stillWaiting || s.TakeBack != nil
 	return s
 }

@@ -113,6 +113,9 @@ func (v View) intention() Forecast {
 			"has %s's new head decided afresh, or defers if none comes by %s", v.PR.Bot(), Clock(o.AskedAt.Add(botPatience)))}
 	case o.Queued:
 		return Forecast{WaitsOn: OnGitHub, Says: "the merge queue merges it"}
+	case o.Stopped():
+		f.WaitsOn = OnOperator
+		f.Says += " once the stop that it waits for has ended"
 	case o.WaitsFor != "" || o.Carried:
 		f.WaitsOn = OnGitHub
 		f.Says += " once " + cmp.Or(awaited[cmp.Or(pull.Cause(o.WaitsFor), pull.ChecksPending)], "nothing is in the way")

@@ -59,6 +59,7 @@ var gate = []rule{
 	{"gathered", unasked | Operator | Review, Yield, notGathered},
 	{"open", unasked | Operator, Yield, failsPolicy("open")},
 	{"undone", unasked, Yield, failsPolicy("undone")},
+	{heldRule, landing, Yield, isHeld},
 	{"revert", landing, Yield, isRevert},
 	{"grace", OwnDecision, Yield, inGrace},
 
@@ -88,6 +89,7 @@ var gate = []rule{
 	{"green", unasked | rebased, Fix, checksDidNotPass},
 	{"stranded", Operator, Fix, isStranded},
 	{"objections", unasked, Fix, failsPolicy("objections")},
+	{"review-status", unasked | rebased, Fix, reviewerObjects},
 	{"findings", landing, Fix, hasFindings},
 	{"draft", OwnDecision, Fix, failsPolicy("draft")},
 	{"conflict", OwnDecision, Fix, failsPolicy("conflict")},

@@ -116,7 +116,7 @@ func (v View) undecided() Step {
 		return decide.foretold(v.deferred())
 	case standing && (why != "" || slices.Equal(v.Notice.Allowed, Verdict(v).Allowed)):
 		return Step{}.foretold(v.deferred())
-	case v.Gathered && len(v.pausedBy()) > 0:
+	case len(v.pausedBy()) > 0:
 		return paused(v.pausedBy())
 	case why != "" && !v.Policy.Stale(v.Facts):
 		return Step{Outcome: loop.Waiting, Says: why}.foretold(Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why})

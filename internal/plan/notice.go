@@ -121,7 +121,7 @@ func (v View) wait(key, why string) Step {
 	s := v.notice(hitl.KindWaiting, loop.Waiting, why, fmt.Sprintf(
 		"Waiting to carry out %s: %s. I will try again at every pass.", v.quotedOrder(), text.InertLine(why, 500)))
 	s.Marker.Key = key
-	if v.Order.WaitsFor != "" {
+	if v.Order.WaitsFor != "" && !v.Order.Stopped() {
 		s.Action = Rest
 	}
 	return s

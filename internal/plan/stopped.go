@@ -19,7 +19,7 @@ func (v View) stopped(stops Blockers) Step {
 		v.quotedOrder(), text.InertLine(why, 500),
 		when(v.Order.Verb.Approves(), " To merge it in spite of that, reply "+Say(string(v.Order.Verb))+".")))
 	s.Marker.Key = stopKey(stops[0])
-	if strings.HasPrefix(v.Order.WaitsFor, hitl.StopKey) && !v.Order.Queued {
+	if v.Order.Stopped() && !v.Order.Queued {
 		s.Action = Rest
 	}
 	given := s.Action == Post || v.Progress.Labelled || v.PR.Queued
@@ -60,7 +60,7 @@ func (v View) stopsClosing() Blockers {
 
 // withStops leaves only the defer while a stop stands: it is no ground to deny, and no approval could be applied.
 func (v View) withStops(verdict persona.Verdict) persona.Verdict {
-	all := []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom}
+	all := []hitl.Verb{hitl.Approve, hitl.ApproveRebase, hitl.Deny, hitl.Split, hitl.Custom, hitl.Rerun}
 	for _, b := range v.stopsFor(OwnDecision) {
 		verdict.Rules = append(verdict.Rules, persona.Rule{Name: b.Rule, For: all, Says: b.Says})
 		verdict.Allowed = nil

@@ -40,6 +40,8 @@ type Thread struct {
 	Survivor    pull.State // of the PR that the standing or completed denial gives way to
 	Freezes     Freezes    // of its repository
 
+	Heard Heard // not in a listing of the queue
+
 	Problem  Problem
 	Stranger bool  // nobody who counts put the issue in the queue, so Felipe stays out of it
 	Err      error // the thread could not be read; nothing but Issue can be relied on

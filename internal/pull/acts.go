@@ -14,8 +14,12 @@ const (
 	UnaskedReview
 	Reviewed
 	Armed    // auto-merge
-	Disarmed // by hand; GitHub's own switching off is no act
+	Disarmed // by hand; GitHub's and Felipe's own switching off is no act
+	Disliked // a thumbs-down
 )
+
+// Team stands for any team among those who are asked for a review. A token needs a further scope to learn its name.
+const Team = "a team"
 
 // An Act is something that somebody did on a pull request, other than to comment.
 type Act struct {

@@ -91,7 +91,7 @@ func (c Checks) State() persona.Checks {
 		return persona.ChecksUnreadable
 	case len(c.With(Running)) > 0:
 		return persona.ChecksRunning
-	case len(c.With(Fail)) > 0:
+	case len(c.FailedBuilds().List) > 0:
 		return persona.ChecksFailed
 	case len(c.With(Cancelled)) > 0:
 		return persona.ChecksCancelled
@@ -99,6 +99,16 @@ func (c Checks) State() persona.Checks {
 		return persona.ChecksPassed
 	}
 	return persona.ChecksNone
+}
+
+// FailedBuilds keeps the checks that failed, other than Felipe's reviewers.
+func (c Checks) FailedBuilds() Checks {
+	return Checks{Read: c.Read, List: slices.DeleteFunc(c.With(Fail), Check.IsReview)}
+}
+
+// FailedReviews names those of Felipe's reviewers that request changes, or could not review.
+func (c Checks) FailedReviews() []string {
+	return Checks{List: slices.DeleteFunc(c.With(Fail), func(check Check) bool { return !check.IsReview() })}.Names(Fail)
 }
 
 // With lists the checks that have one of these results.

@@ -17,6 +17,8 @@ type Comment struct {
 	At       time.Time
 	EditedAt time.Time // zero if never
 	Editor   string
+	ViaEmail bool
+	Review   int64 // that a review comment belongs to
 }
 
 // Marker reads the comment's marker, if Felipe wrote it as login and nobody has edited it since.
@@ -49,6 +51,7 @@ type Conversation struct {
 	Comments []Comment
 	Reviews  []Review
 	Threads  []Thread
+	Dislikes []Act // of the pull request itself
 }
 
 // All lists what was said, wherever it stands.

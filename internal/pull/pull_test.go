@@ -60,7 +60,7 @@ func TestChecksState(t *testing.T) {
 		"failed, cancelled":   {checks(pull.Cancelled, pull.Fail), persona.ChecksFailed},
 		"failed and running":  {checks(pull.Fail, pull.Running), persona.ChecksRunning},
 		"only own reviews":    {own(pull.Pass), persona.ChecksNone},
-		"own reviews, failed": {own(pull.Fail, pull.Pass), persona.ChecksFailed},
+		"own reviews, failed": {own(pull.Fail, pull.Pass), persona.ChecksPassed},
 	} {
 		equal(t, name, c.checks.State(), c.want)
 	}

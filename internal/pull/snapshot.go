@@ -82,6 +82,7 @@ type Snapshot struct {
 	Checks       Checks
 	Opinions     []Opinion // each reviewer's standing one
 	Requested    []string  // people and Apps whose review is awaited
+	Asked        []string  // those of them, and Team, that were not asked automatically as code owners
 	NeedsReview  bool      // GitHub's rules want more approvals
 	Underneath   hitl.Ref  // the open PR whose branch is this one's base
 	Stranded     string    // says so if that PR has ended and left this one on its branch

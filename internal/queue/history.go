@@ -52,7 +52,7 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 		if t.PR.SamePR(pr) {
 			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue.Open
 			past.Reran = past.Reran || t.Reran == pr.Head
-			if !t.Issue.Open && t.Overrules(pr) {
+			if !t.Issue.Open && t.Phase != hitl.Held && t.Overrules(pr) { // a hold is a stop, with an end of its own
 				against = max(against, t.SpokenID)
 			} else if !t.Order.Own && t.Order.Verb.Approves() {
 				favour = max(favour, t.Order.ID)

@@ -60,8 +60,9 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 		q.box = cmp.Or(box, q.box)
 		return err
 	})
-	for i, found := range q.gh.Briefs(ctx, refs) {
-		q.locate(named[i], found.Value, found.Err)
+	for i, found := range q.gh.Voices(ctx, refs) {
+		named[i].voiced = found.Value
+		q.locate(named[i], found.Value.Brief, found.Err)
 	}
 	if err := closed.Wait(); err != nil {
 		return nil, err
@@ -75,6 +76,7 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	threads := group(singles)
 	_, unmarked := q.sortClosed(ctx, self, q.recent)
 	adopt(threads, unmarked)
+	q.hearPRs(ctx, threads)
 	each(threads, func(t *Thread) {
 		if !t.Stranger {
 			t.box = q.box
@@ -128,11 +130,15 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	var self string
 	var issues []github.Issue
 	var box *inbox.Box
+	var look lastLook
 	err := loop.Together(func() (err error) {
 		if old.box != nil {
 			box, err = q.readInbox(ctx)
 		}
 		return err
+	}, func() error {
+		look = q.lookAtPR(ctx, old)
+		return nil
 	}, func() error {
 		if old.HasPR() {
 			pr, prErr = q.gh.Snapshot(ctx, old.PR.PR)
@@ -153,6 +159,7 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	if t.HasPR() {
 		q.locate(t, pr.Brief, prErr)
 	}
+	q.takeIn(ctx, t, pr, look)
 	q.fold(ctx, self, t)
 	q.findSurvivors(ctx, []*Thread{t})
 

@@ -8,22 +8,27 @@ import (
 
 	"felipe/internal/config"
 	"felipe/internal/github"
+	"felipe/internal/hooks"
 	"felipe/internal/inbox"
+	"felipe/internal/loop"
 	"felipe/internal/trust"
 )
 
 // A Queue is a view of the queue for one pass. It remembers people's roles, so it is not for keeping.
 type Queue struct {
-	Roles  *trust.Roles
-	gh     *github.Client
-	cfg    *config.Settings
-	recent []github.Issue // the closed ones that Open read
-	box    *inbox.Box     // likewise
+	Roles   *trust.Roles
+	Archive *Archive
+	gh      *github.Client
+	cfg     *config.Settings
+	recent  []github.Issue          // the closed ones that Open read
+	box     *inbox.Box              // likewise
+	folded  loop.Memo[[]*Thread]    // recent, as threads
+	aborts  loop.Memo[hooks.Aborts] // by repository
 }
 
 // New makes a Queue.
 func New(gh *github.Client, cfg *config.Settings) *Queue {
-	return &Queue{Roles: trust.New(gh, cfg), gh: gh, cfg: cfg, box: &inbox.Box{}}
+	return &Queue{Roles: trust.New(gh, cfg), Archive: &Archive{}, gh: gh, cfg: cfg, box: &inbox.Box{}}
 }
 
 // admits reports whether an issue belongs in the queue. A template lets anyone apply the label, and a

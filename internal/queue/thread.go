@@ -25,6 +25,7 @@ type Thread struct {
 	PR        pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 	Escalated hitl.Target    // what Felipe opened the oldest issue for, if it did
 
+	talk
 	box   *inbox.Box    // nil for a closed issue, whose own comments record what the inbox said
 	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
 }
@@ -42,7 +43,7 @@ func (t *Thread) Has(number int) bool {
 
 // View is the thread for the planner, as far as the listing of the queue knows it.
 func (q *Queue) View(t *Thread) plan.View {
-	return plan.View{Thread: t.Thread, Policy: q.cfg.For(t.PR.PR.Repo), Now: q.gh.Now(), PR: pull.Snapshot{Brief: t.PR}}
+	return plan.View{Thread: t.Thread, Policy: q.cfg.For(t.PR.PR.Repo), Now: q.gh.Now(), PR: pull.Snapshot{Brief: t.PR, Labels: t.voiced.Labels}}
 }
 
 // Item is the thread's line in the results of a pass.
@@ -112,6 +113,7 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 		t.Err, t.siblings[i].Entries = cmp.Or(t.Err, issue.Err), nil
 		entries = append(entries, slices.DeleteFunc(slices.Clone(issue.Entries), func(e hitl.Entry) bool { return e.Event != hitl.Commented })...)
 	}
+	entries = append(entries, t.otherEntries()...)
 	for i := 0; i < len(entries) && t.Err == nil; i++ {
 		e := &entries[i]
 		e.Self = strings.EqualFold(e.Author, self)

@@ -31,6 +31,10 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 	case plan.Post:
 		err = j.queue.Post(ctx, j.thread, s.Marker, s.Markdown)
 	case plan.PostOnPR:
+		// A run may have ended between opening a part and labelling it.
+		if err := j.keepHolds(ctx, v, v.Progress.Parts...); err != nil {
+			return j.handleWriteError(ctx, v, s, err)
+		}
 		if err := j.GitHub.Comment(ctx, v.PR.PR, s.Marker.Comment(s.Markdown)); err != nil {
 			return j.handleWriteError(ctx, v, s, err)
 		}

@@ -144,8 +144,11 @@ func (j *job) loadProgress(ctx context.Context, v *plan.View) error {
 		return m.Kind == hitl.KindInstruction && m.Head == pr.Head && m.Re != o.ID
 	})
 	v.Facts.Unanswered = p.InstructedBefore && o.Verb == hitl.Deny // decide has seen to it that the time was up
-	// A review that somebody has dismissed is not given again.
-	p.Reviewed = p.Reviewed || slices.ContainsFunc(said.Reviews, func(r pull.Review) bool { return forOrder(r.Comment) })
+	// A review that somebody has dismissed is not given again, unless Felipe did so for a stop.
+	stands := func(r pull.Review) bool { return r.State != "DISMISSED" || r.At.After(o.StoppedAt) }
+	p.Reviewed = p.Reviewed || slices.ContainsFunc(said.Reviews, func(r pull.Review) bool {
+		return forOrder(r.Comment) && stands(r)
+	})
 	return err
 }
 

@@ -207,7 +207,7 @@ func TestAReplyCountsThoughItsIssueIsClosed(t *testing.T) {
 func TestFelipesOwnApprovalMustStillPassThePolicy(t *testing.T) {
 	for title, change := range map[string]func(*world, sandbox.PR){
 		"a check fails":        func(_ *world, pr sandbox.PR) { pr.SetChecks(sandbox.Red...) },
-		"changes requested":    func(_ *world, pr sandbox.PR) { pr.Review("owner", sandbox.ChangesRequested, "No.") },
+		"changes requested":    func(_ *world, pr sandbox.PR) { pr.Review("owner", sandbox.ChangesRequested, "") },
 		"the limit is lowered": func(w *world, _ sandbox.PR) { w.cfg.ApproveMaxLines = 2 },
 	} {
 		t.Run(title, func(t *testing.T) {

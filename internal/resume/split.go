@@ -48,6 +48,18 @@ func partBranch(v plan.View, i int) string {
 	return fmt.Sprintf("felipe/split-%d-%d-%d", v.PR.PR.Number, v.Order.OriginID, i+1)
 }
 
+// keepHolds gives parts the original's hold labels.
+func (j *job) keepHolds(ctx context.Context, v plan.View, parts ...hitl.Ref) error {
+	for _, part := range parts {
+		for _, label := range v.Policy.Holding(v.PR.Labels) {
+			if err := j.GitHub.AddLabel(ctx, part, label); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Step, bool, error) {
 	pr, o := v.PR, v.Order
 	repo, err := j.pusher.Repo(ctx, pr.Brief)
@@ -74,11 +86,14 @@ func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Ste
 	}
 	for _, i := range missing {
 		m := hitl.Marker{Kind: hitl.KindPart, Target: pr.Target, Re: o.ID, Key: strconv.Itoa(i + 1)}
-		_, err := j.GitHub.CreatePull(ctx, pr.PR.Repo, github.NewPull{
+		part, err := j.GitHub.CreatePull(ctx, pr.PR.Repo, github.NewPull{
 			Title: text.Plain(text.Head(text.Line(o.Parts[i].Title), 200)), Branch: partBranch(v, i), Base: pr.Base,
 			Body:  m.Comment(fmt.Sprintf("Part %d of %d of %s, split by file %s.", i+1, len(commits), plan.At(v.PR.Target), v.Attribution())),
 			Draft: !plan.Judgeable(pr) || len(pr.Objectors(v.Policy.Operators)) > 0, // a split must not shed a request for changes
 		})
+		if err == nil {
+			err = j.keepHolds(ctx, v, part)
+		}
 		if err != nil {
 			return j.handleWriteError(ctx, v, s, err)
 		}

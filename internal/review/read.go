@@ -7,6 +7,7 @@ import (
 
 	"felipe/internal/change"
 	"felipe/internal/facts"
+	"felipe/internal/git"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/reader"
@@ -55,6 +56,10 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	if err != nil {
 		return rep, err
 	}
+	paths, err := facts.WithMergePaths(ctx, changed.Repo, git.Pair{Base: v.BaseTip, Head: v.Head}, changed.Paths())
+	if err != nil {
+		return rep, err
+	}
 	task := reader.Task{PR: v.PR, Change: changed, Risks: risks}
 	task.Earlier = earlier(v.said, heard, min(maxEarlier, changed.Budget))
 	if authorHeard {
@@ -65,7 +70,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 		rep.model = r.Model.Name()
 	}
 	rep.tokens = rep.Usage.Total()
-	rep.reserve = r.approvalBlockers(v, trusted, changed.Paths(), rep.Unread, risks)
+	rep.reserve = r.approvalBlockers(v, trusted, paths, rep.Unread, risks)
 	return rep, err
 }
 

@@ -70,6 +70,9 @@ func (q *query) issueNode(it *item, items int) fields {
 		switch e.Kind {
 		case "commented":
 			node = it.saidNode(e.Comment)
+			if q.Op == "Issue" {
+				node["reactions"] = it.dislikesOf(e.ID)
+			}
 		case "comment_deleted":
 			node = fields{"createdAt": e.At, "deletedCommentAuthor": actor(e.Author)}
 		case "labeled", "unlabeled":
@@ -107,23 +110,14 @@ func (q *query) conversation() fields {
 		out["reviews"] = connection(it.pr.reviews, func(r *Review) int64 { return r.ID }, nil, q.number("size"), q.text("reviewsAfter"), it.reviewNode)
 	}
 	if q.flag("threads") {
-		key := func(t *Thread) int64 { return t.Comments[0].ID }
-		out["reviewThreads"] = connection(it.pr.threads, key, nil, q.number("size"), q.text("threadsAfter"), func(t *Thread) fields {
-			node := fields{
-				"id": t.ID, "path": t.Path, "line": t.Line, "originalLine": t.Line, "isResolved": t.Resolved, "isOutdated": t.Outdated,
-				"comments": it.threadPage(t, 100, ""),
-			}
-			if t.Outdated {
-				node["line"] = nil
-			}
-			return node
-		})
+		out["reviewThreads"] = it.threadsPage(q.number("size"), 100, q.text("threadsAfter"))
 	}
+	out["reactions"] = it.dislikesOf(0)
 	return fields{"pullRequest": out}
 }
 
 func (it *item) threadPage(t *Thread, size int, after string) fields {
-	return connection(t.Comments, func(c Comment) int64 { return c.ID }, nil, size, after, it.saidNode)
+	return connection(t.Comments, func(c Comment) int64 { return c.ID }, nil, size, after, it.lineNode)
 }
 
 func (q *query) threadComments() fields {

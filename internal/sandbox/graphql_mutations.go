@@ -69,7 +69,7 @@ func (q *query) arm(fields) error {
 }
 
 func (q *query) disarm(fields) error {
-	q.item.pr.armedBy = ""
+	q.item.disarm("manually_disabled", q.act())
 	return nil
 }
 

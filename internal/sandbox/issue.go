@@ -20,6 +20,7 @@ type item struct {
 	closedAt, updatedAt time.Time
 	labels              []string
 	timeline            []*Event
+	dislikes            []reaction
 	pr                  *change
 }
 
@@ -175,7 +176,7 @@ func (it *item) setOpen(open bool, a act) {
 	it.closedAt = a.at
 	it.record("closed", "", a)
 	if it.pr != nil {
-		it.pr.armedBy = ""
+		it.disarm("closed", a)
 		it.dequeue()
 	}
 }

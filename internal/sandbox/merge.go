@@ -164,6 +164,7 @@ func (p PR) ArmAutoMerge(by string) {
 
 func (it *item) arm(by string, how mergeRequest) {
 	it.pr.armedBy, it.pr.armedWith = by, how
+	it.record("auto_merge_enabled", "", act{by, it.repo.s.now()})
 	it.repo.s.armed = append(it.repo.s.armed, it)
 }
 

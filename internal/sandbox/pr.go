@@ -130,7 +130,7 @@ func (it *item) moveHead(sha string, a act) {
 	it.dequeue()
 	it.dismissStale(a)
 	if r.role(a.by) < Write {
-		c.armedBy = ""
+		it.disarm("head_mismatch", a)
 	}
 	if ci := r.ci; ci != nil {
 		r.s.callbacks = append(r.s.callbacks, func() { r.SetChecks(sha, ci(PR{Issue{it: it}}, sha)...) })

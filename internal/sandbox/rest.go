@@ -62,6 +62,8 @@ var routes = []route{
 	{"GET git/trees/{id}", Read, (*call).getTree},
 	{"GET git/commits/{id}", Read, (*call).getCommit},
 	{"POST git/commits", Write, withBody((*call).createCommit)},
+	{"GET contents/{name}", Read, (*call).getContents},
+	{"GET commits", Read, (*call).listCommits},
 	{"GET compare/{name}", Read, (*call).compare},
 	{"POST merges", Write, withBody((*call).mergeBranch)},
 

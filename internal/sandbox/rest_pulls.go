@@ -164,7 +164,9 @@ func (c *call) requestReviewers(in struct{ Reviewers []string }) reply {
 }
 
 func (c *call) removeReviewers(in struct{ Reviewers []string }) reply {
-	c.item.pr.requested = slices.DeleteFunc(c.item.pr.requested, func(login string) bool { return pull.Has(in.Reviewers, login) })
+	for _, login := range in.Reviewers {
+		c.item.unrequest(login, c.act())
+	}
 	return answer(http.StatusOK, restPull(c.item))
 }
 

@@ -62,6 +62,9 @@ func (it *item) said(body string, a act) Comment {
 func (it *item) review(head string, verdict Verdict, body string, lines []LineComment, a act) *Review {
 	c, r := it.pr, &Review{it.said(body, a), verdict, head}
 	c.reviews = append(c.reviews, r)
+	if verdict != Unsubmitted {
+		it.record("reviewed", "", a)
+	}
 	if i := indexFold(c.requested, a.by); i >= 0 && verdict != Unsubmitted {
 		c.requested = slices.Delete(c.requested, i, i+1)
 	}
@@ -107,7 +110,7 @@ func (p PR) RequestReview(login string) {
 func (it *item) request(login string, a act) {
 	if indexFold(it.pr.requested, login) < 0 {
 		it.pr.requested = append(it.pr.requested, login)
-		it.record("review_requested", "", a)
+		it.record("review_requested", "", a).Body = login
 	}
 }
 

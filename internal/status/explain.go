@@ -176,6 +176,9 @@ func (r *Reader) gather(ctx context.Context, q *queue.Queue, t *queue.Thread, op
 	if err != nil {
 		return decide.Case{}, err
 	}
+	if err := q.Listen(ctx, t, pr); err != nil {
+		return decide.Case{}, err
+	}
 	c, err := decide.BuildCase(ctx, survey, t, pr, history, now)
 	if err != nil {
 		return c, err

@@ -1,4 +1,4 @@
-package land
+package hooks
 
 import (
 	"reflect"
@@ -27,9 +27,9 @@ command = ["tidy"]
 `
 
 func TestHooksFileVariants(t *testing.T) {
-	want := []hook{
-		{name: "guard", event: loopStart, command: []string{"./guard.sh", "--all"}, timeout: 5 * time.Second, abort: true},
-		{name: "tidy", event: loopEnd, command: []string{"tidy"}, timeout: defaultHookTimeout},
+	want := []Hook{
+		{Name: "guard", Event: LoopStart, Command: []string{"./guard.sh", "--all"}, Timeout: 5 * time.Second, Abort: true},
+		{Name: "tidy", Event: LoopEnd, Command: []string{"tidy"}, Timeout: defaultTimeout},
 	}
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(hooksSample)) {
@@ -42,12 +42,12 @@ func TestHooksFileVariants(t *testing.T) {
 		"loosely typed":  strings.NewReplacer(`"abort"`, `' Abort'  # stop`, " = ", "=", "\n", " \n\t").Replace(hooksSample),
 		"one turned off": hooksSample + "[[hooks]]\nevent = 'loop_end'\ncommand = ['x']\nenabled = false",
 	} {
-		if got, err := parseHooks(text.Decode([]byte(source))); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Parse(text.Decode([]byte(source))); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
 	for _, source := range []string{"", "# none yet\n", "version = 1", strings.Replace(hooksSample, "hooks_enabled = true", "hooks_enabled = false", 1)} {
-		if got, err := parseHooks(source); err != nil || len(got) > 0 {
+		if got, err := Parse(source); err != nil || len(got) > 0 {
 			t.Errorf("%q: got %+v, %v", source, got, err)
 		}
 	}
@@ -71,7 +71,7 @@ func TestBadHooksFileNamesThePlaceAndTheKey(t *testing.T) {
 		{hooksSample, "version = 1\n[hooks]\nevent = 'loop_end'", "hook 1: command must be"},
 		{hooksSample, "version = 1\nhooks = [{event = 'x'}]", "hook 1: event must be"},
 	} {
-		if _, err := parseHooks(strings.Replace(hooksSample, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Parse(strings.Replace(hooksSample, c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.to, err, c.want)
 		}
 	}

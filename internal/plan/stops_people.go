@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+// Heard is what bears on a PR's stops, beyond its snapshot and its open issues.
+type Heard struct {
+	Operators []string    // among those who acted on the PR
+	Words     []hitl.Word // theirs, on the PR and on its closed issues
+	Pleas     []pull.Plea
+	Aborts    []Spell // of the base's hooks
+}
+
+func (v View) byOperator(a pull.Act) bool { return pull.Has(v.Heard.Operators, a.By) }
+
+// words lists what operators said anywhere, in order. One comment can be there twice: a hold then has the last word.
+func (v View) words() []hitl.Word {
+	// Within a second, ids give the order. A review has none that does, so its no comes last and its yes first.
+	rank := func(w hitl.Word) int64 {
+		switch {
+		case w.Verb != hitl.Hold:
+			return 2 * w.ID
+		case w.ID == 0:
+			return math.MaxInt64
+		}
+		return 2*w.ID + 1
+	}
+	return slices.SortedStableFunc(slices.Values(slices.Concat(v.Heard.Words, v.Words)), func(a, b hitl.Word) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(rank(a), rank(b)))
+	})
+}
+
+const heldRule = "held"
+
+func holds(v View) []Spell {
+	var t tally
+	for _, w := range v.words() {
+		switch {
+		case w.Verb == hitl.Hold:
+			t.start(heldRule, cmp.Or(w.By, "an operator")+" has held it since "+Clock(w.At)+
+				", until an operator decides or says retry", w.At)
+		case w.Verb != "":
+			t.end(heldRule, w.At)
+		}
+	}
+	return t.spells([]string{heldRule})
+}
+
+// Held is the stop for an operator's hold, if one stands.
+func (v View) Held() Blockers {
+	spells := holds(v)
+	if i := slices.IndexFunc(spells, Spell.stands); i >= 0 {
+		return Blockers{{Rule: heldRule, Says: spells[i].Says, Remedy: Hold, Since: spells[i].Since}}
+	}
+	return nil
+}
+
+// isHeld keeps land from working on a PR at all, where other stops only keep it from merging.
+func isHeld(s subject) string { return s.Held().First().Says }
+
+// PleaRule is the stop for an agent that asked for a person.
+const PleaRule = "agent-asks"
+
+func pleas(v View) []Spell {
+	var spells []Spell
+	words := v.words()
+	for _, plea := range v.Heard.Pleas {
+		s := Spell{Says: plea.Says, Since: plea.At}
+		answers := func(w hitl.Word) bool { return w.At.After(plea.At) || w.At.Equal(plea.At) && w.ID > plea.ID }
+		if i := slices.IndexFunc(words, answers); i >= 0 {
+			s.Until = words[i].At
+		}
+		spells = append(spells, s)
+	}
+	return spells
+}
+
+func abortedHooks(v View) []Spell { return v.Heard.Aborts }
+
+// lateNeedsHuman is the label from an operator, after a decision. Before one, it only asks for a place in the queue.
+func lateNeedsHuman(v View) []Spell {
+	decided := v.Order.At
+	if len(v.Rulings) > 0 && (decided.IsZero() || v.Rulings[0].At.Before(decided)) {
+		decided = v.Rulings[0].At
+	}
+	var t tally
+	for _, a := range v.PR.Acts {
+		late := !decided.IsZero() && !a.At.Before(decided) && a.At.After(v.Issue.CreatedAt)
+		switch {
+		case !strings.EqualFold(a.What, pull.NeedsHuman):
+		case a.Deed == pull.Labelled && late && v.byOperator(a):
+			t.start(a.What, a.By+" has labelled it "+pull.NeedsHuman, a.At)
+		case a.Deed == pull.Unlabelled:
+			t.end(a.What, a.At)
+		}
+	}
+	return t.spells(v.PR.Labels)
+}
+
+func requestedReviews(v View) []Spell {
+	var t tally
+	for _, a := range v.PR.Acts {
+		switch reviewer := cmp.Or(a.What, pull.Team); {
+		case a.Deed == pull.AskedReview && v.asksPerson(a):
+			t.start(reviewer, a.By+" has asked "+reviewer+" for a review", a.At)
+		case a.Deed == pull.UnaskedReview && reviewer != pull.Team:
+			t.end(reviewer, a.At)
+		case a.Deed == pull.Reviewed && !pull.Has(v.PR.Asked, a.By): // a reply in a thread is a review too, and is none
+			t.end(a.By, a.At)
+		}
+	}
+	return t.spells(v.PR.Asked)
+}
+
+// asksPerson leaves out the requests that land makes on a person's token. It has its own rules for those reviewers.
+func (v View) asksPerson(a pull.Act) bool {
+	byLand := strings.EqualFold(a.By, v.Self) &&
+		(pull.Has(v.Landing.Awaited, a.What) || pull.Has(v.PR.Objectors(v.Policy.Operators), a.What))
+	return v.byOperator(a) && !strings.EqualFold(a.By, v.PR.Author) && !pull.IsApp(a.What) && !byLand
+}
+
+func autoMergeOff(v View) []Spell {
+	var spells []Spell
+	for _, a := range v.PR.Acts {
+		if a.Deed == pull.Disarmed && v.byOperator(a) {
+			spells = append(spells, Spell{Says: a.By + " has switched auto-merge off", Since: a.At})
+		}
+		if a.Deed == pull.Armed && v.byOperator(a) {
+			endAll(spells, a.At)
+		}
+	}
+	for _, at := range v.approvals() {
+		for i, s := range spells {
+			if at.After(s.Since) && (s.stands() || at.Before(s.Until)) {
+				spells[i].Until = at
+			}
+		}
+	}
+	return spells
+}
+
+func endAll(spells []Spell, at time.Time) {
+	for i := range spells {
+		if spells[i].stands() {
+			spells[i].Until = at
+		}
+	}
+}
+
+// approvals lists when operators approved, by a reply or by a review that no model wrote.
+func (v View) approvals() []time.Time {
+	var times []time.Time
+	for _, w := range v.words() {
+		if w.Verb.Approves() {
+			times = append(times, w.At)
+		}
+	}
+	for _, o := range v.PR.Opinions {
+		if _, marked := hitl.ParseMarker(o.Body); o.Approves && !marked && pull.Has(v.Heard.Operators, o.Author) {
+			times = append(times, o.At)
+		}
+	}
+	return times
+}
+
+func reviewerObjects(s subject) string {
+	names := s.PR.Checks.FailedReviews()
+	return when(len(names) > 0, "it has not passed the review "+text.List(names, 5))
+}

@@ -1,0 +1,185 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"felipe/hitl"
+	"felipe/internal/github"
+	"felipe/internal/hooks"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
+	"felipe/internal/pull"
+	"felipe/internal/trust"
+)
+
+// talk is what was said on a thread's PR, as far as it was read.
+type talk struct {
+	voiced github.Voiced // from the listing
+	said   *pull.Conversation
+}
+
+// hearPRs reads the conversations in which an operator has spoken since the issue was opened. That is few, so an
+// idle pass stays cheap.
+func (q *Queue) hearPRs(ctx context.Context, threads []*Thread) {
+	spoken := make([]bool, len(threads))
+	for i, err := range loop.Each(len(threads), 8, func(i int) (err error) {
+		if t := threads[i]; t.Err == nil && !t.Stranger && t.HasPR() {
+			spoken[i], err = q.operatorSpoke(ctx, t)
+		}
+		return err
+	}) {
+		threads[i].Err = cmp.Or(threads[i].Err, err)
+	}
+	var wanted []*Thread
+	var refs []hitl.Ref
+	for i, t := range threads {
+		if spoken[i] {
+			wanted, refs = append(wanted, t), append(refs, t.PR.PR)
+		}
+	}
+	for i, found := range q.gh.Conversations(ctx, refs) {
+		wanted[i].said, wanted[i].Err = &found.Value, found.Err
+	}
+}
+
+func (q *Queue) operatorSpoke(ctx context.Context, t *Thread) (bool, error) {
+	if !t.voiced.Complete.Before(t.Issue.CreatedAt) {
+		return true, nil
+	}
+	for _, voice := range t.voiced.Voices {
+		if voice.At.Before(t.Issue.CreatedAt) {
+			continue
+		}
+		if operator, err := q.Roles.IsOperator(ctx, t.home(), voice.By); operator || err != nil {
+			return operator, err
+		}
+	}
+	return false, nil
+}
+
+// otherEntries is what is on no issue's timeline: all that was said on the PR since the issue was opened, and each
+// thumbs-down that still shows.
+func (t *Thread) otherEntries() []hitl.Entry {
+	entries := pull.DislikeEntries(t.voiced.Dislikes)
+	if t.said != nil {
+		entries = t.said.Entries()
+	}
+	for i := range entries {
+		entries[i].Issue = t.Issue.Ref.Number
+	}
+	for _, issue := range t.Issues {
+		entries = append(entries, issue.Dislikes...)
+	}
+	return slices.DeleteFunc(entries, func(e hitl.Entry) bool {
+		return e.At.Before(t.Issue.CreatedAt) && e.Event != hitl.Disliked
+	})
+}
+
+// A lastLook is what [Queue.Reload] reads of an open thread's PR, beside its snapshot.
+type lastLook struct {
+	said   pull.Conversation
+	aborts hooks.Aborts
+	err    error
+}
+
+// takeIn comes before the thread is folded.
+func (q *Queue) takeIn(ctx context.Context, t *Thread, pr pull.Snapshot, look lastLook) {
+	if !t.HasPR() || !t.Issue.Open || t.Err != nil {
+		return
+	}
+	t.said, t.Err = &look.said, look.err
+	if t.Err == nil {
+		t.Heard, t.Err = q.Hear(ctx, pr, look.said, look.aborts)
+	}
+}
+
+func (q *Queue) lookAtPR(ctx context.Context, t *Thread) (look lastLook) {
+	if t.HasPR() && t.Issue.Open {
+		look.err = loop.Together(
+			func() (err error) { look.said, err = q.gh.Conversation(ctx, t.PR.PR); return err },
+			func() (err error) { look.aborts, err = hooks.ReadAborts(ctx, q.gh, t.PR.PR.Repo); return err },
+		)
+	}
+	return look
+}
+
+// Listen gives a thread from the listing all else that bears on its stops. pr is its PR, just read.
+func (q *Queue) Listen(ctx context.Context, t *Thread, pr pull.Snapshot) error {
+	said := t.said
+	if said == nil {
+		said = &pull.Conversation{}
+		if silent := t.voiced.ID != "" && len(t.voiced.Voices) == 0; !silent {
+			var err error
+			*said, err = q.gh.Conversation(ctx, pr.PR)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	aborts, err := q.aborts.Get(pr.PR.Repo, func() (hooks.Aborts, error) { return hooks.ReadAborts(ctx, q.gh, pr.PR.Repo) })
+	if err != nil {
+		return err
+	}
+	t.Heard, err = q.Hear(ctx, pr, *said, aborts)
+	return err
+}
+
+// Hear looks up who counts among those who acted or spoke on an open PR, and what they said on its closed issues.
+func (q *Queue) Hear(
+	ctx context.Context, pr pull.Snapshot, said pull.Conversation, aborts hooks.Aborts,
+) (heard plan.Heard, err error) {
+	self, err := q.gh.Login(ctx)
+	if err != nil || pr.State != pull.Open {
+		return heard, err
+	}
+	entries := slices.DeleteFunc(said.Entries(), func(e hitl.Entry) bool { return e.Event == hitl.Disliked })
+	heard.Operators, err = q.operatorsAmong(ctx, pr, entries)
+	if err != nil {
+		return heard, err
+	}
+	for _, e := range entries {
+		e.Self, e.Operator = strings.EqualFold(e.Author, self), pull.Has(heard.Operators, e.Author)
+		if word, ok := e.Word(); ok {
+			heard.Words = append(heard.Words, word)
+		}
+	}
+	speakers := trust.Speakers{Self: self, Operators: heard.Operators}
+	heard.Pleas = slices.DeleteFunc(said.Pleas(), func(p pull.Plea) bool {
+		return !speakers.Vouches(pull.Comment{Author: p.Author})
+	})
+	earlier, err := q.closedWords(ctx, pr.Brief)
+	if err != nil {
+		return heard, err
+	}
+	heard.Words = append(heard.Words, earlier...)
+	heard.Aborts, err = aborts.Spells(ctx, pr.Brief)
+	return heard, err
+}
+
+// operatorsAmong looks up only those whose role makes a difference: each costs a request.
+func (q *Queue) operatorsAmong(ctx context.Context, pr pull.Snapshot, entries []hitl.Entry) ([]string, error) {
+	var logins, operators []string
+	for _, e := range entries {
+		logins = append(logins, e.Author)
+	}
+	for _, a := range pr.Acts {
+		if a.Deed == pull.AskedReview || a.Deed == pull.Armed || a.Deed == pull.Disarmed ||
+			a.Deed == pull.Labelled && strings.EqualFold(a.What, pull.NeedsHuman) {
+			logins = append(logins, a.By)
+		}
+	}
+	slices.Sort(logins)
+	for _, login := range slices.Compact(logins) {
+		operator, err := q.Roles.IsOperator(ctx, pr.PR.Repo, login)
+		if err != nil {
+			return nil, err
+		}
+		if operator {
+			operators = append(operators, login)
+		}
+	}
+	return operators, nil
+}

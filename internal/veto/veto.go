@@ -1,0 +1,95 @@
+// Package veto tells whether a person's words say not to merge a pull request.
+//
+// It reads English, one clause at a time. "Merge" is also what reviewers ask for in code ("don't merge the two
+// loops"), so a verb counts only if the pull request is its object, or it has none.
+package veto
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// In reports whether any of the words say not to merge. The caller has taken out quotes and code blocks.
+func In(words string) bool {
+	for paragraph := range strings.SplitSeq(normal(words), "\n\n") {
+		// A line break ends a clause in a comment, and is mere wrapping in a mail.
+		if inText(paragraph) || inText(strings.ReplaceAll(paragraph, "\n", " ")) {
+			return true
+		}
+	}
+	return false
+}
+
+func inText(text string) bool {
+	for _, sentence := range sentenceEnd.Split(text, -1) {
+		if shout.MatchString(clean(sentence)) {
+			return true
+		}
+		for _, clause := range clauseEnd.Split(sentence, -1) {
+			if saysNo(clean(clause)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func saysNo(clause string) bool {
+	return slices.ContainsFunc(refusals, func(refusal *regexp.Regexp) bool {
+		at := refusal.FindStringIndex(clause)
+		return at != nil && !takenBack.MatchString(clause[:at[0]])
+	}) || putsOff.MatchString(clause) && !withinReach.MatchString(clause)
+}
+
+var (
+	sentenceEnd = regexp.MustCompile(`[.!?;…]+(?:\s|$)|\n`)
+	clauseEnd   = regexp.MustCompile(`[,:()\[\]|]|\s-+\s|[–—]|--`)
+	notWord     = regexp.MustCompile(`[^\pL\pN'#@]+`)
+	ornament    = regexp.MustCompile(`:[a-z_0-9+]+:|https?://\S+|</?[a-z][^<>]*>`)
+	struck      = regexp.MustCompile(`~~[^~]+~~`)
+	cited       = regexp.MustCompile("`[^`\n]+`|\"[^\"\n]+\"")
+	hasLetter   = regexp.MustCompile(`\pL`)
+	negated     = regexp.MustCompile(`\b(do|does|did|is|are|should|must|would|could)n'?t\b`)
+	marks       = strings.NewReplacer("’", "'", "‘", "'", "´", "'", "n`t", "n't", "“", `"`, "”", `"`, "\r", "")
+	spellings   = regexp.MustCompile(`\b(?:can'?t|cannot|won'?t|let'?s|pls|plz|donot|do'nt|auto ?merge|merg|mege|megre)\b`)
+	spelt       = map[string]string{
+		"can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not", "wont": "will not",
+		"let's": "lets", "lets": "lets", "pls": "please", "plz": "please", "donot": "do not", "do'nt": "do not",
+		"auto merge": "merge", "automerge": "merge", "merg": "merge", "mege": "merge", "megre": "merge",
+	}
+)
+
+// normal is the text in lower case, without what it only cites: "remove the `do not merge` label".
+func normal(text string) string {
+	text = struck.ReplaceAllString(marks.Replace(strings.ToLower(text)), " ")
+	text = ornament.ReplaceAllStringFunc(text, func(s string) string {
+		if strings.HasPrefix(s, "http") {
+			return "#0"
+		}
+		return " "
+	})
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if at := cited.FindStringIndex(line); at != nil && hasLetter.MatchString(line[:at[0]]+line[at[1]:]) {
+			lines[i] = cited.ReplaceAllStringFunc(line, cite)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+var branchName = regexp.MustCompile("^.(?:" + branch + ").$")
+
+func cite(s string) string {
+	if branchName.MatchString(s) {
+		return s
+	}
+	return "something"
+}
+
+// clean leaves a clause's words, one space apart and each in one spelling.
+func clean(clause string) string {
+	clause = strings.Trim(notWord.ReplaceAllString(clause, " "), " '")
+	clause = negated.ReplaceAllString(clause, "$1 not")
+	return spellings.ReplaceAllStringFunc(clause, func(word string) string { return spelt[word] })
+}
