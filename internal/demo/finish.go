@@ -57,7 +57,7 @@ func (d *demo) finish(ctx context.Context) error {
 	if err := d.workOnGuide(ctx); err != nil {
 		return err
 	}
-	d.say("\nGit joined the changelog, and no model was asked again:\n")
+	d.say("\nThe changelog is now this. Git joins such entries, and no model is asked again.\n")
 	d.quote(strings.TrimSpace(d.hub.Repo(guideRepo).Files("main")["CHANGELOG.md"]))
 
 	waiting, err := (&status.Reader{GitHub: d.hub.Client(self), Settings: d.cfg}).Queue(ctx, guideRepo)
@@ -82,6 +82,9 @@ func (d *demo) workOnGuide(ctx context.Context) error {
 		if state := issue.State(); state.Open && strings.Contains(state.Title, guideRepo) {
 			issues = append(issues, state.Number)
 		}
+	}
+	if len(issues) == 0 {
+		return err
 	}
 	decided, decideErr := d.decider().Pass(ctx, issues...)
 	items := slices.Concat(queued, decided)
