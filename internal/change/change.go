@@ -77,8 +77,11 @@ func Read(ctx context.Context, repo *git.Repo, pair git.Pair, o Options) (*Chang
 	if err := c.markGenerated(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.readCrowdedOut(ctx); err != nil {
-		return nil, err
+	// First those that surely fit together, then those that might.
+	for _, bytesPerLine := range []int{80, 2} {
+		if err := c.readCrowdedOut(ctx, bytesPerLine); err != nil {
+			return nil, err
+		}
 	}
 	return c, c.summarise(ctx)
 }
@@ -151,8 +154,8 @@ func (c *Change) markGenerated(ctx context.Context) error {
 }
 
 // readCrowdedOut asks again for the smallest of the patches that larger or generated ones left no room for.
-func (c *Change) readCrowdedOut(ctx context.Context) error {
-	const maxFiles, bytesPerLine = 500, 30
+func (c *Change) readCrowdedOut(ctx context.Context, bytesPerLine int) error {
+	const maxFiles = 500
 	var missing []git.File
 	for _, f := range c.Files {
 		if f.Patch == "" && (!f.Generated || f.lines()*bytesPerLine < c.summaryBudget()) {

@@ -60,7 +60,7 @@ func (s *Survey) linked(ctx context.Context, pr pull.Snapshot) ([]Linked, error)
 	var found []Linked
 	for _, ref := range refs[:min(len(refs), maxLinksTried)] {
 		issue, err := s.g.gh.Issue(ctx, ref, "")
-		if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrTooLong) || github.Refused(err) {
+		if errors.Is(err, github.ErrNotFound) || github.Refused(err) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -69,7 +69,8 @@ func (s *Survey) linked(ctx context.Context, pr pull.Snapshot) ([]Linked, error)
 		if err != nil {
 			return nil, err
 		}
-		if heard && s.mayRead(pr, issue.Ref) { // it may have moved
+		// It may have moved, and a timeline that was not read may hide a stranger's edit.
+		if heard && issue.Err == nil && s.mayRead(pr, issue.Ref) {
 			words := s.g.gh.Secrets().Certain().Redact(Prose(issue.Title, issue.Body))
 			found = append(found, Linked{Ref: issue.Ref, Text: text.Head(words, linkedBytes)})
 		}
