@@ -75,7 +75,7 @@ const (
 
 // unfinishedTitle allows for emoji and Markdown before the word. "Draft" alone is as often a verb.
 var unfinishedTitle = regexp.MustCompile(`(?i)^(?:[^\pL\pN]|:\w+:)*` +
-	`(?:` + wip + `(?:$|[^\pL\pN])|draft[*_\s]*(?:[:：]|\s[-–—|]\s|$))` +
+	`(?:` + wip + `(?:$|[^\pL\pN])|draft[*_\s]*(?:[:：]|\s[-–—|]\s))` +
 	`|[\[({<【（]\s*(?:[^\[\]()]*[,/|]\s*)?[^\pL\pN\[\]()]*(?:` + wip + `|draft|` + doNotMerge + `[^\[\]()]*)` +
 	`[^\pL\pN\[\]()]*(?:[,/|:][^\[\]()]*)?[\])}>】）]`)
 

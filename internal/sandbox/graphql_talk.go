@@ -70,9 +70,12 @@ func (it *item) lineNode(c Comment) fields {
 	return node
 }
 
-// DisarmAutoMerge switches auto-merge off by hand.
+// DisarmAutoMerge switches auto-merge off by hand. If it is not on, the author has just switched it on.
 func (p PR) DisarmAutoMerge(by string) {
 	defer p.lock()()
+	if p.it.pr.armedBy == "" {
+		p.it.arm(p.it.opened.by, squash)
+	}
 	p.it.disarm("manually_disabled", p.act(by))
 }
 
