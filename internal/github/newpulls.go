@@ -59,17 +59,8 @@ const revertMutation = `mutation Revert($id: ID!, $title: String!, $body: String
 func (c *Client) Revert(ctx context.Context, pr pull.Brief, title, body string) (hitl.Ref, error) {
 	title, body = c.secrets.Redact(title), c.secrets.Redact(body)
 	ref := hitl.Ref{Repo: pr.PR.Repo}
-	exists := func() (bool, error) {
-		login, err := c.Login(ctx)
-		if err != nil {
-			return false, err
-		}
-		recent, err := c.Pulls(ctx, ref.Repo, PullFilter{Newest: 100, Bodies: true})
-		for _, l := range recent {
-			if strings.EqualFold(l.Author, login) && endsAlike(l.Body, body) {
-				ref.Number = l.PR.Number
-			}
-		}
+	exists := func() (found bool, err error) {
+		ref, err = c.FindRevert(ctx, ref.Repo, body)
 		return ref.Number != 0, err
 	}
 	found, err := exists()
@@ -85,4 +76,21 @@ func (c *Client) Revert(ctx context.Context, pr pull.Brief, title, body string) 
 		}, exists)
 	}
 	return ref, wrap(err, "revert %s", pr.PR)
+}
+
+// FindRevert looks among the newest pull requests for one by this login whose body ends in the same marker. If there
+// is none, its number is zero.
+func (c *Client) FindRevert(ctx context.Context, repo, body string) (hitl.Ref, error) {
+	ref := hitl.Ref{Repo: repo}
+	login, err := c.Login(ctx)
+	if err != nil {
+		return ref, err
+	}
+	recent, err := c.Pulls(ctx, repo, PullFilter{Newest: 100, Bodies: true})
+	for _, l := range recent {
+		if strings.EqualFold(l.Author, login) && endsAlike(l.Body, body) {
+			ref.Number = l.PR.Number
+		}
+	}
+	return ref, err
 }

@@ -32,7 +32,7 @@ fragment SnapshotFields on PullRequest {
     pageInfo { hasNextPage }
     nodes { fullDatabaseId state body submittedAt authorCanPushToRepository author { __typename login } commit { oid } }
   }
-  repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } }
+  repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } ...WatchFields }
   baseRef {
     associatedPullRequests(last: 10) { nodes { number state closedAt headRefOid baseRefName repository { databaseId } } }
     refUpdateRule {
@@ -50,7 +50,7 @@ fragment SnapshotFields on PullRequest {
     }
   }
   commits(last: 1) { nodes { commit { ...CheckFields } } }
-}` + briefFields + checkFields + protectionFields + actFields
+}` + briefFields + checkFields + protectionFields + watchFields + actFields
 
 type pullNode struct {
 	talkNode
@@ -75,8 +75,10 @@ type pullNode struct {
 		NameWithOwner                                              string
 		SquashMergeAllowed, MergeCommitAllowed, RebaseMergeAllowed bool
 		DefaultBranchRef                                           struct{ Name string }
+		Watchlist                                                  watchNode
 	}
-	BaseRef struct {
+	MergeCommit struct{ Oid string }
+	BaseRef     struct {
 		Target                 struct{ Oid string }
 		AssociatedPullRequests connection[struct {
 			Number      int
@@ -147,6 +149,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		return pull.Snapshot{}, err
 	}
 	s.Finished, err = c.isFinished(ctx, s.Brief)
+	if err != nil {
+		return pull.Snapshot{}, err
+	}
+	s.Watch, err = c.watch(ctx, s.Brief, n.Repository.Watchlist)
 	if err != nil {
 		return pull.Snapshot{}, err
 	}

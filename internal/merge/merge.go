@@ -47,7 +47,8 @@ type Result struct {
 
 // A Merger counts refusals by head. It is safe for concurrent use.
 type Merger struct {
-	gh *github.Client
+	gh        *github.Client
+	enlisting sync.Mutex // changes of a watch list that are made side by side would only undo each other's work
 
 	mu      sync.Mutex
 	refused map[hitl.Target]refusals

@@ -12,8 +12,11 @@ import (
 
 // Authority is on whose word the thread's PR would merge.
 func (v View) Authority() Authority {
-	if v.Phase == hitl.Ordered && !v.Order.Own {
+	switch {
+	case v.Phase == hitl.Ordered && !v.Order.Own:
 		return Operator
+	case v.revertsBreak():
+		return OwnRevert
 	}
 	return OwnDecision
 }
@@ -33,6 +36,9 @@ func (v View) approve() Step {
 	case Wait:
 		return v.waitForNewHead(b)
 	case LeaveMerge:
+		if v.needsRebase() {
+			return v.rebase()
+		}
 		label := v.Policy.ApprovedLabel
 		return v.withLabel(v.done(loop.Labelled, "labelled "+label,
 			fmt.Sprintf("Labelled %s %s, %s. Merging it is left to you.", v.subject(), text.Code(label), v.whose())))

@@ -33,7 +33,7 @@ func (v View) conflicts() bool {
 
 // outOfDate reports whether the head has to take in the base before it can merge.
 func (v View) outOfDate() bool {
-	return v.conflicts() || v.PR.BlockedBy(pull.IsBehind) != "" || v.failsOnOldBase()
+	return v.conflicts() || v.PR.BlockedBy(pull.IsBehind) != "" || v.failsOnOldBase() || v.NeedsRetest()
 }
 
 // failsOnOldBase reports whether the checks failed only for want of a repair that the base has now.
@@ -57,8 +57,10 @@ func (v View) rebaseOrdered() bool { return v.Order.Verb == hitl.ApproveRebase &
 // merges into the base have made necessary since.
 func (v View) needsRebase() bool {
 	switch {
-	case v.Phase != hitl.Ordered, !v.Order.Verb.Approves(), !v.Policy.Merge, v.PR.Queued:
+	case v.Phase != hitl.Ordered, !v.Order.Verb.Approves(), v.PR.Queued:
 		return false
+	case !v.Policy.Merge: // the label stands for the merge
+		return v.NeedsRetest()
 	case v.rebaseOrdered():
 		return !v.Progress.UpToDate
 	}

@@ -17,14 +17,16 @@ const (
 	Operator                          // an operator's approval
 	Land                              // land's own merge
 	AutoMerge                         // GitHub's merge, which land arms
+	OwnRevert                         // its approval of the revert of its own breaking merge, to which its limits on size do not apply
 	Review                            // an approval by `felipe review`
 
 	// rebased is added to Operator once there is a head whose checks they cannot have seen.
 	rebased
 
-	landing = Land | AutoMerge
-	unasked = OwnDecision | landing
-	merging = OwnDecision | Operator | Land
+	landing  = Land | AutoMerge
+	ownOrder = OwnDecision | OwnRevert
+	unasked  = ownOrder | landing
+	merging  = ownOrder | Operator | Land
 )
 
 // A Remedy is what clears a blocker. Explain prints it.
@@ -61,6 +63,7 @@ var gate = []rule{
 	{"undone", unasked, Yield, failsPolicy("undone")},
 	{heldRule, landing, Yield, isHeld},
 	{"revert", landing, Yield, isRevert},
+	{"revert", OwnDecision, Yield, isAlarm},
 	{"grace", OwnDecision, Yield, inGrace},
 
 	{"stuck", landing, AskFirst, landIsStuck},
@@ -81,7 +84,7 @@ var gate = []rule{
 	{"decisions", OwnDecision, Ask, failsPolicy("decisions")},
 	{"rebased", OwnDecision, Ask, failsPolicy("rebased")},
 	{"needs-rebase", OwnDecision, Ask, failsPolicy("needs-rebase")},
-	{"in-base", OwnDecision, Ask, failsPolicy("in-base")},
+	{"in-base", ownOrder, Ask, failsPolicy("in-base")},
 	{"duplicate", OwnDecision, Ask, failsPolicy("duplicate")},
 	{"failed-since", Operator, Ask, failedSinceApproval},
 	{"objected-since", Operator, Ask, objectedSinceApproval},
@@ -91,30 +94,31 @@ var gate = []rule{
 	{"objections", unasked, Fix, failsPolicy("objections")},
 	{"review-status", unasked | rebased, Fix, reviewerObjects},
 	{"findings", landing, Fix, hasFindings},
-	{"draft", OwnDecision, Fix, failsPolicy("draft")},
+	{"draft", ownOrder, Fix, failsPolicy("draft")},
 	{"conflict", OwnDecision, Fix, failsPolicy("conflict")},
 
 	{"stops", anyWord, Hold, nil}, // stands for the rows of the table in stops.go
 
 	{"pushed", landing, Wait, pushNotShown},
 	{settlingRule, unasked | Operator, Wait, checksMayRegister},
-	{"checks", OwnDecision | Land | rebased, Wait, checksToCome},
+	{"checks", ownOrder | Land | rebased, Wait, checksToCome},
 	{"checks", AutoMerge, Wait, checksNotEnforced},
 	{"reviewers", Land, Wait, awaitsReviewers},
 	{"reviewers", AutoMerge, Wait, reviewersNotEnforced},
+	{"retest", AutoMerge, Wait, retestNotEnforced},
 	{"hooks", AutoMerge, Wait, hookMayAbort},
-	{"unknown", OwnDecision | Land, Wait, mergeabilityUnknown},
+	{"unknown", ownOrder | Land, Wait, mergeabilityUnknown},
 
 	{"advise", unasked, LeaveMerge, onlyAdvises},
 	{"merge", unasked | Operator, LeaveMerge, mergingIsOff},
-
-	{"mended", OwnDecision | rebased, Rebase, needsMendedBase},
 
 	// Nobody passes over GitHub's own rules, though an admin's token could. Auto-merge waits for most by itself.
 	{"old-base", merging | AutoMerge, NewBase, baseWasMerged},
 	{"inherited", AutoMerge, Rebase, holdsInheritedCommits},
 	{"conflict", merging, Rebase, failsOnGitHub("conflict")},
 	{"behind", merging, Rebase, failsOnGitHub("behind")},
+	{"mended", ownOrder | rebased, Rebase, needsMendedBase},
+	{"retest", ownOrder | Land, Rebase, lacksBaseTip},
 	{"checks", merging, WaitForGitHub, failsOnGitHub("checks")},
 	{"draft", merging | AutoMerge, WaitForGitHub, failsOnGitHub("draft")},
 	{"stacked", merging | AutoMerge, WaitForGitHub, failsOnGitHub("stacked")},

@@ -70,6 +70,9 @@ func (v View) stepForPhase() Step {
 	case hitl.Moved:
 		return v.moved()
 	case hitl.Afresh:
+		if v.Alarm != nil {
+			return v.alarmed()
+		}
 		return v.afresh()
 	case hitl.Held:
 		return v.answerOnce(hitl.KindHeld, loop.Held, "an operator holds it",
@@ -95,8 +98,9 @@ func (v View) InForce() bool {
 
 // graceLeft is how long operators may still override Felipe's own order.
 func (v View) graceLeft() time.Duration {
-	// GitHub's clock may seem to be before the comment's time. A re-run leaves nothing to override.
-	if v.Policy.Grace == 0 || v.Order.Verb == hitl.Rerun {
+	// GitHub's clock may seem to be before the comment's time. A re-run leaves nothing to override, and the
+	// revert of a break cannot wait.
+	if v.Policy.Grace == 0 || v.Order.Verb == hitl.Rerun || v.Alarm != nil {
 		return 0
 	}
 	return v.Order.At.Add(v.Policy.Grace).Sub(v.Now)
@@ -104,6 +108,9 @@ func (v View) graceLeft() time.Duration {
 
 // undecided is the step for a thread on which Felipe may decide, or decide again.
 func (v View) undecided() Step {
+	if v.Alarm != nil {
+		return v.alarmed()
+	}
 	decide := Step{Action: Decide}
 	// Advice lapses when the owner turns ADVISE off: they now want decisions.
 	standing := v.Phase == hitl.Deferred && (v.Policy.Advise || v.Notice.Kind != hitl.KindAdvice)

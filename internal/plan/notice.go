@@ -81,6 +81,9 @@ func (v View) ending(kind hitl.Kind, outcome loop.Outcome, why, markdown string)
 }
 
 func (v View) void(why string) Step {
+	if v.Alarm != nil { // Felipe approves a revert only once
+		return v.Fail(why)
+	}
 	return v.ending(hitl.KindVoid, loop.Voided, why, fmt.Sprintf(
 		"My decision, %s, is void: %s. I will decide afresh at my next run.", v.quotedOrder(), text.Inert(why)))
 }

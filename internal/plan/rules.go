@@ -22,7 +22,7 @@ func newSubject(v View, by Authority) subject {
 	s := subject{View: v, verb: hitl.Approve}
 	policy := v.Policy.Policy
 	facts := v.Facts
-	if by == OwnDecision && v.Phase == hitl.Ordered {
+	if by&ownOrder != 0 && v.Phase == hitl.Ordered {
 		if v.Order.Verb == hitl.ApproveRebase { // it may have been approved under either limit
 			policy.ApproveMaxLines = max(policy.ApproveMaxLines, policy.RebaseMaxLines)
 		}

@@ -40,14 +40,15 @@ const anyWord = unasked | Operator
 var stops = []stop{
 	{"hold-label", anyWord, pausesAll, holdLabels},
 	{"title", anyWord, pausesAll, unfinishedTitles},
-	{"needs-human", OwnDecision | Operator, pausesAll, lateNeedsHuman},
+	{"needs-human", ownOrder | Operator, pausesAll, lateNeedsHuman},
 	{"review", anyWord, pausesAll, requestedReviews},
 	{"auto-merge", anyWord, pausesAll, autoMergeOff},
-	{"hook", OwnDecision | Operator | AutoMerge, pausesAll, abortedHooks}, // land runs the hooks itself
-	{heldRule, OwnDecision | Operator, needsOperator, holds},              // land has a row of its own
+	{"hook", ownOrder | Operator | AutoMerge, pausesAll, abortedHooks}, // land runs the hooks itself
+	{heldRule, OwnDecision | Operator, needsOperator, holds},           // land has a row of its own
 	{PleaRule, anyWord, needsOperator, pleas},
 	{"release", anyWord, needsOperator, releaseBranch},
 	{"long-lived", anyWord, needsOperator, longLivedBranch},
+	{"broken-base", unasked &^ OwnRevert, pausesMerges, brokenBase},
 	{"freeze", unasked, pausesAll, freezes},
 }
 

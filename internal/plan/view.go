@@ -35,10 +35,12 @@ type View struct {
 
 // A Thread is all open issues about one pull request, or one closed issue.
 type Thread struct {
-	hitl.Thread            // for the PR as it is now
-	Issue       Issue      // the oldest, which Felipe writes on
-	Survivor    pull.State // of the PR that the standing or completed denial gives way to
-	Freezes     Freezes    // of its repository
+	hitl.Thread             // for the PR as it is now
+	Issue       Issue       // the oldest, which Felipe writes on
+	Survivor    pull.State  // of the PR that the standing or completed denial gives way to
+	Escalated   hitl.Target // what Felipe opened the oldest issue for, if it did
+	Alarm       *Alarm      // set if it opened one about a broken base
+	Freezes     Freezes     // of its repository
 
 	Heard Heard // not in a listing of the queue
 
@@ -75,6 +77,7 @@ func (t Thread) SurvivorClosed() bool { return t.Survivor == pull.Closed }
 type Progress struct {
 	Outdated  bool       // the order is a reply with no marker before it, and the PR may have moved since
 	UpToDate  bool       // the head contains the base, so there is nothing to rebase
+	MergeBase string     // of the head and its base; read for RETEST, by land too
 	Ahead     hitl.Ref   // a PR on the same base whose rebased head is being checked
 	Commented bool       // the PR has the comment that goes with the order
 	Labelled  bool       // it has the approved label

@@ -80,6 +80,7 @@ type Snapshot struct {
 	Mergeability persona.Mergeability
 	MergeState   MergeState
 	Checks       Checks
+	Watch        Watch
 	Opinions     []Opinion // each reviewer's standing one
 	Requested    []string  // people and Apps whose review is awaited
 	Asked        []string  // those of them, and Team, that were not asked automatically as code owners

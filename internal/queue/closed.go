@@ -32,6 +32,10 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 			continue
 		}
 		t.PR.PR, t.Problem = q.name(issue)
+		if ownAlarm(self, issue) != nil && issue.Err == nil {
+			marked = append(marked, t) // it has no PR, but it counts for the brake
+			continue
+		}
 		operators := q.cfg.For(t.home()).Operators
 		spoken := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
 			return e.Event == hitl.Commented && (!pull.IsApp(e.Author) || pull.Has(operators, e.Author))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"felipe/hitl"
+	"felipe/internal/plan"
 	"felipe/persona"
 )
 
@@ -13,6 +14,7 @@ type History struct {
 	Rulings    []hitl.Ruling // oldest first
 	notable    []*Thread     // those on which an operator spoke, and closed ones that could not be read
 	instructed []*Thread
+	alarms     []plan.Alarm
 }
 
 // NewHistory gathers the rulings of open and closed threads.
@@ -20,6 +22,9 @@ func NewHistory(threads ...[]*Thread) History {
 	var h History
 	for _, t := range slices.Concat(threads...) {
 		h.Rulings = append(h.Rulings, t.Rulings...)
+		if t.Alarm != nil {
+			h.alarms = append(h.alarms, *t.Alarm)
+		}
 		if t.Instructed() {
 			h.instructed = append(h.instructed, t)
 		}
@@ -70,7 +75,7 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 			past.Decisions = append(past.Decisions, r)
 		}
 	}
-	past.Brake = persona.BrakeFor(inRepo)
+	past.Brake = persona.BrakeFor(h.withBreaks(pr, inRepo))
 	return past, nil
 }
 

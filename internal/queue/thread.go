@@ -20,10 +20,9 @@ import (
 // A Thread is a [plan.Thread] with what it was read from.
 type Thread struct {
 	plan.Thread
-	Issues    []github.Issue // oldest first, without their entries
-	siblings  []github.Issue // younger issues that were closed first, on which only others wrote
-	PR        pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
-	Escalated hitl.Target    // what Felipe opened the oldest issue for, if it did
+	Issues   []github.Issue // oldest first, without their entries
+	siblings []github.Issue // younger issues that were closed first, on which only others wrote
+	PR       pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 
 	talk
 	box   *inbox.Box    // nil for a closed issue, whose own comments record what the inbox said
@@ -64,6 +63,9 @@ func (t *Thread) survivor() (hitl.Ref, bool) {
 
 // name finds the PR that an issue is about.
 func (q *Queue) name(issue github.Issue) (hitl.Ref, plan.Problem) {
+	if repo, problem, ok := withoutRevert(issue); ok {
+		return repo, problem
+	}
 	ref, err := hitl.FindRef(q.gh.Host(), issue.Title, issue.Body)
 	switch {
 	case errors.Is(err, hitl.ErrManyRefs):
@@ -123,6 +125,7 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 		e.Operator, t.Err = q.Roles.IsOperator(ctx, t.home(), e.Author)
 	}
 	t.Escalated = escalated(self, t.Issues[0])
+	t.Alarm = ownAlarm(self, t.Issues...)
 	if t.Err == nil {
 		var heard []hitl.Entry
 		heard, t.Err = q.hearInbox(ctx, t, entries)

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"felipe/hitl"
+	"felipe/internal/basewatch"
 	"felipe/internal/branch"
 	"felipe/internal/config"
 	"felipe/internal/facts"
@@ -48,6 +49,8 @@ type pass struct {
 	merger   *merge.Merger
 	pusher   branch.Pusher
 	history  queue.History
+	watcher  *basewatch.Watcher
+	mergedIn []string // the repositories
 	// ahead is the PR whose rebased head is being checked. Where the rules want PRs up to date, its merge would put
 	// any other that was rebased now behind again.
 	ahead map[base]hitl.Ref
@@ -65,6 +68,7 @@ func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 		merger:   merge.New(r.GitHub),
 		pusher:   branch.Pusher{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings, Model: r.Model},
 		history:  queue.NewHistory(closed),
+		watcher:  r.newWatcher(q),
 		ahead:    map[base]hitl.Ref{},
 	}
 }
@@ -78,6 +82,9 @@ func (r *Resumer) Look(ctx context.Context, q *queue.Queue, t *queue.Thread, clo
 // error means that the queue itself could not be read.
 func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 	q := queue.New(r.GitHub, r.Settings)
+	// The bases come first: a break stops merges, and its revert joins the queue.
+	watcher := r.newWatcher(q)
+	items := watcher.All(ctx)
 	open, err := q.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -91,7 +98,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 	others := slices.DeleteFunc(open, func(t *queue.Thread) bool { return len(t.Order.Rebases) > 0 })
 
 	p := r.newPass(q, closed)
-	var items []loop.Item
+	p.watcher = watcher
 	for _, t := range slices.Concat(closed, rebased, others) {
 		switch {
 		case ctx.Err() != nil:
@@ -104,15 +111,17 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 			}
 		}
 	}
+	items = append(items, p.watchAgain(ctx, items)...)
 	return append(items, q.AnswerInbox(ctx, slices.Concat(rebased, others, closed), items, r.DryRun)...), nil
 }
 
 // A job is the work on one thread.
 type job struct {
 	*pass
-	thread  *queue.Thread // as last read
-	gave    hitl.Target   // what this job has approved; GitHub may be slow to show the label
-	decided []loop.Item   // by decide, if it was handed the thread
+	thread   *queue.Thread // as last read
+	gave     hitl.Target   // what this job has approved; GitHub may be slow to show the label
+	enlisted enlistment
+	decided  []loop.Item // by decide, if it was handed the thread
 }
 
 func (j *job) run(ctx context.Context) loop.Item {

@@ -19,6 +19,9 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 	if err := j.withdraw(ctx, v, s); err != nil {
 		return s, false, err
 	}
+	if wrote, err := j.enlist(ctx, v, s); err != nil || wrote && !(s.Give && s.Action == plan.MergePR) {
+		return s, wrote, err // a label that only goes with the merge is followed by another look anyway
+	}
 	if s.Give {
 		return j.labelAndReview(ctx, v, s)
 	}
@@ -30,6 +33,7 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 		j.decided, err = j.Decide(github.WaitIfPaused(ctx), v.Issue.Ref.Number)
 	case plan.Post:
 		err = j.queue.Post(ctx, j.thread, s.Marker, s.Markdown)
+		return s, s.Marker.Kind == hitl.KindDecision, err // which has no grace to wait out
 	case plan.PostOnPR:
 		// A run may have ended between opening a part and labelling it.
 		if err := j.keepHolds(ctx, v, v.Progress.Parts...); err != nil {

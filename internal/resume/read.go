@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,6 +47,7 @@ func (j *job) readThread(ctx context.Context) (plan.View, error) {
 	if err == nil {
 		j.thread = t
 	}
+	v.PR.Watch.Unknown = cmp.Or(v.PR.Watch.Unknown, j.watcher.Unjudged(v.PR.Target))
 	return v, err
 }
 
@@ -119,11 +121,13 @@ func (j *job) findParts(ctx context.Context, v *plan.View) error {
 // loadProgress finds out how much of the order has been done on the PR.
 func (j *job) loadProgress(ctx context.Context, v *plan.View) error {
 	o, pr, p := v.Order, v.PR, &v.Progress
-	if o.Verb == hitl.ApproveRebase && v.Policy.Merge && !o.Carried && pr.BaseTip != "" {
+	rebases := o.Verb == hitl.ApproveRebase && v.Policy.Merge && !o.Carried
+	if (rebases || o.Verb.Approves() && v.Policy.Retest) && pr.BaseTip != "" {
 		base, err := j.Git.Repo(pr.CloneURL).MergeBase(ctx, git.Pair{Base: pr.BaseTip, Head: pr.Head})
 		if err != nil {
 			return fmt.Errorf("compare %s with its base: %w", pr.PR, err)
 		}
+		p.MergeBase = base
 		p.UpToDate = base == pr.BaseTip
 	}
 	p.Ahead = j.ahead[baseOf(pr)]

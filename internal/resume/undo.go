@@ -35,12 +35,11 @@ func (j *job) undo(ctx context.Context, v plan.View) (plan.Step, error) {
 
 // revert notes the new PR in the record of the undo.
 func (j *job) revert(ctx context.Context, v plan.View, record *hitl.Marker) (string, error) {
-	// The marker is the same for every undo of this PR, so there is only ever one revert.
-	body := hitl.Marker{Kind: hitl.KindRevert, Target: hitl.Target{PR: v.PR.PR, Head: v.PR.Head, Base: v.PR.Base}}.
-		Comment(fmt.Sprintf("Reverts %s, as %s asked in %s.", v.PR.PR, text.Code(v.Undo.By), v.Issue.Ref))
-	revert, err := j.GitHub.Revert(ctx, v.PR.Brief, `Revert "`+text.Plain(text.Head(text.Line(v.PR.Title), 200))+`"`, body)
-	if err == nil {
-		record.Opened = []int{revert.Number}
+	title, body := plan.RevertOf(v.PR.Brief, fmt.Sprintf("as %s asked in %s", text.Code(v.Undo.By), v.Issue.Ref))
+	revert, err := j.GitHub.Revert(ctx, v.PR.Brief, title, body)
+	// The watch on the base may have opened it long ago, and closed it when the base was mended.
+	if err == nil && !v.Undone && j.GitHub.Briefs(ctx, []hitl.Ref{revert})[0].Value.State == pull.Closed {
+		err = j.GitHub.SetPullOpen(ctx, revert, true)
 	}
 	return fmt.Sprintf("Opened %s, which reverts %s. Merging it is left to you.", revert, v.PR.PR), err
 }

@@ -94,6 +94,7 @@ func (q *query) snapshot(it *item, path []any) fields {
 	}
 	out["acts"] = q.actsPage(it)
 	out["headRef"] = it.headRef()
+	out["repository"].(fields)["watchlist"] = q.watchlist(r)
 	out["baseChanges"] = nodes(c.formerBases, func(name string) fields { return fields{"previousRefName": name} })
 	return out
 }

@@ -1,0 +1,135 @@
+package basewatch
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/github"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
+	"felipe/internal/pull"
+	"felipe/internal/watchlist"
+)
+
+// turnLength is how long other machines leave a break to the one that is announcing it. It is less than the time
+// between two passes, so a crash costs one pass.
+const turnLength = 3 * time.Minute
+
+// takeTurn has this machine alone speak about a break. first brings the list up to date, and reports whether there
+// is still anything to say. The result is the break as it is listed, or nil if it is not this machine's turn.
+func (j *job) takeTurn(
+	ctx context.Context, b watchlist.Break, first func(*watchlist.List) bool,
+) (*watchlist.Break, error) {
+	token := rand.Text()
+	var taken *watchlist.Break
+	err := j.update(ctx, func(l *watchlist.List) {
+		taken = nil
+		due := first(l)
+		now := j.GitHub.Now().UTC().Truncate(time.Second)
+		switch listed := l.Broken(b.Base); {
+		case !due || listed == nil || listed.Bad != b.Bad:
+		case listed.Turn == token: // the last attempt went through after all
+			taken = listed
+		case now.Sub(listed.TurnAt).Abs() >= turnLength:
+			listed.Turn, listed.TurnAt = token, now
+			taken = listed
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return taken, nil
+}
+
+// announce opens the revert and the issue of a break, unless that is done.
+func (j *job) announce(ctx context.Context, found watchlist.Break) error {
+	if j.DryRun {
+		j.report(found, loop.Escalated, j.headline(found))
+		return nil
+	}
+	// Nothing else matters as much as telling the owner.
+	ctx = github.Essential(ctx)
+	b, err := j.takeTurn(ctx, found, func(l *watchlist.List) bool {
+		// If another machine has seen the break end already, its merges are off the list.
+		blamed := func(m watchlist.Merge) bool { return slices.Contains(found.PRs, m.PR) }
+		if l.Broken(found.Base) == nil && slices.ContainsFunc(l.Merges, blamed) {
+			l.Breaks = append(l.Breaks, found)
+		}
+		listed := l.Broken(found.Base)
+		return listed != nil && listed.Issue == 0
+	})
+	if err != nil {
+		return err
+	}
+	j.judged = true
+	disarmErr := j.disarm(ctx)
+	if b == nil {
+		j.report(found, loop.Waiting, j.headline(found))
+		return disarmErr
+	}
+	if err := j.raise(ctx, b); err != nil {
+		return err
+	}
+	j.report(*b, loop.Escalated, j.headline(*b))
+	return errors.Join(disarmErr, j.change(ctx, *b, func(listed *watchlist.Break) {
+		listed.Revert, listed.Issue = b.Revert, b.Issue
+		listed.Turn, listed.TurnAt = "", time.Time{}
+	}))
+}
+
+// raise fills in the break's revert and issue.
+func (j *job) raise(ctx context.Context, b *watchlist.Break) error {
+	original := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.PRs[0])})[0]
+	if original.Err != nil {
+		return original.Err
+	}
+	if found, err := j.findIssue(ctx, b); found || err != nil {
+		return err
+	}
+	a := alarm{Break: *b, original: original.Value, policy: j.Settings.For(j.repo)}
+	if b.Doubt == "" {
+		if err := j.revert(ctx, &a); err != nil {
+			return err
+		}
+	}
+	issue, err := j.Queue.Raise(ctx, a.title(), a.marker(j.headline(*b)), a.markdown(), !a.mergesItself())
+	b.Revert, b.Issue = a.revert.PR.Number, issue.Number
+	return err
+}
+
+// findIssue looks for the issue of a machine that died before it could record it.
+func (j *job) findIssue(ctx context.Context, b *watchlist.Break) (bool, error) {
+	alarms, err := j.Queue.Alarms(ctx, b.At.Add(-time.Minute))
+	for issue, a := range alarms {
+		if a.Base == b.Base && a.Commit == b.Bad {
+			b.Revert, b.Issue = a.Revert.Number, issue
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// revert opens the revert, or notes why there is none.
+func (j *job) revert(ctx context.Context, a *alarm) error {
+	title, body := plan.RevertOf(a.original, a.reasonToRevert())
+	ref, err := j.GitHub.Revert(ctx, a.original, title, body)
+	if github.Refused(err) {
+		a.Doubt = "GitHub cannot revert it, most likely because of a conflict with later changes. It says: " +
+			github.Message(err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	revert := j.GitHub.Briefs(ctx, []hitl.Ref{ref})[0]
+	if revert.Value.State == pull.Open {
+		a.revert = revert.Value
+	} else {
+		a.Doubt = fmt.Sprintf("its revert, PR %d, is no longer open", ref.Number)
+	}
+	return revert.Err
+}

@@ -1,0 +1,89 @@
+package basewatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/loop"
+	"felipe/internal/plan"
+	"felipe/internal/pull"
+	"felipe/internal/queue"
+	"felipe/internal/watchlist"
+)
+
+// end closes the revert and the issue of a break that is mended, and reports whether it is off the list.
+func (j *job) end(ctx context.Context, mended watchlist.Break) (bool, error) {
+	says := j.where() + " passes again"
+	if j.DryRun {
+		j.report(mended, loop.Closed, says)
+		return false, nil
+	}
+	b, err := j.takeTurn(ctx, mended, func(*watchlist.List) bool { return true })
+	if b == nil {
+		return false, err
+	}
+	if err := j.standDown(ctx, b); err != nil {
+		return false, err
+	}
+	j.report(*b, loop.Closed, says)
+	err = j.update(ctx, func(l *watchlist.List) { l.End(*b, j.now) })
+	return err == nil, err
+}
+
+func (j *job) standDown(ctx context.Context, b *watchlist.Break) error {
+	if b.Issue == 0 { // its announcement was cut short, and may have left either behind
+		if err := j.findLeftovers(ctx, b); err != nil {
+			return err
+		}
+	}
+	done := hitl.Marker{Kind: hitl.KindDone, Key: "mended"}
+	markdown := mendedMarkdown(*b)
+	if b.Revert != 0 {
+		revert := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.Revert)})[0]
+		if revert.Err != nil || revert.Value.State == pull.Merged {
+			return revert.Err // a merged revert's issue closes as any other does, with a record of who approved
+		}
+		fate, err := j.dropRevert(ctx, *b, revert.Value)
+		if err != nil {
+			return err
+		}
+		done.Target = revert.Value.Target
+		markdown += " " + fate
+	}
+	if b.Issue == 0 {
+		return nil
+	}
+	return j.Queue.StandDown(ctx, b.Issue, done, markdown)
+}
+
+func (j *job) findLeftovers(ctx context.Context, b *watchlist.Break) error {
+	if found, err := j.findIssue(ctx, b); found || err != nil || b.Doubt != "" {
+		return err
+	}
+	original := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.PRs[0])})[0]
+	if original.Err != nil {
+		return original.Err
+	}
+	_, body := plan.RevertOf(original.Value, "")
+	revert, err := j.GitHub.FindRevert(ctx, j.repo, body)
+	b.Revert = revert.Number
+	return err
+}
+
+// dropRevert closes a revert that is no longer needed, and says what became of it.
+func (j *job) dropRevert(ctx context.Context, b watchlist.Break, revert pull.Brief) (string, error) {
+	if revert.State == pull.Open {
+		closed, err := j.Queue.Closed(ctx, revert.CreatedAt.Add(-time.Minute))
+		undone := func(t *queue.Thread) bool { return t.PR.PR.Is(j.ref(b.PRs[0])) && (t.Undone || t.Undo != nil) }
+		if err != nil || slices.ContainsFunc(closed, undone) {
+			return fmt.Sprintf("%s stays open, as an operator asked for the undo.", revert.PR), err
+		}
+		if err := j.GitHub.SetPullOpen(ctx, revert.PR, false); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%s is no longer needed, and is closed.", revert.PR), nil
+}

@@ -1,0 +1,41 @@
+package merge
+
+import (
+	"context"
+	"time"
+
+	"felipe/internal/github"
+	"felipe/internal/plan"
+	"felipe/internal/watchlist"
+)
+
+// Enlist has resume watch the base once the head in v is merged on an authority of Felipe's own. For an operator's
+// it takes the head off the list. It writes, so it comes before the last look.
+func (m *Merger) Enlist(ctx context.Context, v plan.View, by plan.Authority) error {
+	pr := v.PR
+	if !v.MustEnlist(by) {
+		return nil
+	}
+	entry := watchlist.Merge{
+		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: watchlist.Direct, Revert: pr.IsRevert(),
+		At: m.gh.Now().UTC().Truncate(time.Second),
+	}
+	switch {
+	case !v.Policy.Merge:
+		entry.Way = watchlist.Label
+	case pr.MergeQueue:
+		entry.Way = watchlist.Queue
+	case by == plan.AutoMerge:
+		entry.Way = watchlist.AutoMerge
+	}
+	m.enlisting.Lock()
+	defer m.enlisting.Unlock()
+	return m.gh.UpdateWatchlist(github.WaitIfPaused(ctx), pr.PR.Repo, func(l *watchlist.List) {
+		v.PR.Watch.Merge = l.Find(entry.PR)
+		if by == plan.Operator {
+			l.Drop(entry.PR)
+		} else if v.MustEnlist(by) {
+			l.Add(entry)
+		}
+	})
+}

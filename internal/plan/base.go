@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/loop"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+	"felipe/internal/watchlist"
+	"felipe/persona"
+)
+
+// checksStart is how long a revert may show no check at all before a person is asked.
+const checksStart = time.Hour
+
+// An Alarm is what an issue that Felipe opened about a broken base says.
+type Alarm struct {
+	Base   string
+	Commit string        // the first that failed
+	Merges []hitl.Target // Felipe's own that may be the cause, without their heads; never empty
+	Revert hitl.Ref      // zero if there is none
+	Says   string        // plain text
+	At     time.Time
+}
+
+// Failing words the checks of a break: "smoke fails".
+func Failing(b watchlist.Break) string {
+	return text.List(b.Names(), 5) + " fail" + when(len(b.Checks) == 1, "s")
+}
+
+// RevertOf words the pull request that undoes another. Whatever the reason, the marker is the same, so there is
+// only ever one.
+func RevertOf(pr pull.Brief, why string) (title, body string) {
+	m := hitl.Marker{Kind: hitl.KindRevert, Target: hitl.Target{PR: pr.PR, Head: pr.Head, Base: pr.Base}}
+	title = `Revert "` + text.Plain(text.Head(text.Line(pr.Title), 200)) + `"`
+	return title, m.Comment(fmt.Sprintf("Reverts %s, %s.", pr.PR, why))
+}
+
+// MergesReverts reports whether Felipe approves the revert of its own breaking merge.
+func (p Policy) MergesReverts() bool { return p.AutoRevert && !p.Advise }
+
+// MustEnlist reports whether the watch list has to change before the head merges on an authority: Felipe's own
+// merges are watched, and an operator's are not.
+func (v View) MustEnlist(by Authority) bool {
+	listed := v.PR.Watch.Merge
+	if by == Operator {
+		return listed != nil
+	}
+	return listed == nil || listed.Head != v.PR.Head || listed.Base != v.PR.Base
+}
+
+func brokenBase(v View) []Spell {
+	var spells []Spell
+	w := v.PR.Watch
+	for _, past := range w.Outages {
+		spells = append(spells, Spell{Since: past.Since, Until: past.Until})
+	}
+	if w.Break != nil {
+		says := fmt.Sprintf("%s is broken: %s there since one of my merges", v.PR.Base, Failing(*w.Break))
+		spells = append(spells, Spell{Says: says, Since: w.Break.At})
+	}
+	if w.Unknown != "" {
+		says := fmt.Sprintf("I cannot tell whether %s is broken: %s", v.PR.Base, w.Unknown)
+		spells = append(spells, Spell{Says: says, Since: v.Now})
+	}
+	return spells
+}
+
+// revertsBreak reports whether the PR is the revert that its base needs now, and Felipe may merge it. Anybody who can
+// push can write the watch list, so Felipe's own issue and PR have to bear it out.
+func (v View) revertsBreak() bool {
+	broken := v.PR.Watch.Break
+	return v.Policy.MergesReverts() && v.Alarm != nil && v.Alarm.Revert.Number == v.PR.PR.Number &&
+		broken != nil && broken.Bad == v.Alarm.Commit && v.PR.IsRevert() && pull.Has([]string{v.Self}, v.PR.Author)
+}
+
+func isAlarm(s subject) string {
+	return when(s.Alarm != nil, "it is a revert, which I merge only with FELIPE_AUTO_REVERT and while its base is broken")
+}
+
+// alarmed is the step for an issue about a broken base on which nothing is decided. No model has a say in it.
+func (v View) alarmed() Step {
+	if !v.HasPR() {
+		return idle(OnOperator, v.Alarm.Says+"; the issue closes once that is mended")
+	}
+	toOperator := byOperator("an operator approves the revert or mends the base: " + v.Alarm.Says)
+	decided := func(r hitl.Ruling) bool { return r.Kind == hitl.KindDecision && r.ID > v.RetriedID }
+	if !v.Policy.MergesReverts() || !v.Escalated.Is(v.PR.Target) || v.SpokenID > v.RetriedID ||
+		slices.ContainsFunc(v.Rulings, decided) {
+		return Step{}.foretold(toOperator)
+	}
+	forecast := Forecast{WaitsOn: OnGitHub, By: ResumeLoop, Says: "merges the revert once its checks have passed"}
+	if v.Phase == hitl.Deferred {
+		forecast = toOperator
+	}
+	checks, age := v.PR.Checks.State(), v.Now.Sub(v.PR.CreatedAt)
+	unchecked := checks == persona.ChecksNone
+	switch {
+	case !v.Gathered:
+		return Step{Action: Gather}.foretold(forecast)
+	case !v.revertsBreak():
+		return Step{}.foretold(toOperator)
+	case age < v.Policy.ChecksSettle && unchecked, checks == persona.ChecksRunning && age < v.Policy.StaleAfter:
+	case checks == persona.ChecksPassed, unchecked && !v.Policy.RequireChecks:
+		return v.ruleOnRevert(hitl.KindDecision, hitl.Approve, loop.Posted, "its checks passed, and "+v.Alarm.Says,
+			"I am merging the revert, as FELIPE_AUTO_REVERT says").foretold(byResume("approves the revert and merges it"))
+	case v.Phase != hitl.Deferred && (!unchecked || age >= checksStart):
+		return v.ruleOnRevert(hitl.KindDefer, hitl.Defer, loop.Deferred, "its checks have not passed",
+			"**This needs a person.** I am not merging the revert")
+	}
+	return Step{Outcome: loop.Waiting, Says: "for the checks of the revert"}.foretold(forecast)
+}
+
+func (v View) ruleOnRevert(kind hitl.Kind, verb hitl.Verb, outcome loop.Outcome, why, markdown string) Step {
+	return Step{
+		Action:   Post,
+		Marker:   hitl.Marker{Kind: kind, Target: v.PR.Target, Decision: hitl.Decision{Verb: verb}, Reason: why},
+		Markdown: markdown + ": " + text.InertLine(why, 500) + "." + when(kind == hitl.KindDefer, "\n\n"+Replies),
+		Outcome:  outcome,
+		Says:     why,
+	}
+}
+
+// retests reports whether FELIPE_RETEST applies. A merge queue tests each PR on the newest base by itself.
+func (v View) retests() bool {
+	return v.Policy.Retest && !v.PR.MergeQueue && v.Authority() != Operator
+}
+
+// NeedsRetest reports whether the head has to take in its base's tip before it merges unasked.
+func (v View) NeedsRetest() bool { return v.retests() && v.Progress.MergeBase != v.PR.BaseTip }
+
+func lacksBaseTip(s subject) string {
+	if s.Progress.MergeBase == "" {
+		return when(s.NeedsRetest(), "FELIPE_RETEST is true, and it has yet to be compared with "+s.PR.Base)
+	}
+	return when(s.NeedsRetest(), "FELIPE_RETEST is true, and it lacks the newest commit of "+s.PR.Base)
+}
+
+func retestNotEnforced(s subject) string {
+	return when(s.retests(), "GitHub would not see to FELIPE_RETEST")
+}

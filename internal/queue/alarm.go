@@ -1,0 +1,136 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"felipe/hitl"
+	"felipe/internal/github"
+	"felipe/internal/plan"
+	"felipe/internal/pull"
+	"felipe/internal/text"
+)
+
+// Raise opens the issue about a broken base. It mentions NOTIFY, inbox or not.
+func (q *Queue) Raise(
+	ctx context.Context, title string, m hitl.Marker, markdown string, needsPerson bool,
+) (hitl.Ref, error) {
+	if err := q.mayLabel(ctx); err != nil {
+		return hitl.Ref{}, err
+	}
+	if len(q.cfg.Notify) > 0 {
+		markdown += "\n\n@" + strings.Join(q.cfg.Notify, " @")
+	}
+	labels := []string{q.cfg.QueueLabel}
+	if needsPerson && !pull.Has(labels, pull.NeedsHuman) {
+		labels = append(labels, pull.NeedsHuman)
+	}
+	m.Kind, m.Reason = hitl.KindEscalated, text.Head(text.Line(m.Reason), maxReason)
+	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, m.Comment(markdown), labels...)
+}
+
+// Alarms lists, by number, the issues about broken bases on which anything happened since then.
+func (q *Queue) Alarms(ctx context.Context, since time.Time) (map[int]plan.Alarm, error) {
+	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
+		return q.gh.RecentIssues(ctx, q.cfg.QueueRepo, since)
+	})
+	alarms := map[int]plan.Alarm{}
+	for _, issue := range issues {
+		if a := ownAlarm(self, issue); a != nil {
+			alarms[issue.Ref.Number] = *a
+		}
+	}
+	return alarms, err
+}
+
+// StandDown says once that the base of such an issue passes again, and closes it.
+func (q *Queue) StandDown(ctx context.Context, number int, done hitl.Marker, markdown string) error {
+	self, err := q.gh.Login(ctx)
+	if err != nil {
+		return err
+	}
+	issue, err := q.gh.Issue(ctx, hitl.Ref{Repo: q.cfg.QueueRepo, Number: number}, q.cfg.QueueLabel)
+	switch {
+	case errors.Is(err, github.ErrNotFound):
+		return nil
+	case err != nil || !issue.Open || ownAlarm(self, issue) == nil: // the number is from a list that others can write
+		return err
+	}
+	said := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
+		m, _ := pull.Comment{Author: e.Author, Body: e.Body}.Marker(self)
+		return m.Kind == done.Kind && m.Key == done.Key
+	})
+	if !said {
+		if err := q.gh.Comment(ctx, issue.Ref, done.Comment(markdown)); err != nil {
+			return err
+		}
+	}
+	return q.gh.SetIssueOpen(ctx, issue.Ref, false)
+}
+
+// alarmIn reads the marker of an issue about a broken base, whoever wrote it. It is nil for any other issue.
+func alarmIn(issue github.Issue) *plan.Alarm {
+	if !strings.Contains(issue.Body, `"broke":`) { // most issues, cheaply
+		return nil
+	}
+	m, _ := hitl.ParseMarker(issue.Body)
+	if m.Kind != hitl.KindEscalated || len(m.Broke) == 0 {
+		return nil
+	}
+	a := &plan.Alarm{Base: m.Base, Commit: m.To, Revert: m.PR, Says: m.Reason, At: issue.CreatedAt}
+	for _, pr := range m.Broke {
+		a.Merges = append(a.Merges, hitl.Target{PR: pr, Base: m.Base, RepoID: m.RepoID})
+	}
+	return a
+}
+
+func ownAlarm(self string, issues ...github.Issue) *plan.Alarm {
+	for _, issue := range issues {
+		if a := alarmIn(issue); a != nil && strings.EqualFold(issue.Author, self) {
+			return a
+		}
+	}
+	return nil
+}
+
+// withoutRevert is name for an issue about a broken base that has no revert. The PRs in it are not its subject.
+func withoutRevert(issue github.Issue) (hitl.Ref, plan.Problem, bool) {
+	a := alarmIn(issue)
+	if a == nil || a.Revert.Number != 0 {
+		return hitl.Ref{}, plan.Problem{}, false
+	}
+	says := "This issue is about a broken base, and has no pull request to decide on. It closes when the check passes."
+	return hitl.Ref{Repo: a.Merges[0].PR.Repo}, plan.Problem{Key: "broken-base", Says: says}, true
+}
+
+// Broke reports whether a break was put down to the merge of a pull request.
+func (h History) Broke(pr hitl.Target) bool {
+	return slices.ContainsFunc(h.alarms, func(a plan.Alarm) bool { return slices.ContainsFunc(a.Merges, pr.SamePR) })
+}
+
+// withBreaks counts each break in a repository as one overridden approval, among its rulings.
+func (h History) withBreaks(repo hitl.Target, rulings []hitl.Ruling) []hitl.Ruling {
+	for _, a := range h.alarms {
+		if !a.Merges[0].InRepoOf(repo) {
+			continue
+		}
+		// To merge the revert is no judgement that could make up for the break.
+		rulings = slices.DeleteFunc(rulings, func(r hitl.Ruling) bool { return r.PR.Is(a.Revert) })
+		at := -1
+		for i, r := range rulings {
+			if r.Kind == hitl.KindDecision && r.Verb.Approves() && slices.ContainsFunc(a.Merges, r.SamePR) {
+				at = i
+			}
+		}
+		if at < 0 { // land merged it
+			at, _ = slices.BinarySearchFunc(rulings, a.At, func(r hitl.Ruling, t time.Time) int { return r.At.Compare(t) })
+			approval := hitl.Marker{Kind: hitl.KindDecision, Decision: hitl.Decision{Verb: hitl.Approve}}
+			rulings = slices.Insert(rulings, at, hitl.Ruling{Marker: approval, At: a.At})
+		}
+		rulings[at].Answer = hitl.Decision{Verb: hitl.Undo}
+	}
+	return rulings
+}
