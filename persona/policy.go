@@ -51,7 +51,8 @@ func (p Policy) Stale(f Facts) bool {
 
 // Judge works out which decisions the facts allow.
 func (p Policy) Judge(f Facts) Verdict {
-	v := Verdict{brake: f.Brake, Rules: slices.Concat(rulesForAll(f), p.rulesToApprove(f), p.rulesForOne(f), rulesToFinish(f))}
+	rules := slices.Concat(rulesForAll(f), p.rulesToApprove(f), p.rulesForOne(f), rulesToFinish(f))
+	v := Verdict{brake: f.Brake, Rules: rules}
 	for _, verb := range decisions {
 		if len(v.Against(verb)) == 0 {
 			v.Allowed = append(v.Allowed, verb)
@@ -83,7 +84,8 @@ func rulesForAll(f Facts) []Rule {
 			fmt.Sprintf("it has had %d decisions already", f.Decisions)),
 		rule("workflows", decisions, !f.Unapproved,
 			"no workflow awaits approval", "its workflows await a person's approval on GitHub"),
-		rule("checks", decisions, f.Checks != ChecksRunning || f.Unapproved, "no check is running", checksSay[ChecksRunning]),
+		rule("checks", decisions, f.Checks != ChecksRunning || f.Unapproved,
+			"no check is running", checksSay[ChecksRunning]),
 		rule("unknown", decisions, f.Mergeability != MergeUnknown,
 			"its mergeability is known", "GitHub has not said whether it conflicts"),
 	}

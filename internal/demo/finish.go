@@ -22,18 +22,21 @@ const (
 // openGuide makes a repository with three queued PRs. Two add a line at one place in the changelog, and the third,
 // which it returns, has a broken link.
 func (d *demo) openGuide() sandbox.PR {
-	repo := d.hub.AddRepo(guideRepo, sandbox.RepoSpec{Roles: team, Files: sandbox.Files{"CHANGELOG.md": guideLog}})
+	files := sandbox.Files{"CHANGELOG.md": guideLog}
+	repo := d.hub.AddRepo(guideRepo, sandbox.RepoSpec{Roles: team, Files: files})
 	var pr sandbox.PR
 	for _, spec := range []sandbox.PRSpec{
 		{Title: "Add a page on proxies", Checks: sandbox.Green, Files: sandbox.Files{
-			"CHANGELOG.md": guideLog + "- Explain proxies.\n", "proxies.md": "Set `HTTPS_PROXY` before you run tally.\n",
+			"CHANGELOG.md": guideLog + "- Explain proxies.\n",
+			"proxies.md":   "Set `HTTPS_PROXY` before you run tally.\n",
 		}},
 		{Title: "List the exit codes", Checks: sandbox.Green, Files: sandbox.Files{
 			"CHANGELOG.md": guideLog + "- List the exit codes.\n", "exit.md": "0 is success, and 2 is bad usage.\n",
 		}},
 		{
-			Title: "Link to the changelog", Author: "claude[bot]", Checks: failing("links", "index.md: CHANGES.md not found"),
-			Files: sandbox.Files{"index.md": "See [what is new](CHANGES.md).\n"},
+			Title: "Link to the changelog", Author: "claude[bot]",
+			Checks: failing("links", "index.md: CHANGES.md not found"),
+			Files:  sandbox.Files{"index.md": "See [what is new](CHANGES.md).\n"},
 		},
 	} {
 		pr = repo.OpenPR(spec)

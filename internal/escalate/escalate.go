@@ -50,7 +50,9 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 	}
 	p := &pass{Escalator: e, queue: q}
 	candidates := slices.DeleteFunc(slices.Clone(prs), func(pr github.Listed) bool { return !p.picksUp(self, pr) })
-	p.escalated = sync.OnceValues(func() (queue.Escalations, error) { return q.Escalations(ctx, candidates[0].CreatedAt) })
+	p.escalated = sync.OnceValues(func() (queue.Escalations, error) {
+		return q.Escalations(ctx, candidates[0].CreatedAt)
+	})
 	for _, pr := range prs {
 		item := loop.Item{PR: pr.PR.String(), Head: pr.Head, Outcome: loop.Escalated}
 		i := slices.IndexFunc(outstanding, func(t *queue.Thread) bool { return t.Instructed() && t.PR.PR.Is(pr.PR) })

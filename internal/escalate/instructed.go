@@ -15,7 +15,9 @@ import (
 
 // reconsider is consider for a PR whose last thread, t, ended with an instruction.
 func (p *pass) reconsider(ctx context.Context, listed github.Listed, t *queue.Thread) (int, string, error) {
-	i := instructed{head: t.Notice.Head, since: p.GitHub.Now().Sub(t.Issue.ClosedAt), policy: p.Settings.For(t.PR.PR.Repo)}
+	i := instructed{
+		head: t.Notice.Head, since: p.GitHub.Now().Sub(t.Issue.ClosedAt), policy: p.Settings.For(t.PR.PR.Repo),
+	}
 	if listed.Head == i.head && i.since < p.After {
 		return 0, "", nil
 	}
@@ -66,7 +68,7 @@ func (i instructed) returns(after time.Duration) string {
 	case i.answered() && i.checksFinished():
 		return "its author has pushed after an instruction, so it needs a new decision"
 	case i.answered() && i.quiet >= after:
-		return fmt.Sprintf("its author pushed %s ago after an instruction, and no check has finished", text.Span(i.quiet))
+		return fmt.Sprintf("its author answered %s ago, and the checks have not finished", text.Span(i.quiet))
 	}
 	return ""
 }

@@ -55,7 +55,8 @@ func testedWith(ctx context.Context, repo *git.Repo, pr pull.Snapshot) ([]string
 	if err != nil {
 		return nil, err
 	}
-	first := slices.MinFunc(pr.Checks.With(pull.Fail), func(a, b pull.Check) int { return a.Finished.Compare(b.Finished) })
+	byTime := func(a, b pull.Check) int { return a.Finished.Compare(b.Finished) }
+	first := slices.MinFunc(pr.Checks.With(pull.Fail), byTime)
 	if fork == pr.BaseTip || first.Finished.IsZero() {
 		return []string{fork}, nil
 	}

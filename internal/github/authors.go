@@ -14,7 +14,8 @@ func (c *Client) HasOthersCommits(ctx context.Context, pr pull.Brief) (bool, err
 	commits, err := getAll[commit](ctx, c, pullPath(pr.PR, "/commits?per_page=100"))
 	byOthers := func(c commit) bool {
 		const gitHub = "web-flow" // commits what it signs
-		return !strings.EqualFold(c.Author.Login, pr.Author) || !pull.Has([]string{pr.Author, gitHub, ""}, c.Committer.Login)
+		amended := !pull.Has([]string{pr.Author, gitHub, ""}, c.Committer.Login)
+		return amended || !strings.EqualFold(c.Author.Login, pr.Author)
 	}
 	return slices.ContainsFunc(commits, byOthers), wrap(err, "list the commits of %s", pr.PR)
 }

@@ -109,8 +109,9 @@ func (v View) intention() Forecast {
 		f.Says += ", unless an operator replies in the grace period, which ends " + When(graceEnds, v.Now)
 		f.NotBefore = graceEnds
 	case !o.AskedAt.IsZero():
-		return Forecast{WaitsOn: OnAuthor, By: ResumeLoop, Says: fmt.Sprintf(
-			"has %s's new head decided afresh, or defers if none comes by %s", v.PR.Bot(), Clock(o.AskedAt.Add(botPatience)))}
+		f.WaitsOn = OnAuthor
+		f.Says = fmt.Sprintf("has %s's new head decided afresh, or defers if none comes by %s",
+			v.PR.Bot(), Clock(o.AskedAt.Add(botPatience)))
 	case o.Queued:
 		return Forecast{WaitsOn: OnGitHub, Says: "the merge queue merges it"}
 	case o.Stopped():

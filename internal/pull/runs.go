@@ -12,9 +12,9 @@ type WorkflowRun struct {
 }
 
 // CanRerun reports whether the check is a failed or cancelled part of a run that may be re-run, once it has finished.
-// A run that awaits approval may not: that would release it.
+// A run that awaits approval may not: that would release it. One that could not start has no job to re-run.
 func (c Check) CanRerun() bool {
-	return c.Run.ID != 0 && !c.Run.AwaitsApproval && (c.Result == Fail || c.Result == Cancelled)
+	return c.Run.ID != 0 && !c.Run.AwaitsApproval && (c.Result == Fail && c.Actions || c.Result == Cancelled)
 }
 
 // Rerunnable lists, once each, the runs of the checks that CanRerun. Felipe's own reviewers are left out.

@@ -70,7 +70,10 @@ func lastOfEach(closed []*Thread) []*Thread {
 
 func closingOrder(a, b *Thread) int {
 	return cmp.Or(
-		a.Issue.ClosedAt.Compare(b.Issue.ClosedAt), a.Issue.Ref.Number-b.Issue.Ref.Number, a.PR.PR.Number-b.PR.PR.Number)
+		a.Issue.ClosedAt.Compare(b.Issue.ClosedAt),
+		a.Issue.Ref.Number-b.Issue.Ref.Number,
+		a.PR.PR.Number-b.PR.PR.Number,
+	)
 }
 
 // An Instruction is what a PR's author was last asked to do.
@@ -85,7 +88,8 @@ func (h History) lastInstruction(pr hitl.Target, retried int64) Instruction {
 	var last Instruction
 	for _, t := range h.instructed {
 		if t.PR.SamePR(pr) && t.Order.ID > retried && !t.Issue.ClosedAt.Before(last.At) {
-			last = Instruction{Text: cmp.Or(t.Order.Written, t.Notice.Detail), Head: t.Notice.Head, At: t.Issue.ClosedAt}
+			words := cmp.Or(t.Order.Written, t.Notice.Detail)
+			last = Instruction{Text: words, Head: t.Notice.Head, At: t.Issue.ClosedAt}
 		}
 	}
 	return last

@@ -103,7 +103,8 @@ func TestTheJobsOfAReplacedRunDoNotCount(t *testing.T) {
 
 // lockConflict opens a PR whose lock file conflicts, and has its rebase approved.
 func (w *world) lockConflict(author string) (sandbox.PR, sandbox.Issue) {
-	pr, issue := w.stuck(sandbox.PRSpec{Author: author, Files: sandbox.Files{"go.sum": "acme.example/tar v1.1.0 h1:AAAA\n"}})
+	ours := sandbox.Files{"go.sum": "acme.example/tar v1.1.0 h1:AAAA\n"}
+	pr, issue := w.stuck(sandbox.PRSpec{Author: author, Files: ours})
 	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"go.sum": "acme.example/zip v1.1.0 h1:BBBB\n"}})
 	w.model = always("CEO: approve rebase")
 	w.decide()
@@ -163,9 +164,10 @@ func TestALockFileIsSentBackOncePerHead(t *testing.T) {
 }
 
 func TestAnOperatorsInstructionKeepsItsLayout(t *testing.T) {
+	const code = "@claude use this:\n```go\n\tx := 1\n```\n"
 	for written, want := range map[string]string{
-		"> CEO: deny\r\n\r\nCEO: @claude use this:\r\n```go\r\n\tx := 1\r\n```": "@claude use this:\n```go\n\tx := 1\n```\n",
-		"CEO: @claude use this:\n```go\nno end of the fence":                    "@claude use this:\n\nThis is",
+		strings.ReplaceAll("> CEO: deny\n\nCEO: "+code, "\n", "\r\n"): code,
+		"CEO: @claude use this:\n```go\nno end of the fence":          "@claude use this:\n\nThis is",
 	} {
 		w := newWorld(t)
 		pr, issue := w.stuck(sandbox.PRSpec{})
@@ -232,7 +234,8 @@ func TestAPRThatIsLeftOpenStaysListed(t *testing.T) {
 	for _, s := range w.listed() {
 		got = append(got, s.PR+" "+string(s.Outcome)+" on "+string(s.WaitsOn))
 	}
-	if want := "acme/app#2 left open on an operator, acme/app#3 opened on an operator"; strings.Join(got, ", ") != want {
+	const want = "acme/app#2 left open on an operator, acme/app#3 opened on an operator"
+	if strings.Join(got, ", ") != want {
 		t.Errorf("%q, want %q", got, want)
 	}
 }
@@ -268,4 +271,25 @@ func TestADraftThatAPersonSentBackStaysOne(t *testing.T) {
 	if !pr.State().Draft {
 		t.Error("it was marked ready")
 	}
+}
+
+func TestCopilotsFinishedDraftIsQueuedUnderEitherName(t *testing.T) {
+	w := newWorld(t)
+	w.cfg.Authors = []string{"Copilot"}
+	for _, title := range []string{"Fix the loader", "[WIP] Fix the parser"} {
+		w.app.OpenPR(sandbox.PRSpec{Author: copilot, Title: title, Draft: true}).RequestReview("owner")
+	}
+	w.app.OpenPR(sandbox.PRSpec{Author: copilot, Title: "Still at work", Draft: true})
+	w.hub.Advance(24 * time.Hour)
+	if n := w.escalate(24 * time.Hour); n != 1 || w.listed()[0].Title != "Fix the loader" {
+		t.Errorf("%+v", w.listed())
+	}
+}
+
+func TestAWorkflowThatCouldNotStartIsNotRerun(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{Checks: []sandbox.Check{{NoJob: true, Result: "STARTUP_FAILURE"}}})
+	w.model = always("CEO: rerun")
+	w.decide()
+	w.expect(pr, issue, "open: defer")
 }

@@ -59,6 +59,9 @@ func (r *Roles) TrustsBranch(ctx context.Context, pr pull.Brief) (bool, error) {
 
 // PicksUp reports whether Felipe takes up an author's PRs unasked. self is its own login.
 func (r *Roles) PicksUp(self, author string) bool {
+	if pull.IsCopilot(author) { // under any of its names
+		return len(r.cfg.Authors) == 0 || slices.ContainsFunc(r.cfg.Authors, pull.IsCopilot)
+	}
 	if len(r.cfg.Authors) > 0 {
 		return pull.Has(r.cfg.Authors, author)
 	}
