@@ -42,12 +42,14 @@ type Options struct {
 	Holder string // for people to read
 	Log    zerolog.Logger
 	Tick   time.Duration // between the heartbeat's looks at the claim; zero is a minute
+
+	Abandoned *Abandoned // for a runner that claims again and again
 }
 
 // Acquire takes a claim, or fails with ErrHeld. The caller must Release the lease, whose context
 // descends from ctx.
 func Acquire(ctx context.Context, gh *github.Client, key Key, o Options) (*Lease, error) {
-	l := &Lease{gh: gh, key: key, record: record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()}}
+	l := &Lease{gh: gh, key: key, abandoned: o.Abandoned, record: record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()}}
 	if err := l.acquire(ctx); err != nil {
 		return nil, fmt.Errorf("claim %s: %w", key.PR, err)
 	}
@@ -92,6 +94,9 @@ func (l *Lease) acquire(ctx context.Context) error {
 		// to expire, which keeps everybody else out meanwhile.
 		return ErrHeld
 	}
+	if vacant { // otherwise the holder may have woken up, and the new generation has to expire
+		l.abandoned.add(l.record)
+	}
 	return cmp.Or(createErr, err, ErrHeld)
 }
 
@@ -102,6 +107,7 @@ func (l *Lease) mayTakeOver(ctx context.Context, sha string) (released bool, err
 		return false, err
 	}
 	holder := parseRecord(commit.Message)
+	holder.Released = holder.Released || l.abandoned.has(holder)
 	if silent := l.gh.Now().Sub(commit.Committer.Date); !holder.Released && silent.Abs() < Expiry {
 		return false, fmt.Errorf("%w: %s, last heard %s ago",
 			ErrHeld, text.Head(text.Line(holder.Holder), 200), text.Span(silent))

@@ -22,6 +22,7 @@ type Lease struct {
 	key        Key
 	generation int
 	record     record
+	abandoned  *Abandoned
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -67,6 +68,7 @@ func (l *Lease) Release(ctx context.Context) error {
 	}
 	l.released = true
 	if err != nil && !errors.Is(err, ErrLost) {
+		l.abandoned.add(l.record)
 		return fmt.Errorf("release the claim on %s, which will expire by itself: %w", l.key.PR, err)
 	}
 	return nil

@@ -22,19 +22,50 @@ type attempt struct {
 	report report
 }
 
-// attempt has the agent work on the PR, and makes the commit that is to be pushed for that.
-func (j *job) attempt(ctx context.Context, v view, prompt string, number int) (a attempt, err error) {
-	start := v.pr.Head
+// A finishedTurn is an attempt that has not been reported yet. It outlasts an outage, as it can be half an hour's work.
+type finishedTurn struct {
+	attempt
+	start       string   // the commit that the agent was given
+	keys        []string // of what it was asked
+	number      int
+	instruction int64 // the comment from which number counts
+}
+
+// finishTurn has the agent work on the PR, unless it has done so for this turn.
+func (j *job) finishTurn(ctx context.Context, v view) (finishedTurn, error) {
+	t := finishedTurn{start: v.pr.Head, number: v.said.turns + 1, instruction: v.said.instruction.ID}
+	if kept := j.unreported; kept.number == t.number && kept.instruction == t.instruction {
+		return kept, nil
+	}
+	prompt, keys, err := j.brief(ctx, v)
+	if err != nil {
+		return t, err
+	}
+	t.keys = keys
+	j.log.Info().Msgf("turn %d of %d, because %s", t.number, j.MaxTurns, strings.Replace(v.whatIsLeft(), "still ", "", 1))
 	if len(v.locks) > 0 {
-		start, err = j.pusher().MergeWithBaseLocks(ctx, v.pr, v.now)
+		t.start, err = j.pusher().MergeWithBaseLocks(ctx, v.pr, v.now)
 	}
 	if err == nil {
-		a, err = j.runAgent(ctx, v, start, prompt, number)
-		a = a.withPlea()
+		t.attempt, err = j.runAgent(ctx, v, t.start, prompt, t.number)
+		t.attempt = t.withPlea()
 	}
-	if err == nil && a.ending == changed {
-		a.commit, err = j.pusher().Signed(ctx, v.pr, start, a.commit)
+	t.attempt, err = t.blockedIfImpossible(err)
+	if err == nil {
+		j.unreported = t
 	}
+	return t, err
+}
+
+// signed is the turn's attempt with the commit that is to be pushed for it.
+func (j *job) signed(ctx context.Context, v view, t finishedTurn) (_ attempt, err error) {
+	if t.ending == changed {
+		t.commit, err = j.pusher().Signed(ctx, v.pr, t.start, t.commit)
+	}
+	return t.blockedIfImpossible(err)
+}
+
+func (a attempt) blockedIfImpossible(err error) (attempt, error) {
 	if impossible, ok := errors.AsType[*rewrite.Impossible](err); ok {
 		return attempt{ending: blocked, why: html.UnescapeString(impossible.Reason), report: a.report}, nil
 	}

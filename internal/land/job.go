@@ -45,6 +45,7 @@ type memory struct {
 	tried        map[string]bool // requests and replies that are made once, whatever GitHub answers
 	pushed       string          // a commit that is in the branch, though the PR does not show it yet
 	lost         string          // a recorded commit that will never be pushed
+	unreported   finishedTurn
 	enqueued     bool
 	rerunAt      time.Time // when this process re-ran its failed jobs
 	rerunRefused string    // or why it could not

@@ -24,6 +24,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/agent"
+	"felipe/internal/claim"
 	"felipe/internal/config"
 	"felipe/internal/git"
 	"felipe/internal/github"
@@ -72,6 +73,7 @@ type Lander struct {
 
 	once              sync.Once
 	archive           queue.Archive
+	abandoned         claim.Abandoned
 	merger            *merge.Merger
 	slots             chan struct{} // one for each agent at work
 	readers, hookRuns *semaphore.Weighted

@@ -124,6 +124,8 @@ func next(v view) step {
 		return step{outcome: loop.Skipped, says: blockers.First().Says}
 	case v.FixOnly && !v.needsRepair():
 		return v.leaveToQueue()
+	case v.FixOnly && v.instructed() && (v.unpushable() != "" || !v.forGate().Facts.Trusted):
+		return waiting("only its author can carry out the instruction").on(onOthers) // escalate sees to the rest
 	case v.pr.AutoMergeBy != "" && forPerson && !v.handedOver:
 		return step{action: disarm} // whoever armed it, GitHub would merge before land hands it over
 	}

@@ -18,6 +18,11 @@ func (v view) findings() []finding {
 	return slices.DeleteFunc(open, func(f finding) bool { return f.Kind == plainComment && f.Remarks[0].casual })
 }
 
+// instructed reports whether an instruction is among the open findings.
+func (v view) instructed() bool {
+	return slices.ContainsFunc(v.findings(), func(f finding) bool { return f.Kind == instruction })
+}
+
 // A bar is what keeps the agent from another turn.
 type bar int
 

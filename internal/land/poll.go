@@ -21,7 +21,8 @@ type poll struct {
 	self    string
 	queue   *queue.Queue
 	open    []*queue.Thread
-	history queue.History // of the issues that closed lately
+	closed  []*queue.Thread // lately
+	history queue.History   // of those
 }
 
 // knownRoles spares each poll a request for everybody who has commented. The look before a write takes newRoles.
@@ -48,7 +49,7 @@ func (l *Lander) poll(ctx context.Context, roles *trust.Roles) (p poll, err erro
 		return p, github.ErrPaused // the list is from before the pause
 	}
 	closed, recentErr := p.queue.Recent(ctx)
-	p.history = queue.NewHistory(closed)
+	p.closed, p.history = closed, queue.NewHistory(closed)
 	return p, cmp.Or(err, recentErr)
 }
 

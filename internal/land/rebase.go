@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"slices"
 
 	"felipe/hitl"
 	"felipe/internal/branch"
@@ -49,9 +48,8 @@ func (v view) rebaseByBot(inLine bool) step {
 // carry out if it can run the package manager.
 func (v view) regenerate() step {
 	conflict := "it conflicts with " + v.pr.Base + " in " + text.List(v.locks, 3) + ", which must be regenerated"
-	instructed := slices.ContainsFunc(v.findings(), func(f finding) bool { return f.Kind == instruction })
 	switch {
-	case !instructed:
+	case !v.instructed():
 		return giveUp(conflict)
 	case !v.runsTools:
 		return v.waitForOthers(conflict + ", and the agent cannot run a package manager")
@@ -78,7 +76,7 @@ func (j *job) rebase(ctx context.Context, v view) (step, error) {
 	case isImpossible:
 		j.stuck = "it cannot be rebased: " + html.UnescapeString(impossible.Reason)
 	case errors.Is(err, branch.ErrUpToDate):
-		return j.perform(ctx, v, v.wait(err.Error(), v.since, lag))
+		return j.perform(ctx, v, v.wait(err.Error(), v.since, lag).on(onBase))
 	case !errors.Is(err, errOvertaken):
 		return step{}, j.notePush(v.pr, head, err)
 	}

@@ -55,7 +55,8 @@ type visit struct {
 func (w *watcher) enrol(l listing) map[hitl.Ref]github.Glance {
 	wanted := map[hitl.Ref]github.Glance{}
 	for _, g := range l.prs {
-		if !w.Settings.InRepos(g.PR.Repo) || !w.last.picksUp(g) {
+		asked := w.FixOnly && w.last.hasOperatorsInstruction(g)
+		if !w.Settings.InRepos(g.PR.Repo) || !w.last.picksUp(g) && !asked {
 			continue
 		}
 		wanted[g.PR] = g
@@ -144,6 +145,13 @@ func (pr *watched) isNews(item loop.Item) bool {
 func (p poll) picksUp(g github.Glance) bool {
 	mayBeFinished := !g.Draft || pull.IsCopilot(g.Author)
 	return mayBeFinished && p.queue.Roles.PicksUp(p.self, g.Author) && !queue.Holds(p.open, g.Target)
+}
+
+// hasOperatorsInstruction reports whether an operator has had the queue send this head back, whoever wrote it.
+func (p poll) hasOperatorsInstruction(g github.Glance) bool {
+	return !queue.Holds(p.open, g.Target) && slices.ContainsFunc(p.closed, func(t *queue.Thread) bool {
+		return t.Instructed() && !t.Order.Own && t.Notice.Target.Is(g.Target)
+	})
 }
 
 // stillAtWork reports whether a PR is a draft that land leaves to its author.

@@ -53,8 +53,9 @@ func (j *job) take(ctx context.Context, v view, s step) (outdated bool, wait ste
 
 func (j *job) takeLease(ctx context.Context, v view) (outdated bool, wait step, err error) {
 	key := claim.Key{PR: v.pr.PR, Name: leaseName}
+	options := claim.Options{Holder: j.Holder, Log: j.log, Abandoned: &j.abandoned}
 	// A rate limit in the middle of a turn must not cost the turn. Its last write takes a look of its own.
-	j.held.lease, err = claim.Acquire(github.WaitIfPaused(ctx), j.GitHub, key, claim.Options{Holder: j.Holder, Log: j.log})
+	j.held.lease, err = claim.Acquire(github.WaitIfPaused(ctx), j.GitHub, key, options)
 	if errors.Is(err, claim.ErrHeld) {
 		return false, waiting("another process is working on it"), nil
 	}

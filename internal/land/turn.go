@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"felipe/hitl"
 	"felipe/internal/change"
@@ -86,17 +85,15 @@ func (j *job) turn(ctx context.Context, v view) (step, result, error) {
 	if err := j.disarm(ctx, v.pr); err != nil {
 		return step{}, resultError, err
 	}
-	prompt, keys, err := j.brief(ctx, v)
+	t, err := j.finishTurn(ctx, v)
 	if err != nil {
 		return step{}, resultError, err
 	}
-	number := v.said.turns + 1
-	j.log.Info().Msgf("turn %d of %d, because %s", number, j.MaxTurns, strings.Replace(v.whatIsLeft(), "still ", "", 1))
-	a, err := j.attempt(ctx, v, prompt, number)
+	a, err := j.signed(ctx, v, t)
 	if err != nil {
 		return step{}, resultError, err
 	}
-	if err := j.publish(ctx, v, &a, keys); errors.Is(err, errOvertaken) {
+	if err := j.publish(ctx, v, &a, t.keys); errors.Is(err, errOvertaken) {
 		return step{}, resultNoChange, nil
 	} else if err != nil {
 		return step{}, resultError, err

@@ -70,6 +70,7 @@ func (w *watcher) round(ctx context.Context) error {
 	if err != nil || w.GitHub.Tightest().InReserve() {
 		return err
 	}
+	w.sweepAll(ctx, listed.repos)
 	quiet := 0
 	// GitHub merges an armed PR without waiting for land's next look.
 	armed := slices.ContainsFunc(w.idle(), func(pr *watched) bool { return pr.armedFor.Head != "" })
@@ -84,7 +85,6 @@ func (w *watcher) round(ctx context.Context) error {
 		w.last = p
 		w.visit(ctx, w.visits(listed, quiet))
 	}
-	w.sweepAll(ctx, listed.repos)
 	return nil
 }
 

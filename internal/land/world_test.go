@@ -29,14 +29,19 @@ const (
 
 // A world is a sandbox in which CI passes once total.txt is mended, and an agent that is a shell script.
 type world struct {
-	*testing.T
+	testing.TB
 	hub        *sandbox.Sandbox
 	app, queue *sandbox.Repo
+	log        zerolog.Logger
 	dir        string // $T in the agent's script and in hooks
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
+	return buildWorld(t)
+}
+
+func buildWorld(t testing.TB) *world {
 	hub, err := sandbox.New(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +53,8 @@ func newWorld(t *testing.T) *world {
 		}
 	})
 	team := sandbox.Roles{"owner": sandbox.Admin, "ann": sandbox.Write, "felipe": sandbox.Write}
-	w := &world{T: t, hub: hub, dir: t.TempDir(), app: hub.AddRepo("acme/app", sandbox.RepoSpec{Roles: team}), queue: hub.AddRepo("acme/queue", sandbox.RepoSpec{Roles: team})}
+	w := &world{TB: t, hub: hub, dir: t.TempDir(), app: hub.AddRepo("acme/app", sandbox.RepoSpec{Roles: team}), queue: hub.AddRepo("acme/queue", sandbox.RepoSpec{Roles: team})}
+	w.log = zerolog.New(zerolog.NewTestWriter(t))
 	var opened sync.Map
 	w.app.OnHead(func(pr sandbox.PR, head string) []sandbox.Check {
 		if _, later := opened.LoadOrStore(pr.Number(), true); !later {
@@ -108,7 +114,7 @@ func (w *world) machine(settings ...string) *Lander {
 		w.Fatal(err)
 	}
 	return &Lander{
-		Options: Options{MaxTurns: 10}, GitHub: w.hub.Client("felipe"), Agent: coder, Settings: cfg, Secrets: secrets, Log: zerolog.New(zerolog.NewTestWriter(w.T)),
+		Options: Options{MaxTurns: 10}, GitHub: w.hub.Client("felipe"), Agent: coder, Settings: cfg, Secrets: secrets, Log: w.log,
 		Git: git.NewCache(git.Options{Dir: filepath.Join(home, "git"), Token: token, Environ: cfg.Environ}),
 	}
 }

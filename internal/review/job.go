@@ -72,7 +72,8 @@ func (j *job) serve(ctx context.Context) error {
 		return err
 	}
 
-	lease, err := claim.Acquire(ctx, j.GitHub, j.key(v.Target), claim.Options{Holder: j.Holder, Log: j.Log})
+	options := claim.Options{Holder: j.Holder, Log: j.Log, Abandoned: &j.abandoned}
+	lease, err := claim.Acquire(ctx, j.GitHub, j.key(v.Target), options)
 	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusNotFound) && !errors.Is(err, github.ErrRateLimited) {
 		return fmt.Errorf("%s cannot push to %s, which a claim needs: give its token write access to contents: %w", j.id.login, j.Repo, err)
 	} else if err != nil {

@@ -46,8 +46,9 @@ type Reviewer struct {
 	Watch  bool   // more passes will follow
 	DryRun bool
 
-	id      identity
-	retries map[hitl.Target]retryState
+	id        identity
+	abandoned claim.Abandoned
+	retries   map[hitl.Target]retryState
 }
 
 // A retryState keeps a head from costing requests or tokens at every poll. Losing it loses nothing else.

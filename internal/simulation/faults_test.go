@@ -53,7 +53,7 @@ func (p *process) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
-	if p.loop == "land" {
+	if p.loop == "land" || p.loop == repairLoop.name {
 		p.noticeTurn()
 	}
 	var body []byte

@@ -111,11 +111,18 @@ func (p *process) escalate([]*subject) ([]loop.Item, error) {
 	return escalator.Pass(p.ctx)
 }
 
-func (p *process) land(subjects []*subject) ([]loop.Item, error) {
-	lander := &land.Lander{
+func (p *process) lander() *land.Lander {
+	return &land.Lander{
 		Options: land.Options{MaxTurns: 3}, Holder: "simulation", Log: zerolog.Nop(),
 		GitHub: p.gh, Git: p.git, Model: model{p.sim}, Agent: p.agent.command, Settings: p.cfg,
 	}
+}
+
+func (p *process) land(subjects []*subject) ([]loop.Item, error) {
+	return p.landEach(p.lander(), subjects)
+}
+
+func (p *process) landEach(lander *land.Lander, subjects []*subject) ([]loop.Item, error) {
 	var items []loop.Item
 	var errs []error
 	for _, c := range subjects {
@@ -128,20 +135,31 @@ func (p *process) land(subjects []*subject) ([]loop.Item, error) {
 	return items, errors.Join(errs...)
 }
 
-// landForAFewPolls lets the world go on whenever land waits, and stops it as a signal would.
 func (p *process) landForAFewPolls(lander *land.Lander, c *subject) (item loop.Item, err error) {
+	stopped, err := p.forAFewPolls(c, func(ctx context.Context) (err error) {
+		item, err = lander.Land(ctx, c.pr.Ref())
+		return err
+	})
+	if stopped {
+		item.Outcome = loop.Waiting
+	}
+	return item, err
+}
+
+// forAFewPolls lets the world go on whenever land waits, and stops it as a signal would.
+func (p *process) forAFewPolls(c *subject, run func(context.Context) error) (stopped bool, err error) {
 	ctx, stop := context.WithCancel(p.ctx)
 	defer stop()
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		item, err = lander.Land(ctx, c.pr.Ref())
+		err = run(ctx)
 	}()
 	for polls := pick(p.sim, 1, 2, 3, 4); ; polls-- {
 		synctest.Wait()
 		select {
 		case <-ended:
-			return item, err
+			return false, err
 		default:
 		}
 		if polls == 1 || p.calm {
@@ -152,8 +170,7 @@ func (p *process) landForAFewPolls(lander *land.Lander, c *subject) (item loop.I
 	}
 	stop()
 	<-ended
-	item.Outcome = loop.Waiting
-	return item, nil
+	return true, nil
 }
 
 func (s *sim) betweenPolls(c *subject) {

@@ -70,7 +70,11 @@ func (s *sim) step() {
 		s.disturb(c)
 		return
 	}
-	s.run(pickByWeight(s, loops, func(l loopKind) int { return l.weight(s, c) }), c)
+	l := pickByWeight(s, loops, func(l loopKind) int { return l.weight(s, c) })
+	if l.name == "land" && s.seed%3 == 0 { // these owners run the service in its place
+		l = repairLoop
+	}
+	s.run(l, c)
 }
 
 func (s *sim) allClosed() bool {

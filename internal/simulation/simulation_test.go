@@ -35,7 +35,7 @@ var (
 var wanted = []string{
 	"resume merged", "resume closed", "resume held", "resume asked", "decide posted",
 	"escalate escalated", "land merged", "land escalated", "land skipped", "agent fixes",
-	"explain foretells",
+	"explain foretells", "repair service", "repair ready",
 }
 
 func TestSimulation(t *testing.T) {
