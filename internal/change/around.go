@@ -23,7 +23,7 @@ const (
 	maxDataBlock = 1500
 )
 
-var dataFiles = []string{".json", ".jsonc", ".yaml", ".yml", ".toml", ".xml", ".csv", ".po", ".svg", ".md", ".mdx"}
+var dataFiles = strings.Fields(".json .jsonc .yaml .yml .toml .xml .props .csproj .resx .xlf .csv .po .svg .md .mdx")
 
 // Surround reads the files of which the diff shows only a part, for Fit and Divide to show more of them.
 func (c *Change) Surround(ctx context.Context) error {
@@ -174,12 +174,13 @@ func (c *Change) widen(texts []string, room int) {
 			}
 		}
 	}
-	for _, rank := range []int{0, 1} {
-		for _, most := range []int{c.Budget / 24, c.Budget / 6} {
-			for i, f := range c.Files {
-				if s := sheets[i]; s != nil && f.rank() == rank {
-					room -= s.showFunctions(most, room)
-				}
+	for _, turn := range []struct {
+		kind filekind.Kind
+		most int
+	}{{filekind.Code, c.Budget / 24}, {filekind.Code, c.Budget / 6}, {filekind.Test, c.Budget / 12}} {
+		for i, f := range c.Files {
+			if s := sheets[i]; s != nil && f.Kind == turn.kind {
+				room -= s.showFunctions(turn.most, room)
 			}
 		}
 	}
@@ -199,6 +200,9 @@ func (s *sheet) showFunctions(most, room int) (spent int) {
 		most = min(most, maxDataBlock)
 	}
 	for _, at := range s.edits() {
+		if importing.MatchString(s.whole[at]) {
+			continue
+		}
 		blocks := blocksAround(s.whole, at)
 		whole := len(blocks) > 0
 		for _, block := range blocks {

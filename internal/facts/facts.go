@@ -45,6 +45,7 @@ type Evidence struct {
 	Guidance string
 
 	// From Illustrate:
+	Commits    string
 	Linked     []Linked
 	Discussion string
 }

@@ -49,8 +49,8 @@ type Reading struct {
 // A question is the data of the prompt for one part.
 type question struct {
 	Task
-	Guidance, Files, Summaries, Diff string
-	Part, Parts                      int
+	Guidance, Commits, Files, Summaries, Diff string
+	Part, Parts                               int
 }
 
 // Read has every part read. If one fails, there is no answer.
@@ -66,6 +66,12 @@ func Read(ctx context.Context, model llm.Model, t Task) (Reading, error) {
 	q := question{Task: t, Guidance: words, Summaries: d.Summaries, Parts: len(d.Parts)}
 	if len(d.Parts) > 1 || len(d.Unread) > 0 {
 		q.Files = text.Head(text.Line(text.Spell(text.List(t.Change.Paths(), 100))), maxFileList)
+	}
+	if t.Description != "" {
+		q.Commits, err = t.Change.Commits(ctx)
+		if err != nil {
+			return Reading{}, err
+		}
 	}
 	answers, usage, err := ask(ctx, model, q, d.Parts)
 	if errors.Is(err, llm.ErrTooLong) {
