@@ -28,6 +28,7 @@ type Entry struct {
 	Author   string
 	Self     bool // by the login that Felipe runs as
 	Operator bool
+	Named    bool // by the settings, as an operator or as someone to notify
 	Body     string
 	ViaEmail bool
 	EditedAt time.Time // zero if never

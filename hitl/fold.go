@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Fold works out a thread's state from its entries, which hold each issue's timeline in order. If Felipe
@@ -41,6 +42,8 @@ type folder struct {
 	oldHead string // if that marker is of a rebase, the head before it
 	closed  bool
 	offered bool // a marker has offered the usual words
+	// reviewOffered is when the comment that handed the PR to a person said that a review would do.
+	reviewOffered time.Time
 }
 
 func (f *folder) comment(e Entry) {
@@ -211,7 +214,7 @@ func (f *folder) note(r Reply) {
 
 func (f *folder) notice(e Entry, m Marker) {
 	f.subject, f.oldHead = m.Target, ""
-	f.noteOffers(m)
+	f.noteOffers(e, m)
 	f.Opened = append(f.Opened, m.Opened...)
 	if m.Re == f.Unheard {
 		f.Unheard = 0

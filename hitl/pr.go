@@ -71,7 +71,14 @@ func (f *folder) onPR(e Entry) {
 
 // approved takes in an operator's approving review that gives no decision, and does not say not to merge.
 func (f *folder) approved(e Entry) {
-	f.hear(e, "")
+	if !f.reviewDecides(e) {
+		f.hear(e, "")
+		return
+	}
+	// Its words are the approval's remark, and may hold a condition.
+	r := ParseReply("CEO: approve - " + readWords(e.Body).visible())
+	f.Hint = Hint{}
+	f.reply(e, r, false, false)
 }
 
 // disliked takes in a thumbs-down. One on the PR is a no, except to somebody who has already decided against the PR.

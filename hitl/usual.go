@@ -85,8 +85,19 @@ func (f *folder) noteBareWord(e Entry, r Reply) {
 	}
 }
 
+// reviewDecides reports whether an approving review is its author's approval in the queue. It ends no hold and
+// answers no question: people approve code that they do not want merged yet.
+func (f *folder) reviewDecides(e Entry) bool {
+	waits := f.Phase == Deferred || f.Phase == Failed && (f.Order.Own || f.Order.Verb.Approves())
+	offered := slices.Contains(f.Notice.Offers, OfferReview) && e.At.After(f.reviewOffered)
+	return waits && offered && e.Named && e.EditedAt.IsZero() && e.Head == f.Notice.Head && f.subject.Is(f.Notice.Target)
+}
+
 // noteOffers takes in what a marker offers, and the hint that it answers.
-func (f *folder) noteOffers(m Marker) {
+func (f *folder) noteOffers(e Entry, m Marker) {
+	if slices.Contains(m.Offers, OfferReview) {
+		f.reviewOffered = e.At
+	}
 	f.offered = f.offered || slices.Contains(m.Offers, OfferWords)
 	if m.Re >= f.Hint.ID || m.Kind == KindDecision {
 		f.Hint = Hint{}

@@ -30,3 +30,30 @@ func TestUsualWordsCountOnceOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichApprovingReviewsDecide(t *testing.T) {
+	marker := hitl.Marker{Kind: hitl.KindDefer, Decision: hitl.Decision{Verb: hitl.Defer}}
+	unoffered := felipe(marker)
+	marker.Offers = []hitl.Offer{hitl.OfferReview}
+	deferred := felipe(marker)
+	review := hitl.Entry{Event: hitl.Approved, OnPR: true, Author: "owner", Operator: true, Named: true, Head: first.Head}
+	says := func(body string) hitl.Entry { return with(review, func(e *hitl.Entry) { e.Body = body }) }
+	for name, c := range map[string]struct {
+		entries []hitl.Entry
+		want    hitl.Phase
+	}{
+		"plain":        {[]hitl.Entry{deferred, review}, hitl.Ordered},
+		"with praise":  {[]hitl.Entry{deferred, says("LGTM! Nice work.\n\nThanks")}, hitl.Ordered},
+		"a condition":  {[]hitl.Entry{deferred, says("Fine, but rename the flag")}, hitl.Questioned},
+		"too early":    {[]hitl.Entry{review, deferred}, hitl.Deferred},
+		"edited since": {[]hitl.Entry{editedBy("owner", says("Fine")), deferred}, hitl.Deferred},
+		"not offered":  {[]hitl.Entry{unoffered, review}, hitl.Deferred},
+		"not named":    {[]hitl.Entry{deferred, with(review, func(e *hitl.Entry) { e.Named = false })}, hitl.Deferred},
+		"another head": {[]hitl.Entry{deferred, with(review, func(e *hitl.Entry) { e.Head = second.Head })}, hitl.Deferred},
+		"under a hold": {[]hitl.Entry{deferred, owner("CEO: hold"), review}, hitl.Held},
+	} {
+		if got := fold(first, c.entries...); got.Phase != c.want {
+			t.Errorf("%s: %q, want %q", name, got.Phase, c.want)
+		}
+	}
+}

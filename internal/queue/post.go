@@ -19,6 +19,10 @@ const maxReason = 1000
 // issue, so that a crash between the two writes is mended by the next pass.
 func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown string) error {
 	issue, labelled := t.Issue, pull.Has(t.Issues[0].Labels, pull.NeedsHuman)
+	if q.offersReview(t, m) {
+		m.Offers = append(m.Offers, hitl.OfferReview)
+		markdown += " An approving review by " + text.Codes(q.named(t), 3) + " counts too."
+	}
 	var err error
 	switch {
 	case m.Kind == hitl.KindDefer || m.Kind == hitl.KindFailed:
@@ -37,6 +41,23 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 	m.Offers, m.Relays = append(m.Offers, hitl.OfferWords), t.Unrecorded
 	m.Reason = text.Head(text.Printable(m.Reason), maxReason)
 	return cmp.Or(q.gh.Comment(ctx, issue.Ref, m.Comment(markdown)), err)
+}
+
+// named lists those whose approving review can be a decision. A team names nobody.
+func (q *Queue) named(t *Thread) []string {
+	var logins []string
+	for _, login := range slices.Concat(q.cfg.For(t.home()).Operators, q.cfg.Notify) {
+		if !strings.Contains(login, "/") && !pull.Has(logins, login) {
+			logins = append(logins, login)
+		}
+	}
+	return logins
+}
+
+// offersReview reports whether a comment leaves a PR to a person, whose review would then approve it.
+func (q *Queue) offersReview(t *Thread, m hitl.Marker) bool {
+	failed := m.Kind == hitl.KindFailed && (t.Order.Own || t.Order.Verb.Approves())
+	return (failed || m.Kind == hitl.KindDefer || m.Kind == hitl.KindAdvice) && t.HasPR() && len(q.named(t)) > 0
 }
 
 // Close closes a thread's issues. The oldest goes last, as it holds the record that the work is done.

@@ -119,6 +119,7 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 	for i := 0; i < len(entries) && t.Err == nil; i++ {
 		e := &entries[i]
 		e.Self = strings.EqualFold(e.Author, self)
+		e.Named = e.Event == hitl.Approved && pull.Has(q.named(t), e.Author)
 		if e.Event == hitl.Closed || e.Self && !e.ViaEmail && hasMarker(e.Body) {
 			continue // the role makes no difference, so the request is saved
 		}
