@@ -17,7 +17,7 @@ const maxPushed = 20
 
 // headline is a break in one line of plain text.
 func (j *job) headline(b watchlist.Break) string {
-	return fmt.Sprintf("%s is broken, as %s since %.7s", j.where(), plan.Failing(b), b.Bad)
+	return fmt.Sprintf("%s broke at %.7s: %s", j.where(), b.Bad, plan.Failing(b))
 }
 
 // An alarm is what goes into the issue about a break.

@@ -15,6 +15,7 @@ import (
 type cause string
 
 const (
+	brokenBase  cause = "A broken base"
 	heldByYou   cause = "On hold"
 	unanswered  cause = "I asked you"
 	notDone     cause = "I could not finish"
@@ -47,7 +48,7 @@ var ruleCauses = []struct {
 
 // rank puts first what is gravest, and last what operators have stopped themselves.
 func (c cause) rank() int {
-	order := []cause{unanswered, notDone}
+	order := []cause{brokenBase, unanswered, notDone}
 	for _, known := range ruleCauses {
 		order = append(order, known.cause)
 	}
@@ -119,6 +120,8 @@ func (e *Entry) explain(v plan.View, forecast plan.Forecast) {
 	switch {
 	case v.Err != nil:
 		e.cause, e.Target = notDone, hitl.Target{}
+	case v.Alarm != nil && (v.Phase == hitl.Undecided || v.Phase == hitl.Deferred):
+		e.cause, e.facts = brokenBase, v.Alarm.Says
 	case !v.HasPR():
 		e.cause, e.facts, e.view = noPR, v.Problem.Says, ""
 	case ruling.Is(e.Target) && ruling.Verb == hitl.ApproveRebase, ruling.Is(e.Target) && ruling.NeedsRebase:

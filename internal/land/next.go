@@ -165,7 +165,7 @@ func (v view) work(blockers plan.Blockers) step {
 		return v.turn()
 	case v.blame.Rebases() && !blockers.Has(plan.Ask):
 		return v.rebase() // a re-run would test the old base again
-	case v.pr.BlockedBy(pull.IsBehind) != "" && !blockers.Has(plan.LeaveMerge, plan.Hold) && !v.pr.Unfinished() &&
+	case v.isBehind(blockers) && !blockers.Has(plan.LeaveMerge, plan.Hold) && !v.pr.Unfinished() &&
 		len(v.pr.Objectors(v.objectionsCountFrom())) == 0:
 		return v.rebase() // any sooner, each merge into the base would cost another, and a request for review
 	}
@@ -227,4 +227,10 @@ func (v view) wait(why string, since time.Time, least time.Duration) step {
 // waitForOthers counts from the last time that the PR moved or somebody was asked for something.
 func (v view) waitForOthers(why string) step {
 	return v.wait(why, latest(v.movedAt, v.askedAt, v.rerunAt, v.said.last().comment.At, v.said.instruction.At), 0).on(onOthers)
+}
+
+// isBehind reports whether the head has to take in its base, by GitHub's rules or for RETEST. A PR that a person has
+// to merge, or whose checks did not pass, gains nothing from a second test.
+func (v view) isBehind(blockers plan.Blockers) bool {
+	return v.pr.BlockedBy(pull.IsBehind) != "" || v.forGate().NeedsRetest() && !blockers.Has(plan.Ask, plan.Fix)
 }

@@ -22,6 +22,9 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 	case disarm:
 		return s, j.disarm(ctx, v.pr)
 	case arm:
+		if wrote, err := j.enlist(ctx, v, plan.AutoMerge); wrote {
+			return s, err
+		}
 		return s, j.arm(ctx, v)
 	case ask:
 		return s, j.ask(ctx, v, s.logins)
@@ -46,6 +49,9 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 	case takeTurn:
 		return j.hooked(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
 	case mergePR:
+		if _, err := j.enlist(ctx, v, plan.Land); err != nil {
+			return s, err
+		}
 		return j.hooked(ctx, v, func() (step, result, error) { return j.merge(ctx, v) })
 	case handOver:
 		return j.handOver(ctx, s)

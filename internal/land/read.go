@@ -32,6 +32,7 @@ type view struct {
 	heard     plan.Heard
 	paths     []string // of the whole diff, with the old names of renamed files
 	risks     risk.Report
+	mergeBase string // only with RETEST
 	setup     setup
 	rules     pull.Rules     // only with AutoMerge
 	blame     pull.Blame     // for its failed checks
@@ -41,12 +42,13 @@ type view struct {
 
 // cache keeps what git or a further request had to say, which holds until the commits change.
 type cache struct {
-	pair     git.Pair
-	paths    []string
-	risks    risk.Report
-	setup    setup
-	rules    pull.Rules
-	contains map[git.Pair]bool
+	pair      git.Pair
+	paths     []string
+	risks     risk.Report
+	mergeBase string
+	setup     setup
+	rules     pull.Rules
+	contains  map[git.Pair]bool
 }
 
 func (j *job) read(ctx context.Context, roles *trust.Roles) (poll, pull.Snapshot, error) {
@@ -110,6 +112,7 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 		}
 		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
 		v.risks = j.cache.risks
+		v.mergeBase = j.cache.mergeBase
 	}
 	v.blame, err = facts.Blame(ctx, j.GitHub, j.Git.Repo(pr.CloneURL), pr)
 	if err != nil {
@@ -191,6 +194,12 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	}
 	if c.setup, err = readSetup(ctx, repo, pr.BaseTip); err != nil {
 		return err
+	}
+	if j.Settings.For(pr.PR.Repo).Retest {
+		c.mergeBase, err = repo.MergeBase(ctx, pair)
+		if err != nil {
+			return fmt.Errorf("compare %s with its base: %w", pr.PR, err)
+		}
 	}
 	if j.AutoMerge {
 		if c.rules, err = j.GitHub.Rules(ctx, pr.PR.Repo, pr.Base); err != nil && !github.Refused(err) {

@@ -106,11 +106,6 @@ func withoutRevert(issue github.Issue) (hitl.Ref, plan.Problem, bool) {
 	return hitl.Ref{Repo: a.Merges[0].PR.Repo}, plan.Problem{Key: "broken-base", Says: says}, true
 }
 
-// Broke reports whether a break was put down to the merge of a pull request.
-func (h History) Broke(pr hitl.Target) bool {
-	return slices.ContainsFunc(h.alarms, func(a plan.Alarm) bool { return slices.ContainsFunc(a.Merges, pr.SamePR) })
-}
-
 // withBreaks counts each break in a repository as one overridden approval, among its rulings.
 func (h History) withBreaks(repo hitl.Target, rulings []hitl.Ruling) []hitl.Ruling {
 	for _, a := range h.alarms {

@@ -36,6 +36,7 @@ type Report struct {
 	Tokens     int            `json:"tokens"`
 
 	Decisions []Decision `json:"decisions"` // newest first
+	Breaks    []Break    `json:"breaks"`    // newest first
 	Unread    []string   `json:"unread,omitempty"`
 }
 
@@ -65,27 +66,34 @@ func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period P
 	}
 	now := gh.Now().UTC().Truncate(time.Second) // GitHub's, now that it has answered
 	r := Report{Queue: cfg.QueueRepo, Since: period.Start(now), Until: now, Kinds: map[string]int{}, Waits: []int{}, Decisions: []Decision{}}
+	r.Breaks = []Break{}
 	closed, err := q.Closed(ctx, r.Since)
 	if err != nil {
 		return Report{}, err
 	}
 	r.Repo = repo
-	for _, t := range queue.InRepo(slices.Concat(closed, open), repo) {
-		r.add(t)
+	threads := queue.InRepo(slices.Concat(closed, open), repo)
+	broke := brokeBase(threads)
+	for _, t := range threads {
+		r.add(t, broke(t.PR.Target))
 	}
+	slices.SortStableFunc(r.Breaks, func(a, b Break) int { return b.At.Compare(a.At) })
 	slices.Sort(r.Waits)
 	slices.Reverse(r.Decisions)
 	slices.SortStableFunc(r.Decisions, func(a, b Decision) int { return b.At.Compare(a.At) })
 	return r, nil
 }
 
-func (r *Report) add(t *queue.Thread) {
+func (r *Report) add(t *queue.Thread, brokeBase bool) {
 	issue := t.Issue
 	switch {
 	case t.Err != nil:
 		r.Unread = append(r.Unread, fmt.Sprintf("%s: %s", issue.Ref, t.Err))
 		return
 	case t.Stranger:
+		return
+	case t.Alarm != nil:
+		r.addBreak(t)
 		return
 	case !issue.Open && t.PR.Head == "" && len(t.Rulings) == 0:
 		return // Felipe never wrote on it: it is from before Felipe's time, or part of an open thread
@@ -100,6 +108,9 @@ func (r *Report) add(t *queue.Thread) {
 			continue
 		}
 		d := describe(t, i)
+		if brokeBase && d.Outcome == loop.Merged {
+			d.Outcome = "merged, and broke the base"
+		}
 		decided, r.Decisions, r.Tokens = true, append(r.Decisions, d), r.Tokens+d.Tokens
 		if r.Kinds[d.Kind]++; d.Overridden {
 			r.Overridden++
@@ -111,7 +122,7 @@ func (r *Report) add(t *queue.Thread) {
 	if !decided {
 		return
 	}
-	if r.Issues++; alone(t) {
+	if r.Issues++; alone(t) && !brokeBase {
 		if r.Alone++; issue.Open {
 			r.UnderWay++
 		}

@@ -63,6 +63,12 @@ func (r Report) Text() string {
 	for _, kind := range r.byKind() {
 		fmt.Fprintf(&b, "  %-16s%4d\n", kind.Label, kind.Count)
 	}
+	if len(r.Breaks) > 0 {
+		b.WriteString("\nBroken bases\n")
+	}
+	for _, broken := range r.Breaks {
+		fmt.Fprintf(&b, "  issue #%d: %s\n", broken.Issue, broken.Line())
+	}
 	if r.Overridden > 0 {
 		b.WriteString("\nOverrides\n")
 	}

@@ -1,0 +1,24 @@
+package land
+
+import (
+	"context"
+
+	"felipe/internal/github"
+	"felipe/internal/plan"
+)
+
+// enlist has resume watch the base after this head's merge. It reports whether it wrote, after which the merge
+// needs a new last look.
+func (j *job) enlist(ctx context.Context, v view, by plan.Authority) (bool, error) {
+	const key = "enlist" // GitHub may be slow to show it
+	if j.tried[key] || !v.forGate().MustEnlist(by) {
+		return false, nil
+	}
+	err := j.merger.Enlist(ctx, v.forGate(), by)
+	if github.Refused(err) {
+		j.log.Warn().Err(err).Msg("the base will not be watched after this merge")
+		err = nil
+	}
+	j.tried[key] = err == nil
+	return true, err
+}
