@@ -38,14 +38,16 @@ type Act struct {
 	At time.Time
 }
 
-const issueFields = `
+// issueFields has these further fields for each comment.
+func issueFields(ofComments string) string {
+	return `
 fragment Timeline on IssueTimelineItemsConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
     __typename
     ... on IssueComment {
       databaseId createdAt lastEditedAt createdViaEmail body author { __typename login } editor { __typename login }
-      ...Dislikes @include(if: $dislikes)
+      ` + ofComments + `
     }
     ... on LabeledEvent { createdAt actor { __typename login } label { name } }
     ... on ClosedEvent { createdAt actor { __typename login } }
@@ -59,10 +61,11 @@ fragment IssueFields on Issue {
   labels(first: 100) { nodes { name } }
   timelineItems(first: $items, after: $itemsAfter,
     itemTypes: [ISSUE_COMMENT, LABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, COMMENT_DELETED_EVENT]) { ...Timeline }
-}` + dislikeFields
+}`
+}
 
-const issuesQuery = `query Issues($owner: String!, $name: String!, $label: String!, $state: IssueState!, $since: DateTime,
-  $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String, $dislikes: Boolean = false) {
+var issuesQuery = `query Issues($owner: String!, $name: String!, $label: String!, $state: IssueState!, $since: DateTime,
+  $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String) {
   repository(owner: $owner, name: $name) {
     nameWithOwner
     issues(first: $size, after: $after, states: [$state], labels: [$label], filterBy: {since: $since}, orderBy: {field: CREATED_AT, direction: ASC}) {
@@ -70,13 +73,13 @@ const issuesQuery = `query Issues($owner: String!, $name: String!, $label: Strin
       nodes { ...IssueFields }
     }
   }
-}` + issueFields
+}` + issueFields("")
 
-// In a listing, the comments' reactions would cost thirty points a page. The look before each write has them.
-const issueQuery = `query Issue($owner: String!, $name: String!, $number: Int!, $items: Int = 100, $itemsAfter: String,
-  $dislikes: Boolean = true) {
+// In a listing, the comments' reactions would cost thirty points a page, and a directive that switches them off may
+// not spare those. The look before each write has them.
+var issueQuery = `query Issue($owner: String!, $name: String!, $number: Int!, $items: Int = 100, $itemsAfter: String) {
   repository(owner: $owner, name: $name) { nameWithOwner issue(number: $number) { ...IssueFields } }
-}` + issueFields
+}` + issueFields("...Dislikes") + dislikeFields
 
 type labelList struct {
 	Nodes []struct{ Name string }

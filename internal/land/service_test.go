@@ -173,8 +173,11 @@ func idleHour(w *world) (points, rest int) {
 		w.hub.Advance(30 * time.Second)
 		w.round(watch)
 	}
+	byOp := map[string]int{}
+	defer func() { w.Log("points by query:", byOp) }()
 	for _, r := range w.hub.Requests() {
 		points += r.Points()
+		byOp[r.Op] += r.Points()
 		if r.Points() == 0 && !strings.HasPrefix(r.Op, "git ") {
 			rest++
 		}
