@@ -64,6 +64,8 @@ jobs:
           FELIPE_DIFF_BUDGET: ${{ vars.FELIPE_DIFF_BUDGET }}
           FELIPE_OPERATORS: ${{ vars.FELIPE_OPERATORS }}
           FELIPE_PROTECTED_PATHS: ${{ vars.FELIPE_PROTECTED_PATHS }}
+          FELIPE_ALLOW_RISKS: ${{ vars.FELIPE_ALLOW_RISKS }}
+          FELIPE_UNCOUNTED: ${{ vars.FELIPE_UNCOUNTED }}
         run: |
           export GH_HOST="${GITHUB_SERVER_URL#*://}" GH_ENTERPRISE_TOKEN="$GH_TOKEN"
           # A variable or secret that is not set arrives empty, and felipe refuses an empty setting.
