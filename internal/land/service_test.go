@@ -150,10 +150,10 @@ func TestGlancesArePagedAndShrunk(t *testing.T) {
 }
 
 // idleHour is what the service costs in an hour of polls at the default interval, once it has seen each PR. Half of
-// the PRs have a person's comment, a quarter wait for checks, and 20 more are in the queue.
-func idleHour(w *world) (points, rest int) {
+// the PRs have a person's comment, a quarter wait for checks, and up to 20 more are in the queue.
+func idleHour(w *world, repos int) (points, rest int) {
 	w.log = zerolog.Nop()
-	for r := range 50 {
+	for r := range repos {
 		repo := w.addRepo(fmt.Sprint("acme/service-", r))
 		open := func(name string, checks []sandbox.Check) sandbox.PR {
 			return repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{name: mended}, Age: time.Hour, Checks: checks})
@@ -167,7 +167,7 @@ func idleHour(w *world) (points, rest int) {
 		}
 	}
 	watch, _ := w.service("acme/*")
-	w.rounds(watch, 200/maxLooks+1)
+	w.rounds(watch, 4*repos/maxLooks+1)
 	w.hub.ClearRequests()
 	for range 120 {
 		w.hub.Advance(30 * time.Second)
@@ -186,15 +186,16 @@ func idleHour(w *world) (points, rest int) {
 	return points, rest
 }
 
+// A few repositories cost nearly as much as the benchmark's 50.
 func TestAnIdleServiceIsWithinItsBudget(t *testing.T) {
-	if points, rest := idleHour(newWorld(t)); points > 1500 || rest > 1500 {
+	if points, rest := idleHour(newWorld(t), 3); points > 1200 || rest > 1200 {
 		t.Errorf("%d points and %d REST requests an hour", points, rest)
 	}
 }
 
 func BenchmarkIdleService(b *testing.B) {
 	for b.Loop() {
-		points, rest := idleHour(buildWorld(b))
+		points, rest := idleHour(buildWorld(b), 50)
 		b.ReportMetric(float64(points), "points/hour")
 		b.ReportMetric(float64(rest), "REST/hour")
 	}
