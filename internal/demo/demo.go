@@ -80,6 +80,7 @@ func Run(ctx context.Context, o Options) error {
 		{"felipe resume: the owner's word at once, Felipe's after an hour", d.resume},
 		{"What became of the queue", d.tally},
 		{"To the finish: a shared changelog, and a PR that is sent back", d.finish},
+		{"A no is heard wherever it is said", d.stop},
 		{"felipe review and felipe land: a PR that never gets stuck", d.flow},
 		{"The inbox: all that needs the owner, in one message", d.inbox},
 	} {

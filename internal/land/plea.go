@@ -32,13 +32,14 @@ func findPlea(report string) string {
 		for _, at := range pleaWords.FindAllStringIndex(line, -1) {
 			before, after := line[:at[0]], line[at[1]:]
 			reason := strings.Trim(after, pleaOrnament)
-			if reason == "" && strings.Trim(before, pleaOrnament+"0123456789") == "" { // a heading
+			heading := reason == "" && strings.Trim(before, pleaOrnament+"0123456789") == ""
+			if heading {
 				reason = firstWords(lines[i+1:])
 			}
 			if notAPlea.MatchString(after) || negation.MatchString(before) || noReason.MatchString(reason) {
 				continue
 			}
-			if reason == "" || !strings.ContainsAny(text.Head(after, 12), ":：-–—") && after != "" {
+			if !heading && (reason == "" || !strings.ContainsAny(text.Head(after, 12), ":：-–—")) {
 				reason = strings.Trim(line, pleaOrnament) // they are part of a sentence
 			}
 			return text.Head(text.Line(cmp.Or(reason, "see its report")), 300)

@@ -14,6 +14,7 @@ import (
 
 // Heard is what bears on a PR's stops, beyond its snapshot and its open issues.
 type Heard struct {
+	Self      string      // Felipe's login, which decide's view lacks
 	Operators []string    // among those who acted on the PR
 	Words     []hitl.Word // theirs, on the PR and on its closed issues
 	Pleas     []pull.Plea
@@ -108,13 +109,15 @@ func lateNeedsHuman(v View) []Spell {
 
 func requestedReviews(v View) []Spell {
 	var t tally
-	for _, a := range v.PR.Acts {
+	for i, a := range v.PR.Acts {
+		// A reply in a thread shows as a review too, but leaves the request open.
+		askedAgain := func(later pull.Act) bool { return later.Deed == pull.AskedReview && later.What == a.By }
 		switch reviewer := cmp.Or(a.What, pull.Team); {
 		case a.Deed == pull.AskedReview && v.asksPerson(a):
 			t.start(reviewer, a.By+" has asked "+reviewer+" for a review", a.At)
 		case a.Deed == pull.UnaskedReview && reviewer != pull.Team:
 			t.end(reviewer, a.At)
-		case a.Deed == pull.Reviewed && !pull.Has(v.PR.Asked, a.By): // a reply in a thread is a review too, and is none
+		case a.Deed == pull.Reviewed && (!pull.Has(v.PR.Asked, a.By) || slices.ContainsFunc(v.PR.Acts[i:], askedAgain)):
 			t.end(a.By, a.At)
 		}
 	}
@@ -123,7 +126,7 @@ func requestedReviews(v View) []Spell {
 
 // asksPerson leaves out the requests that land makes on a person's token. It has its own rules for those reviewers.
 func (v View) asksPerson(a pull.Act) bool {
-	byLand := strings.EqualFold(a.By, v.Self) &&
+	byLand := strings.EqualFold(a.By, v.Heard.Self) &&
 		(pull.Has(v.Landing.Awaited, a.What) || pull.Has(v.PR.Objectors(v.Policy.Operators), a.What))
 	return v.byOperator(a) && !strings.EqualFold(a.By, v.PR.Author) && !pull.IsApp(a.What) && !byLand
 }

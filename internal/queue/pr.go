@@ -136,6 +136,7 @@ func (q *Queue) Hear(
 		return heard, err
 	}
 	entries := slices.DeleteFunc(said.Entries(), func(e hitl.Entry) bool { return e.Event == hitl.Disliked })
+	heard.Self = self
 	heard.Operators, err = q.operatorsAmong(ctx, pr, entries)
 	if err != nil {
 		return heard, err

@@ -27,6 +27,8 @@ var acts = []act{
 	{"the owner approves", 2, isOpen, approve},
 	{"the owner requests changes", 2, isOpen, requestChanges},
 	{"the owner leaves a finding", 4, isUnqueued, leaveFinding},
+	{"the owner says no", 6, isOpen, ownerSaysNo},
+	{"the owner relents", 4, saidNo, ownerRelents},
 	{"the owner closes the PR", 1, isOpen, closePR},
 	{"nothing happens", 1, func(*sim, *subject) bool { return true }, func(*sim, *subject) string { return "" }},
 }

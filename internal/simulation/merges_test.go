@@ -43,6 +43,8 @@ var mergeRules = []struct {
 	{"past a running check", byAnyone, func(m mergeRequest) bool { return m.checkResult(m.c) == sandbox.Pending }},
 	{"with no passed check", byLand | byPolicy, mergeRequest.lacksPassedCheck},
 	{"past a request for changes", byLand | byPolicy, mergeRequest.hasObjection},
+	{"after the owner has said no", byAnyone, mergeRequest.followsNo},
+	{"though the agent asked for a person", byLand | byPolicy, mergeRequest.ignoresAgent},
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
 	{"though it is too large", byPolicy, func(m mergeRequest) bool { return m.c.large }},
 	{"within the grace period", byPolicy, mergeRequest.withinGrace},

@@ -47,8 +47,8 @@ func noDoubledAnswer(s *sim, c *subject) error {
 		for _, e := range timeline {
 			m := markOf(e.Comment)
 			seen[m]++
-			// An edit voids a record and asks for a new answer, so each one can excuse one repeat.
-			if m.Re != 0 && seen[m] > 1+c.edits || m.Kind == "decision" && m == previous {
+			// An edit voids a record and asks for a new answer, so each one can excuse one repeat. So can a no.
+			if m.Re != 0 && seen[m] > 1+c.edits+len(c.nos) || m.Kind == "decision" && m == previous {
 				return fmt.Errorf("%+v is posted twice", m)
 			}
 			if e.Kind != "labeled" && e.Kind != "unlabeled" {
@@ -156,7 +156,7 @@ func oneIssuePerHead(s *sim, c *subject) error {
 
 func issuesWaitForANamedReason(s *sim, c *subject) error {
 	open := s.openIssues(c)
-	if len(open) > 0 && (!c.pr.State().Open || s.reasonToWait(c) == "") {
+	if len(open) > 0 && (!c.pr.State().Open || s.reasonToWait(c) == "" && !saidNo(s, c)) {
 		return fmt.Errorf("%s is left open for no named reason", open[0].Ref())
 	}
 	return nil

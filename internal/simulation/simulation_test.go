@@ -5,6 +5,7 @@
 //
 //	loops_test.go   loops      what Felipe runs
 //	acts_test.go    acts       what others do
+//	no_test.go      ways       how the owner says no
 //	faults_test.go  faults     what befalls a write
 //	merges_test.go  mergeRules what must hold when a merge is sent
 //	rest_test.go    invariants what must hold at the end

@@ -16,6 +16,7 @@ type subject struct {
 	large    bool
 	edits    int // of comments on its issues
 	findings []finding
+	nos      []no
 }
 
 // arrange opens one or two PRs, and sets the branch's rules and CI.

@@ -1,0 +1,148 @@
+package land
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"felipe/internal/hooks"
+	"felipe/internal/loop"
+	"felipe/internal/sandbox"
+)
+
+func TestFindPlea(t *testing.T) {
+	for report, want := range map[string]string{
+		"NEEDS HUMAN: which currency?":                      "which currency?",
+		"I cannot do this safely. NEEDS HUMAN: unclear":     "unclear",
+		"Done.\r\n\r\n1. **NEEDS HUMAN** - unclear\r\n":     "unclear",
+		"> ⚠️ `NEEDS_HUMAN`: unclear":                       "unclear",
+		"## Needs human\n\nThe two specs disagree.":         "The two specs disagree",
+		"| status | needs-human |":                          "status | needs-human",
+		"```\nNEEDS HUMAN\n```":                             "see its report",
+		"This needs a human to pick the date.":              "This needs a human to pick the date",
+		"Fixed one. Human review required for the rest.":    "Fixed one. Human review required for the rest",
+		"NEEDS HUMAN: no key for staging is in the vault":   "no key for staging is in the vault",
+		"NEEDS HUMAN: none\nLater on. NEEDS HUMAN: the tax": "the tax",
+
+		"NEEDS HUMAN: none":                        "",
+		"**Needs human:** No.":                     "",
+		"## Needs human\n\nN/A":                    "",
+		"Nothing here needs a human.":              "",
+		"It does not need human review.":           "",
+		"No human input is needed.":                "",
+		"The field needs human-readable names.":    "",
+		"I left the `needs-human-review` label on": "",
+		"Fixed the total.":                         "",
+	} {
+		if got := findPlea(report); got != want {
+			t.Errorf("%q: got %q, want %q", report, got, want)
+		}
+	}
+}
+
+// armed is a PR whose auto-merge land has armed while its check runs.
+func (w *world) armed() (sandbox.PR, *job) {
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
+	pr, l := w.open("total.txt", sandbox.Running), w.machine()
+	l.AutoMerge = true
+	j := l.newJob(pr.Ref())
+	w.poll(j)
+	w.want("armed by", pr.State().AutoMergeBy, "felipe")
+	w.hub.Advance(5 * time.Second)
+	return pr, j
+}
+
+// Felipe's login is an operator's here, as it is on the owner's own token.
+func TestLandTellsItsOwnDisarmingFromTheOwners(t *testing.T) {
+	w := newWorld(t)
+	pr, j := w.armed()
+	pr.Label("ann", "hold")
+	w.poll(j)
+	w.want("armed under the label by", pr.State().AutoMergeBy, "")
+
+	pr.Unlabel("ann", "hold")
+	w.hub.Advance(5 * time.Second)
+	other := w.machine()
+	other.AutoMerge = true
+	j = other.newJob(pr.Ref())
+	w.poll(j)
+	w.want("armed again by", pr.State().AutoMergeBy, "felipe")
+
+	pr.DisarmAutoMerge("felipe")
+	pr.SetChecks(sandbox.Green...)
+	w.want("why it waits", w.poll(j).Reason, "felipe has switched auto-merge off")
+}
+
+func TestALaterRunWithoutTheFlagTakesAutoMergeBack(t *testing.T) {
+	w := newWorld(t)
+	pr, _ := w.armed()
+	pr.Retitle("ann", "WIP: totals")
+	w.poll(w.machine().newJob(pr.Ref()))
+	w.want("armed by", pr.State().AutoMergeBy, "")
+}
+
+func TestAHoldOutlivesItsIssueByMonths(t *testing.T) {
+	w := newWorld(t)
+	pr := w.red()
+	w.enqueue(pr)
+	issue := w.queue.Issues()[0]
+	issue.Comment("owner", "CEO: hold for the audit")
+	issue.Close("owner")
+	w.hub.Advance(100 * 24 * time.Hour)
+	w.land(w.machine(), pr, loop.Skipped, "owner has held it")
+
+	pr.Comment("ann", "CEO: retry")
+	w.land(w.machine(), pr, loop.Merged, "after 1 turn")
+	w.want("the retry reaches the agent", strings.Contains(w.read("prompts"), "CEO"), false)
+}
+
+func TestAPleaOutlivesAFailedRunAndAPush(t *testing.T) {
+	w := newWorld(t)
+	w.agent("echo 'NEEDS HUMAN: which total?'; exit 1")
+	pr := w.red()
+	w.land(w.machine(), pr, loop.Escalated, "which total?")
+	w.queue.Issues()[0].Close(sandbox.DefaultAuthor)
+	pr.Push(sandbox.Change{Files: sandbox.Files{"total.txt": mended}})
+	w.land(w.machine(), pr, loop.Escalated, "which total?")
+}
+
+func TestAnAbortStandsUntilTheHookIsPassedOrGone(t *testing.T) {
+	const guard = "[[hooks]]\nname = 'guard'\nevent = 'loop_start'\non_error = 'abort'\n"
+	for name, c := range map[string]struct {
+		file   string
+		passes bool // land runs again
+		stands bool
+	}{
+		"unchanged":         {file: guard + "command = ['false']\n# again", stands: true},
+		"mended, not run":   {file: guard + "command = ['true']", stands: true},
+		"cannot be run":     {file: guard + "command = ['./gone.sh']", passes: true, stands: true},
+		"the file is wrong": {file: "[[hooks", stands: true},
+		"passed":            {file: guard + "command = ['true']", passes: true},
+		"switched off":      {file: guard + "command = ['false']\nenabled = false"},
+		"gone":              {file: "version = 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.app.Push("main", sandbox.Change{Files: sandbox.Files{hooksFile: guard + "command = ['false']"}})
+			pr, l := w.open("total.txt", sandbox.Green), w.machine()
+			if _, err := l.Land(t.Context(), pr.Ref()); !errors.Is(err, ErrAborted) {
+				t.Fatal(err)
+			}
+			w.hub.Advance(time.Hour)
+			w.app.Push("main", sandbox.Change{Files: sandbox.Files{hooksFile: c.file}})
+			if c.passes {
+				_, err := l.Land(t.Context(), w.open("other.txt", sandbox.Green).Ref())
+				w.want("aborted again", errors.Is(err, ErrAborted), c.stands)
+			}
+			snapshot, readErr := l.GitHub.Snapshot(t.Context(), pr.Ref())
+			record, recordErr := hooks.ReadAborts(t.Context(), l.GitHub, w.app.Name())
+			spells, err := record.Spells(t.Context(), snapshot.Brief)
+			if err := errors.Join(readErr, recordErr, err); err != nil || len(spells) != 1 {
+				t.Fatal(spells, err)
+			}
+			w.want("it stands", spells[0].Until.IsZero(), c.stands)
+			w.want("it lasted the hour", spells[0].Until.Sub(spells[0].Since) > 59*time.Minute, !c.stands)
+		})
+	}
+}
