@@ -62,7 +62,8 @@ func newLandCmd(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.repo, "repo", "", "the repository, as `owner/name`, or with --watch a glob (default: the current directory's)")
+	flags.StringVar(&f.repo, "repo", "",
+		"the repository, as `owner/name`, or with --watch a glob (default: the current directory's)")
 	flags.BoolVar(&f.watch, "watch", false, "serve all PRs by FELIPE_AUTHORS side by side, until stopped")
 	flags.BoolVar(&f.FixOnly, "fix-only", false, "mend PRs and never merge; with --watch, in all of FELIPE_REPOS")
 	flags.StringVar(&f.agent, "agent", "", "claude, codex or a `command` (default FELIPE_AGENT)")

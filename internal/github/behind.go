@@ -15,12 +15,14 @@ func (n *pullNode) wantsUpToDate() bool {
 			return true
 		}
 	}
-	return base.BranchProtectionRule.RequiresStrictStatusChecks && len(base.RefUpdateRule.RequiredStatusCheckContexts) > 0
+	required := base.RefUpdateRule.RequiredStatusCheckContexts
+	return base.BranchProtectionRule.RequiresStrictStatusChecks && len(required) > 0
 }
 
 // mergeState is GitHub's, except where BLOCKED hides BEHIND: a wait would never get that PR merged.
 func (c *Client) mergeState(ctx context.Context, n *pullNode, pr pull.Snapshot) (pull.MergeState, error) {
-	if pr.MergeState != pull.Blocked || pr.State != pull.Open || pr.MergeQueue || pr.BaseTip == "" || !n.wantsUpToDate() {
+	blocked := pr.MergeState == pull.Blocked && pr.State == pull.Open && pr.BaseTip != ""
+	if !blocked || pr.MergeQueue || !n.wantsUpToDate() {
 		return pr.MergeState, nil
 	}
 	switch upToDate, err := c.Contains(ctx, pr.PR.Repo, pr.Head, pr.BaseTip); {

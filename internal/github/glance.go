@@ -38,9 +38,9 @@ var glancesQuery = func() string {
 	var declared, fields strings.Builder
 	for i := range glanceSlots {
 		fmt.Fprintf(&declared, `$o%[1]d: String = "", $r%[1]d: String = "", $on%[1]d: Boolean = false, `, i)
-		fmt.Fprintf(&fields, "p%[1]d: repository(owner: $o%[1]d, name: $r%[1]d) @include(if: $on%[1]d) { nameWithOwner "+
-			"pullRequests(first: $size, after: $after, states: OPEN, orderBy: {field: CREATED_AT, direction: ASC}) "+
-			"{ ...GlanceFields } }\n", i)
+		fmt.Fprintf(&fields, "p%[1]d: repository(owner: $o%[1]d, name: $r%[1]d) @include(if: $on%[1]d) "+
+			"{ nameWithOwner pullRequests(first: $size, after: $after, states: OPEN, "+
+			"orderBy: {field: CREATED_AT, direction: ASC}) { ...GlanceFields } }\n", i)
 	}
 	return fmt.Sprintf("query Glances(%s$size: Int!, $after: String) {\n%s}%s", &declared, &fields, glanceFields)
 }()
@@ -80,11 +80,12 @@ type glanceNode struct {
 }
 
 func (n glanceNode) glance(repo string) Glance {
+	updated := n.UpdatedAt.Unix() // to the second, so it can miss a change that the other fields show
 	return Glance{
 		Target:   hitl.Target{PR: hitl.Ref{Repo: repo, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName},
 		Author:   n.Author.name(),
 		Draft:    n.IsDraft,
-		Activity: fmt.Sprintln(n.UpdatedAt.Unix(), n.TotalCommentsCount, n.HeadRefOid, n.BaseRefName, n.IsDraft, n.Title),
+		Activity: fmt.Sprintln(updated, n.TotalCommentsCount, n.HeadRefOid, n.BaseRefName, n.IsDraft, n.Title),
 		Setting:  fmt.Sprint(n.StatusCheckRollup, n.BaseRef),
 	}
 }

@@ -42,7 +42,8 @@ func (j *job) finishTurn(ctx context.Context, v view) (finishedTurn, error) {
 		return t, err
 	}
 	t.keys = keys
-	j.log.Info().Msgf("turn %d of %d, because %s", t.number, j.MaxTurns, strings.Replace(v.whatIsLeft(), "still ", "", 1))
+	why := strings.Replace(v.whatIsLeft(), "still ", "", 1)
+	j.log.Info().Msgf("turn %d of %d, because %s", t.number, j.MaxTurns, why)
 	if len(v.locks) > 0 {
 		t.start, err = j.pusher().MergeWithBaseLocks(ctx, v.pr, v.now)
 	}
@@ -113,7 +114,8 @@ func (j *job) runAgent(ctx context.Context, v view, start, prompt string, number
 // judge says how a turn ended that left usable work.
 func (v view) judge(work git.Work, r report, secrets text.Secrets) (_ ending, why string) {
 	protected, swallowed := v.policy.Protected(work.Paths), work.Swallowed(r.text)
-	stale := slices.DeleteFunc(slices.Clone(v.locks), func(name string) bool { return slices.Contains(work.Paths, name) })
+	touched := func(name string) bool { return slices.Contains(work.Paths, name) }
+	stale := slices.DeleteFunc(slices.Clone(v.locks), touched)
 	switch {
 	case work.Holds(secrets):
 		return blocked, "the agent's change holds one of Felipe's secrets"

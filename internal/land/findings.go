@@ -43,13 +43,17 @@ func (t conversation) raised() []finding {
 	}
 	for i, review := range t.Reviews {
 		approves := func(later pull.Review) bool { return later.State == "APPROVED" && later.Author == review.Author }
-		if r, ok := t.remark("r", review.Comment); ok && review.State != "DISMISSED" && !slices.ContainsFunc(t.Reviews[i:], approves) {
+		stands := review.State != "DISMISSED" && !slices.ContainsFunc(t.Reviews[i:], approves)
+		if r, ok := t.remark("r", review.Comment); ok && stands {
 			all = append(all, finding{Kind: "Review", Remarks: []remark{r}})
 		}
 	}
 	for _, thread := range t.Threads {
 		if !thread.Resolved {
-			all = append(all, finding{Kind: "Thread", Path: thread.Path, Line: thread.Line, Outdated: thread.Outdated, Remarks: t.threadRemarks(thread)})
+			all = append(all, finding{
+				Kind: "Thread", Path: thread.Path, Line: thread.Line, Outdated: thread.Outdated,
+				Remarks: t.threadRemarks(thread),
+			})
 		}
 	}
 	return all
@@ -100,8 +104,11 @@ func (t conversation) botNoise(head string, all []finding) func(remark) bool {
 		}
 	}
 	return func(r remark) bool {
-		follows := func(report record) bool { return !r.at.Before(report.comment.At) && r.at.Sub(report.comment.At) < lag }
-		return r.casual && (idle[r.By] >= maxIdleAnswers && slices.ContainsFunc(t.records, follows) || same[r.By+" "+r.words])
+		follows := func(report record) bool {
+			return !r.at.Before(report.comment.At) && r.at.Sub(report.comment.At) < lag
+		}
+		echoes := idle[r.By] >= maxIdleAnswers && slices.ContainsFunc(t.records, follows)
+		return r.casual && (echoes || same[r.By+" "+r.words])
 	}
 }
 

@@ -35,7 +35,8 @@ func TestRerun(t *testing.T) {
 	t.Run("a cancelled job needs no turn", func(t *testing.T) {
 		w := newWorld(t)
 		w.rerunsGive(sandbox.Green)
-		w.land(w.machine(), w.open("a.txt", []sandbox.Check{{Name: "ci", Result: sandbox.Cancelled}}), loop.Merged, "0 turns")
+		pr := w.open("a.txt", []sandbox.Check{{Name: "ci", Result: sandbox.Cancelled}})
+		w.land(w.machine(), pr, loop.Merged, "0 turns")
 	})
 	t.Run("once for all machines, and with no second turn", func(t *testing.T) {
 		w := newWorld(t)
@@ -86,7 +87,7 @@ func TestARedBase(t *testing.T) {
 
 func TestADependencyBotIsAskedOnceToRebase(t *testing.T) {
 	w := newWorld(t)
-	pr := w.app.OpenPR(sandbox.PRSpec{Author: "dependabot[bot]", Files: sandbox.Files{"go.sum": "a\n"}, Checks: sandbox.Green})
+	pr := w.openBy("dependabot[bot]", "go.sum", sandbox.Green)
 	pr.Comment("coverage[bot]", "Coverage is unchanged.")
 	pr.Comment("owner", "@dependabot show tar ignore conditions")
 	head := pr.State().Head
@@ -192,8 +193,10 @@ func TestWorkThatCannotBePushedIsNoAnswer(t *testing.T) {
 		script string
 		turns  int
 	}{
-		"build/fix.txt": {sandbox.Files{".gitignore": "build/\n"}, "mkdir build; echo x > build/fix.txt; echo Fixed.", maxFailures},
-		"Git LFS":       {sandbox.Files{".gitattributes": "*.bin filter=lfs\n"}, "echo x > a.bin; echo Fixed.", 1},
+		"build/fix.txt": {
+			sandbox.Files{".gitignore": "build/\n"}, "mkdir build; echo x > build/fix.txt; echo Fixed.", maxFailures,
+		},
+		"Git LFS": {sandbox.Files{".gitattributes": "*.bin filter=lfs\n"}, "echo x > a.bin; echo Fixed.", 1},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t)

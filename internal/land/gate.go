@@ -18,7 +18,7 @@ func (v view) forGate() plan.View {
 		Overruled: v.overruled,
 	}
 	v.pr.Update(&facts, v.objectionsCountFrom())
-	return plan.View{Thread: plan.Thread{Freezes: v.freezes, Heard: v.heard}, Policy: v.policy, Self: v.said.Self, Now: v.now, PR: v.pr, Gathered: true, Facts: facts, Risks: v.risks, Progress: plan.Progress{MergeBase: v.mergeBase}, Landing: plan.Landing{
+	landing := plan.Landing{
 		InQueue:  v.inQueue,
 		Stuck:    v.giveUpReason(),
 		PushedAt: v.movedAt,
@@ -27,7 +27,13 @@ func (v view) forGate() plan.View {
 		Awaited:  v.awaited(),
 		Rules:    v.rules,
 		MayAbort: v.setup.mayAbort(),
-	}}
+	}
+	return plan.View{
+		Thread: plan.Thread{Freezes: v.freezes, Heard: v.heard},
+		Policy: v.policy, Self: v.said.Self, Now: v.now, PR: v.pr,
+		Gathered: true, Facts: facts, Risks: v.risks, Landing: landing,
+		Progress: plan.Progress{MergeBase: v.mergeBase},
+	}
 }
 
 func (v view) blockers(by plan.Authority) plan.Blockers { return plan.MergeBlockers(v.forGate(), by) }

@@ -59,7 +59,8 @@ func (j *job) hooked(ctx context.Context, v view, body func() (step, result, err
 }
 
 func (j *job) runHooks(ctx context.Context, v view, dir string, e hooks.Event, r result) error {
-	env := append(proc.Env(j.Settings.Environ, j.Secrets), "AUTOLAND_HOOK_EVENT="+string(e), "AUTOLAND_HOOK_RESULT="+string(r),
+	env := append(proc.Env(j.Settings.Environ, j.Secrets),
+		"AUTOLAND_HOOK_EVENT="+string(e), "AUTOLAND_HOOK_RESULT="+string(r),
 		"AUTOLAND_HOOK_LOOP_INDEX="+strconv.Itoa(j.loops), "AUTOLAND_HOOK_PR_NUMBER="+strconv.Itoa(v.pr.PR.Number))
 	for _, h := range v.setup.hooks {
 		if h.Event != e {
@@ -69,7 +70,8 @@ func (j *job) runHooks(ctx context.Context, v view, dir string, e hooks.Event, r
 		passed := j.beforeHook(ctx, v, h)
 		var out proc.Result
 		err := within(ctx, j.hookRuns, func() (err error) { out, err = proc.Run(ctx, run); return err })
-		j.log.Debug().Str("hook", h.Name).Str("stdout", text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)).Msg(string(e))
+		printed := text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)
+		j.log.Debug().Str("hook", h.Name).Str("stdout", printed).Msg(string(e))
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)

@@ -155,7 +155,8 @@ func (l *Lander) Plan(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 
 // limited reports whether an error is a rate limit, which time alone clears.
 func limited(err error) bool {
-	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget) || errors.Is(err, github.ErrPaused)
+	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget) ||
+		errors.Is(err, github.ErrPaused)
 }
 
 // fatal reports whether an error is the repository's own word to stop. Such a PR does not go to the

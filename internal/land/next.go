@@ -226,7 +226,8 @@ func (v view) wait(why string, since time.Time, least time.Duration) step {
 
 // waitForOthers counts from the last time that the PR moved or somebody was asked for something.
 func (v view) waitForOthers(why string) step {
-	return v.wait(why, latest(v.movedAt, v.askedAt, v.rerunAt, v.said.last().comment.At, v.said.instruction.At), 0).on(onOthers)
+	since := latest(v.movedAt, v.askedAt, v.rerunAt, v.said.last().comment.At, v.said.instruction.At)
+	return v.wait(why, since, 0).on(onOthers)
 }
 
 // isBehind reports whether the head has to take in its base, by GitHub's rules or for RETEST. A PR that a person has

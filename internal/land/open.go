@@ -62,7 +62,8 @@ func (v view) failures() (n int) {
 func (v view) noTurnLeft() string {
 	switch v.turnBar() {
 	case agentFails:
-		return fmt.Sprintf("the agent failed in its last %s: %s", text.Count(v.failures(), "turn"), v.said.last().Reason)
+		turns := text.Count(v.failures(), "turn")
+		return fmt.Sprintf("the agent failed in its last %s: %s", turns, v.said.last().Reason)
 	case turnsUsed:
 		return fmt.Sprintf("after %s, %s", text.Count(v.said.turns, "turn"), v.whatIsLeft())
 	case noPush:

@@ -40,6 +40,10 @@ func openRed(repo *sandbox.Repo) sandbox.PR {
 	return repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"total.txt": broken}, Age: time.Hour, Checks: sandbox.Red})
 }
 
+func (w *world) openBy(author, file string, checks []sandbox.Check) sandbox.PR {
+	return w.app.OpenPR(sandbox.PRSpec{Author: author, Files: sandbox.Files{file: broken}, Checks: checks})
+}
+
 func (w *world) isMended(pr sandbox.PR) bool {
 	return w.hub.Repo(pr.Ref().Repo).Files(pr.State().Head)["total.txt"] == mended
 }
@@ -47,7 +51,8 @@ func (w *world) isMended(pr sandbox.PR) bool {
 // instruct has the queue pass an instruction on.
 func (w *world) instruct(pr sandbox.PR, words string) {
 	w.Helper()
-	w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}}).Comment("owner", "CEO: "+words)
+	issue := w.queue.OpenIssue(sandbox.IssueSpec{Title: pr.Ref().String(), Labels: []string{"mago:hitl"}})
+	issue.Comment("owner", "CEO: "+words)
 	l := w.machine()
 	resumer := resume.Resumer{GitHub: l.GitHub, Git: l.Git, Settings: l.Settings, Log: l.Log}
 	if items, err := resumer.Pass(w.Context()); err != nil || len(items) != 1 || items[0].Outcome != loop.Instructed {
@@ -88,10 +93,7 @@ func TestTheServiceSeesEachChangeAtTheNextPoll(t *testing.T) {
 
 func TestTheServiceTakesAPersonsPROnlyOnInstruction(t *testing.T) {
 	w := newWorld(t)
-	open := func() sandbox.PR {
-		return w.app.OpenPR(sandbox.PRSpec{Author: "ann", Files: sandbox.Files{"total.txt": broken}, Checks: sandbox.Red})
-	}
-	asked, unasked := open(), open()
+	asked, unasked := w.openBy("ann", "total.txt", sandbox.Red), w.openBy("ann", "total.txt", sandbox.Red)
 	watch, _ := w.service("acme/*")
 	w.round(watch)
 	w.instruct(asked, "count the last item")
@@ -101,7 +103,7 @@ func TestTheServiceTakesAPersonsPROnlyOnInstruction(t *testing.T) {
 
 func TestTheServiceLeavesAnInstructionThatItCannotCarryOut(t *testing.T) {
 	w := newWorld(t)
-	pr := w.app.OpenPR(sandbox.PRSpec{Author: "renovate[bot]", Files: sandbox.Files{"a.txt": "a\n"}, Checks: sandbox.Green})
+	pr := w.openBy("renovate[bot]", "a.txt", sandbox.Green)
 	w.instruct(pr, "take the next version")
 	watch, _ := w.service("acme/*")
 	w.rounds(watch, quietEvery)
@@ -226,7 +228,10 @@ func TestPRsBehindOneBaseAreRebasedOneAtATime(t *testing.T) {
 
 func TestHooksSpeakOfTheBaseThatIsMergedInto(t *testing.T) {
 	w := newWorld(t)
-	const hooks = "[[hooks]]\nevent = \"loop_start\"\ncommand = [\"test\", \"!\", \"-e\", \"FREEZE\"]\non_error = \"abort\"\n"
+	const hooks = `[[hooks]]
+event = "loop_start"
+command = ["test", "!", "-e", "FREEZE"]
+on_error = "abort"`
 	w.app.Push("main", sandbox.Change{Files: sandbox.Files{hooksFile: hooks}})
 	pr, j := w.open("a.txt", sandbox.Green), w.machine().newJob(hitl.Ref{Repo: "acme/app", Number: 1})
 	v, err := j.Read(w.Context())

@@ -157,7 +157,8 @@ type serving struct {
 func (w *watcher) fetch(ctx context.Context, url string, all []serving) {
 	var pairs []git.Pair
 	for _, s := range all {
-		if pair := (git.Pair{Base: s.pr.BaseTip, Head: s.pr.Head}); !s.leaving && pair.Base != "" && pair != s.cache.pair {
+		pair := git.Pair{Base: s.pr.BaseTip, Head: s.pr.Head}
+		if !s.leaving && pair.Base != "" && pair != s.cache.pair {
 			pairs = append(pairs, pair)
 		}
 	}

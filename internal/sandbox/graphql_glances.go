@@ -56,7 +56,8 @@ func (r *Repo) tally(sha string) fields {
 		return nil
 	}
 	list := func(counts map[Result]int) []fields {
-		return each(slices.Sorted(maps.Keys(counts)), func(s Result) fields { return fields{"state": s, "count": counts[s]} })
+		states := slices.Sorted(maps.Keys(counts))
+		return each(states, func(s Result) fields { return fields{"state": s, "count": counts[s]} })
 	}
 	return fields{"contexts": fields{"checkRunCountsByState": list(runs), "statusContextCountsByState": list(statuses)}}
 }
