@@ -145,7 +145,7 @@ func TestEachMergeMethodLeavesAHistoryThatGitAccepts(t *testing.T) {
 		repo.Push("main", sandbox.Change{Files: line("9", "nine")})
 		client := hub.MemoryClient("bob")
 		s, _ := client.Snapshot(t.Context(), pr.Ref())
-		if err := client.Merge(t.Context(), s.Target, method); err != nil {
+		if err := client.Merge(t.Context(), s.Target, github.Landing{Method: method}); err != nil {
 			t.Fatal(err)
 		}
 		equal(t, repo.Files("main"), sandbox.Files{"poem": "one\n2\n3\n4\n5\n6\n7\n8\nnine\n", "a.b": "x\n"})
@@ -191,8 +191,8 @@ func TestMergeState(t *testing.T) {
 			equal(t, s.MergeState, c.want)
 
 			ruled := c.want == pull.Blocked || c.want == pull.Behind
-			equal(t, hub.MemoryClient("bob").Merge(t.Context(), s.Target, pull.Squash) == nil, !ruled && c.want != pull.Dirty)
-			equal(t, hub.MemoryClient("ann").Merge(t.Context(), s.Target, pull.Squash) == nil, ruled) // the others are merged, or cannot be
+			equal(t, hub.MemoryClient("bob").Merge(t.Context(), s.Target, github.Landing{Method: pull.Squash}) == nil, !ruled && c.want != pull.Dirty)
+			equal(t, hub.MemoryClient("ann").Merge(t.Context(), s.Target, github.Landing{Method: pull.Squash}) == nil, ruled) // the others are merged, or cannot be
 			equal(t, pr.State().Merge.Bypassed != "", ruled)
 		})
 	}
@@ -267,7 +267,7 @@ func world(t testing.TB, hub *sandbox.Sandbox, name string) {
 		pr := repo.OpenPR(sandbox.PRSpec{Files: sandbox.Files{fmt.Sprint("docs/", i): "x"}, Checks: sandbox.Green})
 		repo.Push("main", sandbox.Change{Files: sandbox.Files{"README.md": fmt.Sprint(i)}})
 		s, _ := client.Snapshot(t.Context(), pr.Ref())
-		if err := client.Merge(t.Context(), s.Target, pull.Squash); err != nil {
+		if err := client.Merge(t.Context(), s.Target, github.Landing{Method: pull.Squash}); err != nil {
 			t.Error(err)
 		}
 	}
