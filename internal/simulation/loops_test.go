@@ -180,7 +180,7 @@ func (s *sim) betweenPolls(c *subject) {
 		c.pr.SetChecks(sandbox.Green...)
 		s.logf("%s: its check passes", c.pr.Ref())
 	}
-	if s.oneIn(2) {
+	if !s.willing && s.oneIn(2) {
 		s.disturb(c)
 	}
 }
