@@ -51,7 +51,7 @@ func (pr pastPR) asCase(t *testing.T, cache *git.Cache, cfg *config.Settings) de
 	changed, err := change.Read(t.Context(), repo, git.Pair{Base: pr.Base, Head: pr.Head}, options)
 	if err == nil {
 		e.Weigh(changed, policy)
-		e.Risks, err = facts.Scan(t.Context(), repo, e.PR.Brief)
+		e.Risks, err = facts.Scan(t.Context(), repo, git.Pair{Base: e.PR.BaseTip, Head: e.PR.Head})
 	}
 	if err != nil {
 		t.Fatal(e.PR.PR, err)

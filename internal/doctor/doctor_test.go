@@ -167,6 +167,10 @@ func TestRulesThatBlockEveryMergeAndWhatMendsThem(t *testing.T) {
 			},
 			"FAIL acme/app: .*no merge method in common", "FELIPE_MERGE=false",
 		},
+		"only a method that GitHub cannot sign": {
+			protect(sandbox.Rules{Methods: []pull.Method{pull.Rebase}, Signatures: true}),
+			"FAIL acme/app: .*no merge method in common", "FELIPE_MERGE=false",
+		},
 		"another method": {
 			func(w *world) {
 				protect(sandbox.Rules{Methods: []pull.Method{pull.Squash}})(w)

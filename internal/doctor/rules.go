@@ -108,16 +108,14 @@ func (v repoView) judgeMethods() []Finding {
 	if slices.Contains(v.RuleTypes, "merge_queue") { // it has a method of its own
 		return nil
 	}
-	allowed := slices.DeleteFunc(slices.Clone(v.Methods), func(m pull.Method) bool {
-		return slices.Contains(v.Rules.Forbidden, m)
-	})
-	switch wanted := pull.Method(v.policy.MergeMethod); {
-	case len(allowed) == 0:
+	wanted := pull.Method(v.policy.MergeMethod)
+	switch used, found := (pull.Snapshot{Methods: v.Methods}).Method(v.Rules, wanted); {
+	case !found:
 		return failure("the repository and the rules of "+v.Branch+" have no merge method in common",
 			"under Settings, General, Pull Requests, allow one that the rules allow")
-	case wanted != "" && !slices.Contains(allowed, wanted):
-		return note(fmt.Sprintf("it does not allow the method %s, so Felipe will use %s", wanted, allowed[0]),
-			change("merge_method", fmt.Sprintf("%q", allowed[0])))
+	case wanted != "" && used != wanted:
+		return note(fmt.Sprintf("it does not allow the method %s, so Felipe will use %s", wanted, used),
+			change("merge_method", fmt.Sprintf("%q", used)))
 	}
 	return nil
 }

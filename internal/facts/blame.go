@@ -51,7 +51,7 @@ func blame(ctx context.Context, repo *git.Repo, pr pull.Snapshot, read checksOn)
 // testedWith lists the commits of the base that a PR's checks may have run on: the one that it branched from, and the
 // tip when its first check failed. Actions tests a PR's merge into the base, not its head.
 func testedWith(ctx context.Context, repo *git.Repo, pr pull.Snapshot) ([]string, error) {
-	fork, err := repo.MergeBase(ctx, pairOf(pr.Brief))
+	fork, err := repo.MergeBase(ctx, shownPair(pr.Brief))
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 	"felipe/internal/pull"
 )
 
-// ReadChange reads a PR's change under its repository's rules.
-func (g *Gatherer) ReadChange(ctx context.Context, pr pull.Brief) (*change.Change, error) {
-	c, err := change.Read(ctx, g.git.Repo(pr.CloneURL), pairOf(pr), change.Options{
+// ReadChange reads a PR's change, as pair has it, under its repository's rules.
+func (g *Gatherer) ReadChange(ctx context.Context, pr pull.Brief, pair git.Pair) (*change.Change, error) {
+	c, err := change.Read(ctx, g.git.Repo(pr.CloneURL), pair, change.Options{
 		Budget: g.cfg.DiffBudget, Uncounted: g.cfg.For(pr.PR.Repo).Uncounted, Secrets: g.gh.Secrets().Certain(),
 	})
 	if err != nil {

@@ -55,37 +55,42 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	if pr.BaseTip == "" {
 		return nil, fmt.Errorf("the base branch of %s is gone", pr.PR)
 	}
-	changed, err := s.g.ReadChange(ctx, pr.Brief)
+	policy := s.g.cfg.For(pr.PR.Repo)
+	pair, err := JudgedPair(ctx, s.repo, pr, policy)
 	if err != nil {
 		return nil, err
 	}
-	trial, err := s.repo.TrialMerge(ctx, pairOf(pr.Brief))
+	changed, err := s.g.ReadChange(ctx, pr.Brief, pair)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := s.repo.TrialMerge(ctx, pair)
 	if err != nil {
 		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
 	secrets := s.g.gh.Secrets().Certain()
 	e := &Evidence{PR: pr, Conflicts: trial.Conflicts}
-	e.Weigh(changed, s.g.cfg.For(pr.PR.Repo))
+	e.Weigh(changed, policy)
 	for _, c := range e.Conflicts {
 		for i, h := range c.Hunks {
 			c.Hunks[i] = git.Hunk{Base: secrets.Redact(h.Base), Head: secrets.Redact(h.Head)}
 		}
 	}
 	f := &e.Facts
-	f.Paths, err = WithMergePaths(ctx, s.repo, pairOf(pr.Brief), f.Paths)
+	f.Paths, err = WithMergePaths(ctx, s.repo, pair, f.Paths)
 	if err != nil {
 		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
 	// An empty PR changes nothing either, but its author may not have pushed yet.
 	f.InBase, f.Conflicts = trial.InBase && len(changed.Files) > 0, len(trial.Conflicts)
-	e.Risks, err = Scan(ctx, s.repo, pr.Brief)
+	e.Risks, err = Scan(ctx, s.repo, pair)
 	if err != nil {
 		return nil, err
 	}
 	if f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief); err != nil {
 		return nil, err
 	}
-	pr.Update(f, s.g.cfg.For(pr.PR.Repo).Operators)
+	pr.Update(f, policy.Operators)
 	if err := s.weighFailures(ctx, e); err != nil {
 		return nil, err
 	}
@@ -131,8 +136,4 @@ func Guidance(ctx context.Context, repo *git.Repo, commit, name string, limit in
 		return "", fmt.Errorf("read %s: %w", name, err)
 	}
 	return strings.TrimSpace(text.Decode(raw)), nil
-}
-
-func pairOf(pr pull.Brief) git.Pair {
-	return git.Pair{Base: pr.BaseTip, Head: pr.Head}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"felipe/internal/git"
-	"felipe/internal/pull"
 	"felipe/internal/risk"
 )
 
@@ -13,13 +12,13 @@ import (
 const scanBytes = 32 << 20
 
 // Scan looks for risk signals in all that a PR changes, whatever a reader is shown of it.
-func Scan(ctx context.Context, repo *git.Repo, pr pull.Brief) (risk.Report, error) {
-	diff, err := repo.WholeDiff(ctx, pairOf(pr), scanBytes)
+func Scan(ctx context.Context, repo *git.Repo, pair git.Pair) (risk.Report, error) {
+	diff, err := repo.WholeDiff(ctx, pair, scanBytes)
 	if err == nil && diff.Truncated { // the changes may fit where the whole files do not
-		diff, err = repo.Diff(ctx, pairOf(pr), scanBytes)
+		diff, err = repo.Diff(ctx, pair, scanBytes)
 	}
 	if err != nil {
-		return risk.Report{}, fmt.Errorf("scan %s for risk signals: %w", pr.PR, err)
+		return risk.Report{}, fmt.Errorf("scan %s for risk signals: %w", pair, err)
 	}
 	return scanFiles(diff.Files), nil
 }

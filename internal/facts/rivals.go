@@ -50,7 +50,7 @@ func (s *Survey) rivals(pr pull.Snapshot) ([]Rival, error) {
 			return nil, fmt.Errorf("a look-alike of %s: %w", pr.PR, err)
 		}
 		other, ok := s.others[m.Number]
-		if !ok || other.Base != pr.Base {
+		if !ok || other.Base != pr.Base || !m.Identical && shareParent(pr, other) {
 			continue
 		}
 		r := Rival{Rival: persona.Rival{Number: m.Number, Identical: m.Identical, Better: other.Standing().Beats(pr.Standing())}, PR: other}
@@ -68,11 +68,17 @@ func (s *Survey) rivals(pr pull.Snapshot) ([]Rival, error) {
 	return slices.Concat(twin, alike), nil
 }
 
+// shareParent reports whether two PRs hold the commits of one PR that they were stacked on. Those alone make them look
+// alike, until one is rebased.
+func shareParent(a, b pull.Snapshot) bool {
+	return slices.ContainsFunc(a.Inherited, func(tip string) bool { return slices.Contains(b.Inherited, tip) })
+}
+
 func (s *Survey) show(ctx context.Context, r *Rival) error {
 	if r.Identical {
 		return nil
 	}
-	diff, err := s.repo.Diff(ctx, pairOf(r.PR.Brief), indexBytes)
+	diff, err := s.repo.Diff(ctx, shownPair(r.PR.Brief), indexBytes)
 	if err != nil {
 		return fmt.Errorf("diff of %s: %w", r.PR.PR, err)
 	}

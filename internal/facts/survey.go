@@ -51,7 +51,7 @@ func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error)
 	var pairs []git.Pair
 	for _, pr := range prs {
 		if pr.BaseTip != "" {
-			pairs = append(pairs, pairOf(pr))
+			pairs = append(pairs, shownPair(pr))
 		}
 	}
 	return s, s.repo.Prepare(ctx, pairs, guidanceFiles...)
@@ -131,7 +131,7 @@ func (s *Survey) compare(ctx context.Context, prs []github.Listed, subjects map[
 	// A PR that git cannot read is like no other.
 	loop.Each(len(prs), 4, func(i int) error {
 		changes[i] = persona.Change{Number: prs[i].PR.Number, Title: prs[i].Title, Body: prs[i].Body}
-		diff, err := s.repo.Diff(ctx, pairOf(prs[i].Brief), indexBytes)
+		diff, err := s.repo.Diff(ctx, shownPair(prs[i].Brief), indexBytes)
 		for _, f := range diff.Files {
 			changes[i].Files = append(changes[i].Files, persona.FileChange{Path: f.Path, OldPath: f.OldPath, Patch: f.Patch})
 		}

@@ -140,7 +140,7 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if err != nil {
 		return pull.Snapshot{}, err
 	}
-	s.Inherited, err = c.inherited(ctx, s.Brief, n.formerBases())
+	s.Inherited, err = c.inherited(ctx, s, n.formerBases())
 	if err != nil {
 		return pull.Snapshot{}, err
 	}

@@ -2,10 +2,8 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"felipe/hitl"
@@ -79,7 +77,7 @@ func (n *pullNode) placeInStack(s *pull.Snapshot) {
 	}
 }
 
-// formerBases are the branches that an open PR may have been stacked on.
+// formerBases are the branches that an open PR may have been stacked on, oldest first.
 func (n *pullNode) formerBases() []string {
 	var names []string
 	for _, change := range n.BaseChanges.Nodes {
@@ -89,91 +87,4 @@ func (n *pullNode) formerBases() []string {
 		}
 	}
 	return names
-}
-
-const mergedFromQuery = `query MergedFrom($owner: String!, $name: String!, $branch: String!) {
-  repository(owner: $owner, name: $name) {
-    pullRequests(headRefName: $branch, states: MERGED, last: 1) { nodes { headRefOid mergeCommit { oid } } } } }`
-
-type mergedPull struct {
-	HeadRefOid  string
-	MergeCommit struct{ Oid string }
-}
-
-// inherited is [pull.Snapshot.Inherited].
-func (c *Client) inherited(ctx context.Context, pr pull.Brief, formerBases []string) ([]string, error) {
-	var tips []string
-	for _, branch := range formerBases {
-		variables := repoVars(pr.PR.Repo)
-		variables["branch"] = branch
-		var data struct {
-			Repository struct{ PullRequests connection[mergedPull] }
-		}
-		if err := c.query(ctx, mergedFromQuery, variables, &data); err != nil {
-			return nil, wrap(err, "find the PR of the branch %s", branch)
-		}
-		for _, parent := range data.Repository.PullRequests.Nodes {
-			found, err := c.inheritedFrom(ctx, pr, branch, parent)
-			if err != nil {
-				return nil, err
-			}
-			tips = append(tips, found...)
-		}
-	}
-	slices.Sort(tips)
-	return slices.Compact(tips), nil
-}
-
-func (c *Client) inheritedFrom(ctx context.Context, pr pull.Brief, branch string, parent mergedPull) ([]string, error) {
-	repo, result := pr.PR.Repo, parent.MergeCommit.Oid
-	if result == "" || pr.BaseTip == "" {
-		return nil, nil
-	}
-	if inBase, err := c.Contains(ctx, repo, pr.BaseTip, result); err != nil || !inBase {
-		return nil, err // it went elsewhere, so its commits are this PR's to bring
-	}
-	if caughtUp, err := c.Contains(ctx, repo, pr.Head, result); err != nil || caughtUp {
-		return nil, err
-	}
-	heads, err := c.replacedHeads(ctx, repo, branch)
-	if err != nil {
-		return nil, err
-	}
-	var tips []string
-	for _, head := range append(heads, parent.HeadRefOid) {
-		with, err := c.compare(ctx, repo, head, pr.Head)
-		if errors.Is(err, ErrNotFound) { // GitHub has dropped it, so the PR does not hold it
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		inBase, err := c.Contains(ctx, repo, pr.BaseTip, with.Common.SHA)
-		if err != nil {
-			return nil, err
-		}
-		if !inBase {
-			tips = append(tips, with.Common.SHA)
-		}
-	}
-	return tips, nil
-}
-
-// replacedHeads lists the last few heads that a force push took off a branch. A PR may be built on any of them.
-func (c *Client) replacedHeads(ctx context.Context, repo, branch string) ([]string, error) {
-	var log []struct {
-		Before string
-		Type   string `json:"activity_type"`
-	}
-	ref := url.QueryEscape("refs/heads/" + branch)
-	err := c.get(ctx, "repos/"+repo+"/activity?per_page=12&activity_type=force_push&ref="+ref, &log)
-	if Refused(err) {
-		return nil, nil
-	}
-	var heads []string
-	for _, push := range log {
-		if push.Type == "force_push" {
-			heads = append(heads, push.Before)
-		}
-	}
-	return heads, wrap(err, "read the activity of %s", repo)
 }

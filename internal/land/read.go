@@ -43,6 +43,7 @@ type view struct {
 // cache keeps what git or a further request had to say, which holds until the commits change.
 type cache struct {
 	pair      git.Pair
+	inherited []string
 	paths     []string
 	risks     risk.Report
 	mergeBase string
@@ -170,25 +171,29 @@ func (j *job) remember(ctx context.Context, pr pull.Snapshot) error {
 
 func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	repo, pair := j.Git.Repo(pr.CloneURL), git.Pair{Base: pr.BaseTip, Head: pr.Head}
-	if j.cache.pair == pair {
+	if j.cache.pair == pair && slices.Equal(j.cache.inherited, pr.Inherited) {
 		return nil
 	}
 	if err := repo.Prepare(ctx, []git.Pair{pair}, guidanceFile, hooksFile); err != nil {
 		return fmt.Errorf("fetch %s: %w", pr.PR, err)
 	}
-	c := cache{pair: pair, contains: j.cache.contains}
-	diff, err := repo.Diff(ctx, pair, 0)
+	judged, err := facts.JudgedPair(ctx, repo, pr, j.Settings.For(pr.PR.Repo))
+	if err != nil {
+		return err
+	}
+	c := cache{pair: pair, inherited: pr.Inherited, contains: j.cache.contains}
+	diff, err := repo.Diff(ctx, judged, 0)
 	if err != nil {
 		return fmt.Errorf("diff of %s: %w", pr.PR, err)
 	}
 	for _, file := range diff.Files {
 		c.paths = append(c.paths, file.Paths()...)
 	}
-	c.paths, err = facts.WithMergePaths(ctx, repo, pair, c.paths)
+	c.paths, err = facts.WithMergePaths(ctx, repo, judged, c.paths)
 	if err != nil {
 		return fmt.Errorf("trial merge of %s: %w", pr.PR, err)
 	}
-	c.risks, err = facts.Scan(ctx, repo, pr.Brief)
+	c.risks, err = facts.Scan(ctx, repo, judged)
 	if err != nil {
 		return err
 	}

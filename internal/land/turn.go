@@ -9,7 +9,6 @@ import (
 	"felipe/hitl"
 	"felipe/internal/change"
 	"felipe/internal/facts"
-	"felipe/internal/git"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 	"felipe/prompts"
@@ -59,7 +58,12 @@ func fit(all []finding) (taken []finding, keys []string) {
 // brief writes the prompt, and lists the keys of what is in it.
 func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, err error) {
 	pr, budget := v.pr, j.Settings.DiffBudget
-	diff, err := j.Git.Repo(pr.CloneURL).Diff(ctx, git.Pair{Base: pr.BaseTip, Head: pr.Head}, 4*budget)
+	repo := j.Git.Repo(pr.CloneURL)
+	own, err := facts.OwnPair(ctx, repo, pr)
+	if err != nil {
+		return "", nil, err
+	}
+	diff, err := repo.Diff(ctx, own, 4*budget)
 	if err != nil {
 		return "", nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
 	}

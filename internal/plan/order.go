@@ -91,6 +91,8 @@ func (v View) split() Step {
 		// Branches of the repository itself run CI with its secrets, and their PRs count as sound.
 		return v.Fail("its parts would copy a stranger's fork into the repository's own branches, " +
 			"which takes an operator's word")
+	case o.Parts == nil && len(v.PR.Inherited) > 0: // the parts would hold them too, and nothing would tell
+		return v.Fail(pull.SaysInherited + ", so it needs a rebase first")
 	case o.Parts == nil:
 		return Step{Action: PlanSplit, TakeBack: v.Lapsed, Outcome: loop.Split, Says: "split into " + o.Detail}
 	case len(v.Progress.Parts) < len(o.Parts):

@@ -70,7 +70,8 @@ func (s Snapshot) Blockers() []Blocker {
 	}
 	add(s.Mergeability == persona.Conflicting || s.MergeState == Dirty, HasConflict, "it conflicts with "+s.Base)
 	add(s.MergeState == Behind && !s.MergeQueue, IsBehind, "it is behind "+s.Base+", and the rules want it up to date")
-	add(len(s.Inherited) > 0, IsBehind, SaysInherited)
+	// While the PR underneath is open, its merge will call for a rebase anyway.
+	add(len(s.Inherited) > 0 && s.Underneath.Number == 0, IsBehind, SaysInherited)
 	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, s.pendingChecks())
 	add(s.Draft, IsDraft, "it is a draft")
 	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))

@@ -95,8 +95,8 @@ type Snapshot struct {
 	Acts         []Act    // oldest first
 	Classic      Rules    // from classic branch protection
 
-	// Inherited are the tips of what the head took from PRs that were then squashed or rebased into the base. Until
-	// a rebase drops them, a merge would bring back whatever this PR removes of their changes.
+	// Inherited are the tips of what the head took from PRs underneath it, whose commits have since been replaced by a
+	// squash or a rebase. Until a rebase drops them, a merge would bring back whatever this PR removes of their changes.
 	Inherited []string
 }
 
@@ -143,9 +143,12 @@ func (s Snapshot) Update(f *persona.Facts, operators []string) {
 	f.Checks = s.Checks.State()
 	if s.Settled() {
 		f.Mergeability = s.Mergeability
-		f.Behind = s.MergeState == Behind || len(s.Inherited) > 0
-		if f.Conflicts > 0 {
-			f.Mergeability = persona.Conflicting // GitHub's answer can trail the base
+		f.Behind = s.BlockedBy(IsBehind) != "" || s.MergeState == Behind
+		switch {
+		case f.Conflicts > 0: // GitHub's answer can trail the base
+			f.Mergeability = persona.Conflicting
+		case len(s.Inherited) > 0 && s.Mergeability == persona.Conflicting: // but not in its own commits
+			f.Mergeability, f.Behind = persona.Mergeable, true
 		}
 	}
 }

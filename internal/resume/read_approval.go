@@ -51,7 +51,11 @@ func (j *job) loadApproval(ctx context.Context, v *plan.View) (err error) {
 func (j *job) conflict(ctx context.Context, v plan.View) (plan.Conflict, error) {
 	pr, o := v.PR, v.Order
 	repo := j.Git.Repo(pr.CloneURL)
-	trial, err := repo.TrialMerge(ctx, git.Pair{Base: pr.BaseTip, Head: pr.Head})
+	own, err := facts.OwnPair(ctx, repo, pr)
+	if err != nil {
+		return plan.Conflict{}, err
+	}
+	trial, err := repo.TrialMerge(ctx, own)
 	if errors.Is(err, git.ErrUnrelated) {
 		return plan.Conflict{Old: true}, nil
 	} else if err != nil {
@@ -59,7 +63,8 @@ func (j *job) conflict(ctx context.Context, v plan.View) (plan.Conflict, error) 
 	}
 	kinds, err := rewrite.Classify(ctx, repo, pr.BaseTip, trial.Conflicts)
 	c := plan.Conflict{Joinable: len(kinds.Changelogs) > 0 && kinds.Joinable(), Locks: kinds.Locks}
-	if err != nil || o.Own || o.Carried || o.Verb != hitl.Approve {
+	onlyInherited := trial.Clean && len(pr.Inherited) > 0
+	if err != nil || o.Own || o.Carried || o.Verb != hitl.Approve || onlyInherited {
 		return c, err
 	}
 	// Times are whole seconds, so a merge in the same second counts as later.

@@ -115,7 +115,7 @@ func (id identity) next(v view, c call) step {
 	case v.State != pull.Open:
 		return step{why: "it is " + strings.ToLower(string(v.State))}
 	case strings.EqualFold(v.Author, id.login):
-		return step{why: "it is by " + id.login + ", and GitHub lets no account review its own PR: give the reviewer another account's GH_TOKEN"}
+		return step{why: "it is by " + id.login + ", and GitHub lets no account review its own PR: give the reviewer another account's token"}
 	// Pending with no review is a run that is still at work, or one that died. The claim tells which.
 	case !reviewed && (c.named || requested || pending), retargeted, reviewed && dismissed && (c.again || requested):
 		return step{review: true}

@@ -7,7 +7,6 @@ import (
 
 	"felipe/internal/change"
 	"felipe/internal/facts"
-	"felipe/internal/git"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/reader"
@@ -48,15 +47,19 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 		}
 		return speakers.Vouches(c)
 	}
-	changed, err := facts.New(r.GitHub, r.Git, r.Settings, roles).ReadChange(ctx, v.Brief)
+	pair, err := facts.ReviewedPair(ctx, r.Git.Repo(v.CloneURL), v.Snapshot)
 	if err != nil {
 		return rep, err
 	}
-	risks, err := facts.Scan(ctx, changed.Repo, v.Brief)
+	changed, err := facts.New(r.GitHub, r.Git, r.Settings, roles).ReadChange(ctx, v.Brief, pair)
 	if err != nil {
 		return rep, err
 	}
-	paths, err := facts.WithMergePaths(ctx, changed.Repo, git.Pair{Base: v.BaseTip, Head: v.Head}, changed.Paths())
+	risks, err := facts.Scan(ctx, changed.Repo, pair)
+	if err != nil {
+		return rep, err
+	}
+	paths, err := facts.WithMergePaths(ctx, changed.Repo, pair, changed.Paths())
 	if err != nil {
 		return rep, err
 	}

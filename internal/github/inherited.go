@@ -1,0 +1,160 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	"felipe/internal/pull"
+)
+
+const mergedFromQuery = `query MergedFrom($owner: String!, $name: String!, $branch: String!) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(headRefName: $branch, states: MERGED, last: 1) { nodes { headRefOid mergeCommit { oid } } } } }`
+
+// A parent is a PR that another was stacked on.
+type parent struct {
+	branch string
+	head   string // its last
+	result string // the commit that the base has for it
+}
+
+// inherited is [pull.Snapshot.Inherited].
+func (c *Client) inherited(ctx context.Context, pr pull.Snapshot, formerBases []string) ([]string, error) {
+	if pr.State != pull.Open || pr.BaseTip == "" {
+		return nil, nil
+	}
+	parents, err := c.mergedParents(ctx, pr.Brief, formerBases)
+	if err != nil {
+		return nil, err
+	}
+	if pr.Underneath.Number != 0 || pr.NewBase != "" { // its base is a PR's branch, which may have been rebased
+		parents = append(parents, parent{branch: pr.Base, head: pr.BaseTip, result: pr.BaseTip})
+	}
+	var tips []string
+	for _, p := range parents {
+		found, err := c.inheritedFrom(ctx, pr.Brief, p)
+		if err != nil {
+			return nil, err
+		}
+		tips = append(tips, found...)
+	}
+	slices.Sort(tips)
+	return slices.Compact(tips), nil
+}
+
+// mergedParents finds the PRs from those branches whose change has reached the base, directly or by way of another
+// of them. The commits of one that went elsewhere are this PR's to bring.
+func (c *Client) mergedParents(ctx context.Context, pr pull.Brief, branches []string) ([]parent, error) {
+	var parents []parent
+	arrived := []string{pr.BaseTip}
+	for _, branch := range slices.Backward(branches) {
+		p, err := c.mergedFrom(ctx, pr.PR.Repo, branch)
+		if err != nil {
+			return nil, err
+		}
+		if p.result == "" {
+			continue
+		}
+		for _, head := range arrived {
+			holds, err := c.Contains(ctx, pr.PR.Repo, head, p.result)
+			if err != nil {
+				return nil, err
+			}
+			if holds {
+				parents, arrived = append(parents, p), append(arrived, p.head)
+				break
+			}
+		}
+	}
+	return parents, nil
+}
+
+// mergedFrom is the PR that was last merged from a branch. It is zero if there is none.
+func (c *Client) mergedFrom(ctx context.Context, repo, branch string) (parent, error) {
+	variables := repoVars(repo)
+	variables["branch"] = branch
+	var data struct {
+		Repository struct {
+			PullRequests connection[struct {
+				HeadRefOid  string
+				MergeCommit struct{ Oid string }
+			}]
+		}
+	}
+	err := c.query(ctx, mergedFromQuery, variables, &data)
+	merged := data.Repository.PullRequests.Nodes
+	if err != nil || len(merged) == 0 {
+		return parent{}, wrap(err, "find the PR of the branch %s", branch)
+	}
+	last := merged[len(merged)-1]
+	return parent{branch: branch, head: last.HeadRefOid, result: last.MergeCommit.Oid}, nil
+}
+
+// inheritedFrom lists the tips of what a PR holds of a parent's commits, and its base does not.
+func (c *Client) inheritedFrom(ctx context.Context, pr pull.Brief, p parent) ([]string, error) {
+	repo := pr.PR.Repo
+	if caughtUp, err := c.Contains(ctx, repo, pr.Head, p.result); err != nil || caughtUp {
+		return nil, err
+	}
+	heads, err := c.replacedHeads(ctx, repo, p.branch, pr.CreatedAt)
+	if err != nil {
+		return nil, err
+	}
+	if p.head != pr.BaseTip {
+		heads = append(heads, p.head)
+	}
+	var tips []string
+	for _, head := range heads {
+		with, err := c.compare(ctx, repo, head, pr.Head)
+		if errors.Is(err, ErrNotFound) { // GitHub has dropped it, so the PR does not hold it
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		tip := with.Common.SHA
+		inBase, err := c.Contains(ctx, repo, pr.BaseTip, tip)
+		if err != nil {
+			return nil, err
+		}
+		if !inBase && tip != pr.Head { // a PR with no commit of its own is judged as it stands
+			tips = append(tips, tip)
+		}
+	}
+	return tips, nil
+}
+
+// replacedHeads lists the last few heads of a branch that were rewritten since a PR was opened on it. The PR may be
+// built on any of them.
+//
+// People also force-push to move commits out of a branch and into the PR above it. Those are then that PR's own, and
+// a rebase must keep them. So a push from before the PR does not count, nor does one that only took commits off.
+func (c *Client) replacedHeads(ctx context.Context, repo, branch string, opened time.Time) ([]string, error) {
+	var log []struct {
+		Push
+		Before string
+	}
+	ref := url.QueryEscape("refs/heads/" + branch)
+	err := c.get(ctx, "repos/"+repo+"/activity?per_page=12&activity_type=force_push&ref="+ref, &log)
+	if Refused(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, wrap(err, "read the activity of %s", repo)
+	}
+	var heads []string
+	for _, push := range log {
+		if push.Type != "force_push" || push.At.Before(opened) {
+			continue
+		}
+		rewound, err := c.Contains(ctx, repo, push.Before, push.Head)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		if !rewound {
+			heads = append(heads, push.Before)
+		}
+	}
+	return heads, nil
+}
