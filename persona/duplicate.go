@@ -33,9 +33,9 @@ type Match struct {
 // Index finds look-alikes among the open pull requests of one repository and base branch.
 // Its verdict on a pair is symmetric and does not depend on the other changes that it holds.
 //
-// Each change is a few sparse vectors of unit length, one for each signal. A look-up walks the
-// postings of its own features and sums the products, which gives its cosines with every change
-// that has a feature in common with it and touches no other.
+// Each change is a few sparse vectors, one for each signal. A look-up walks the postings of its own
+// features and sums the products, which gives its dot products with every change that has a feature
+// in common with it and touches no other.
 type Index struct {
 	entries  []entry
 	byNumber map[int]int32
@@ -46,6 +46,7 @@ type entry struct {
 	number   int
 	identity identity
 	features []feature // in order of key, so that both sides of a pair add up in one order
+	size     vector
 }
 
 type posting struct {
@@ -65,6 +66,7 @@ func NewIndex(changes []Change) *Index {
 		}
 		id := newIdentity(c.Files)
 		e := entry{number: c.Number, identity: id, features: sketchOf(c, id).features()}
+		e.size = sizeOf(e.features)
 		x.byNumber[c.Number] = int32(len(x.entries))
 		x.entries = append(x.entries, e)
 		total += len(e.features)
@@ -87,11 +89,12 @@ func (x *Index) LookAlikes(number int) []Match {
 		return nil
 	}
 	var matches []Match
-	for i, o := range x.overlaps(own) {
+	for i, shared := range x.overlaps(own) {
 		other := &x.entries[i]
-		switch score := o.score(); {
+		score := comparison{shared, x.entries[own].size, other.size}.score()
+		switch {
 		case other.number == number:
-		case o[samePatch] > 0 && other.identity.same(x.entries[own].identity):
+		case shared[samePatch] > 0 && other.identity.same(x.entries[own].identity):
 			matches = append(matches, Match{Number: other.number, Identical: true, Score: 1})
 		case score >= lookAlikeScore:
 			matches = append(matches, Match{Number: other.number, Score: score})
@@ -104,8 +107,8 @@ func (x *Index) LookAlikes(number int) []Match {
 }
 
 // overlaps returns what one entry has in common with each of the entries.
-func (x *Index) overlaps(own int32) []overlap {
-	all := make([]overlap, len(x.entries))
+func (x *Index) overlaps(own int32) []vector {
+	all := make([]vector, len(x.entries))
 	for _, f := range x.entries[own].features {
 		first, _ := slices.BinarySearchFunc(x.postings, f.key, func(p posting, k key) int { return cmp.Compare(p.key, k) })
 		for _, p := range x.postings[first:] {

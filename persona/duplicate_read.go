@@ -2,20 +2,14 @@ package persona
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-const (
-	// minor is the weight of what changes of every kind have in common: tests, documents, imports,
-	// context lines, and words that were there already.
-	minor = 0.3
-	// reach is how many lines from an edit are near it. They are marked in steps of cell lines.
-	reach, cell = 20, 4
-)
+// minor is the weight of what changes of every kind have in common: tests, documents, imports and
+// context lines.
+const minor = 0.3
 
 // sketchOf reads the features of a change from its patches, title and body.
 func sketchOf(c Change, id identity) sketch {
@@ -42,7 +36,7 @@ func sketchOf(c Change, id identity) sketch {
 }
 
 var (
-	hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})\S* \S+ @@(.*)`)
+	hunkHeader = regexp.MustCompile(`^@@ -\S+ \S+ @@(.*)`)
 	importLine = regexp.MustCompile(`^(import|from \S+ import|require(_relative)?|use|using|#include)[ (]`)
 )
 
@@ -55,15 +49,18 @@ func (s sketch) addFile(weight float64, f FileChange) {
 	s.add(weight, sameFiles, old)
 
 	vocabulary := map[string]usage{}
-	next := -1 // the number of the old file's next line, from the first hunk on
+	inHunk := false
 	for line := range strings.Lines(f.Patch) {
 		sign, text := line[0], strings.TrimSpace(line[1:])
 		if m := hunkHeader.FindStringSubmatch(line); m != nil {
-			next, _ = strconv.Atoi(m[1]) // nine digits at most
-			s.addAnchor(weight*minor, old, strings.TrimSpace(m[2]))
+			inHunk = true
+			s.addAnchor(weight*minor, old, strings.TrimSpace(m[1]))
 			continue
 		}
-		if next < 0 || sign == '\\' {
+		if strings.HasPrefix(line, "new file mode ") { // it has no old lines, so the file itself is the place
+			s.add(weight, sameAnchors, old)
+		}
+		if !inHunk || sign == '\\' {
 			continue
 		}
 		lineWeight := weight
@@ -71,16 +68,11 @@ func (s sketch) addFile(weight float64, f FileChange) {
 			lineWeight *= minor
 		}
 		switch sign {
-		case '+':
-			s.addEdit(lineWeight, old, next, text)
 		case '-':
-			s.addEdit(lineWeight, old, next, text)
 			s.addAnchor(lineWeight, old, text)
 			s.add(weight, sameRewrites, old)
-			next++
-		default:
+		case ' ':
 			s.addAnchor(lineWeight*minor, old, text)
-			next++
 		}
 		for word := range words(text) {
 			u := vocabulary[word]
@@ -88,22 +80,12 @@ func (s sketch) addFile(weight float64, f FileChange) {
 		}
 	}
 	for word, u := range vocabulary {
-		switch {
-		case u.added != u.removed && !u.context: // the change brings it in or takes it out
+		if u.added || u.removed {
 			s.add(weight, sameWords, word)
-		case u.added || u.removed:
-			s.add(weight*minor, sameWords, word)
 		}
-	}
-}
-
-// addEdit marks the surroundings of a changed line that is not blank, the nearest most.
-func (s sketch) addEdit(weight float64, path string, line int, text string) {
-	if text == "" {
-		return
-	}
-	for c := max(0, line-reach) / cell; c <= (line+reach)/cell; c++ {
-		s.add(weight*(1-math.Abs(float64(c*cell-line))/reach), sameLines, path, strconv.Itoa(c))
+		if u.added != u.removed && !u.context {
+			s.add(weight, sameNews, word)
+		}
 	}
 }
 
@@ -115,16 +97,7 @@ func (s sketch) addAnchor(weight float64, path, text string) {
 	}
 }
 
-// addTitle needs the files added first.
 func (s sketch) addTitle(c Change) {
-	for word := range words(c.Title) {
-		if s[keyOf(sameWords, word)] > 0 {
-			s.add(1, sameTopic, word)
-		} else {
-			// A word that the diff lacks may come from a template. It dilutes the rest and matches nothing.
-			s.add(1, sameTopic, word, strconv.Itoa(c.Number))
-		}
-	}
 	// A title like "Update README.md" or "Fix a typo" names no job.
 	own := slices.DeleteFunc(strings.Fields(strings.ToLower(c.Title)), func(word string) bool {
 		return len(word) < shortestWord || commonWords[word] || strings.ContainsAny(strings.TrimSuffix(word, "."), "./")

@@ -9,36 +9,56 @@ const (
 	samePatch    signal = iota // the digest of the whole patch
 	sameFiles                  // paths
 	sameRewrites               // paths of the files that lose lines
-	sameLines                  // line numbers near the edits, which hold while the base is the same
 	sameAnchors                // the text removed and the text around it, which hold when the base moves
 	sameWords                  // the words of the changed lines
-	sameTopic                  // the words of the title that the diff bears out
+	sameNews                   // those of them that the change brings in or takes out
 	sameTitle                  // the whole title
 	sameIssue                  // the issues that the change says it closes
 	signals
 )
 
-// overlap holds the cosine of two changes for each signal, from 0 to 1.
-type overlap [signals]float64
+// A vector holds one number for each signal.
+type vector [signals]float64
 
 const (
 	// lookAlikeScore is the least score of a look-alike. docs/duplicates.md says how it was chosen.
-	lookAlikeScore = 0.15
+	lookAlikeScore = 0.4
 	// bestScore keeps every look-alike below an identical patch.
 	bestScore = 0.99
 )
 
-func (o overlap) score() float64 {
+// A comparison holds the dot products of two changes with each other, and of each with itself.
+type comparison struct{ shared, a, b vector }
+
+// cosine says how alike the two changes are in one respect, from 0 to 1.
+func (c comparison) cosine(s signal) float64 {
+	if c.shared[s] == 0 {
+		return 0
+	}
+	return c.shared[s] / math.Sqrt(c.a[s]*c.b[s])
+}
+
+// contained says how much of the smaller change the larger has too, as one fix is often part of another.
+// A change with only minor features is not wholly in every other that has them.
+func (c comparison) contained(s signal) float64 {
+	return min(1, c.shared[s]/max(1, min(c.a[s], c.b[s])))
+}
+
+func (c comparison) score() float64 {
 	score := 0.0
 	// Unrelated additions meet at the end of a file or in a list, so their place counts only with a word in common.
-	if o[sameRewrites] > 0 || o[sameFiles] > 0 && o[sameWords] > 0 {
-		place := max(o[sameLines], o[sameAnchors])
-		score = (place + 2*o[sameWords]*math.Sqrt(o[sameFiles])) / 3
-		score *= 1 + o[sameTopic]/2
+	if c.shared[sameRewrites] > 0 || c.shared[sameFiles] > 0 && c.shared[sameWords] > 0 {
+		// The roots make the first thing in common count for more than the tenth.
+		samePlace := 0.45*math.Sqrt(c.cosine(sameAnchors)) +
+			0.25*math.Sqrt(c.contained(sameAnchors)) +
+			0.2*math.Sqrt(c.contained(sameNews)) +
+			0.1*math.Sqrt(c.cosine(sameFiles))
+		// The same code can also be added in two places.
+		score = max(samePlace, 0.6*c.cosine(sameNews))
 	}
 	// The authors say that they do one job, however differently they do it.
-	if o[sameIssue] > 0 || o[sameTitle] > 0 && o[sameFiles] > 0 {
-		score += lookAlikeScore
+	if c.shared[sameIssue] > 0 || c.shared[sameTitle] > 0 && c.shared[sameFiles] > 0 {
+		score = max(score+0.05*(1-score), lookAlikeScore)
 	}
 	return min(score, bestScore)
 }

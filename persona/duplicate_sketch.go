@@ -3,7 +3,6 @@ package persona
 import (
 	"cmp"
 	"hash/fnv"
-	"math"
 	"slices"
 )
 
@@ -38,7 +37,7 @@ func (s sketch) add(weight float64, of signal, parts ...string) {
 	}
 }
 
-// features returns the sketch in order of key, with each signal scaled to unit length.
+// features returns the sketch in order of key.
 func (s sketch) features() []feature {
 	var bySignal [signals][]feature
 	for k, weight := range s {
@@ -51,18 +50,16 @@ func (s sketch) features() []feature {
 			fs = fs[:maxFeatures]
 		}
 		slices.SortFunc(fs, func(a, b feature) int { return cmp.Compare(a.key, b.key) })
-		squares := 0.0
-		for _, f := range fs {
-			squares += float64(f.weight) * float64(f.weight)
-		}
-		if signal(of) == sameWords {
-			// A change with only minor words is not wholly like every other that has them.
-			squares = max(squares, 1)
-		}
-		for i := range fs {
-			fs[i].weight /= float32(math.Sqrt(squares))
-		}
 		bySignal[of] = fs
 	}
 	return slices.Concat(bySignal[:]...)
+}
+
+// sizeOf returns the dot product of features with themselves.
+func sizeOf(features []feature) vector {
+	var size vector
+	for _, f := range features {
+		size[f.key.signal()] += float64(f.weight) * float64(f.weight)
+	}
+	return size
 }

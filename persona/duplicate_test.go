@@ -211,11 +211,11 @@ func TestMostAlikeComesFirst(t *testing.T) {
 	attempt := func(ending string) persona.Change {
 		return d.change(nil, tree{"retry.go": "retry failed uploads\n" + ending + "\n"})
 	}
-	own := described(attempt("wait one second"), "Retry uploads", "")
+	own := described(attempt("wait one second"), "Retry failed uploads", "")
 	byNumber := map[int]persona.Change{
 		1: own,
 		2: attempt("sleep with jitter between attempts"),
-		3: described(attempt("sleep with jitter between attempts"), "Retry uploads", ""),
+		3: described(attempt("sleep with jitter between attempts"), "Retry failed uploads", ""),
 		4: attempt("wait one second "),
 		5: own,
 		6: own,

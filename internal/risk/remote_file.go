@@ -9,7 +9,7 @@ import (
 // A download can also be saved first, and run by a later command.
 var (
 	savedAs = expression(
-		`(?:\s-[a-zA-Z]*[oO]\s*|\s--output(?:-document)?[= ]|\s-OutFile\s+|[^\d]>\s*|,\s*|^ADD\s+\S+\s+)` +
+		`(?:\s-OutFile\s+|\s-[a-zA-Z]*[oO]\s*|\s--output(?:-document)?[= ]|[^\d]>\s*|,\s*|^ADD\s+\S+\s+)` +
 			`["']?([\w$./~{}-]*[\w}])["']?(?:[\s)]|$)`)
 	fetched = expression(`https?://[^\s"'?]+`)
 
