@@ -46,7 +46,7 @@ var mergeRules = []struct {
 	{"after the owner has said no", byAnyone, mergeRequest.followsNo},
 	{"though the agent asked for a person", byLand | byPolicy, mergeRequest.ignoresAgent},
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
-	{"though it is too large", byPolicy, func(m mergeRequest) bool { return m.c.large }},
+	{"though large and unreviewed", byPolicy, func(m mergeRequest) bool { return m.c.large && !m.c.reviewed }},
 	{"within the grace period", byPolicy, mergeRequest.withinGrace},
 	{"with an open queue issue", byLand, func(m mergeRequest) bool { return len(m.openIssues(m.c)) > 0 }},
 	{"with an open finding", byLand, mergeRequest.hasOpenFinding},

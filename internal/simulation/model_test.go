@@ -36,6 +36,12 @@ func (s *sim) answer(p prompts.Prompt) string {
 	switch p.Name {
 	case "resolution":
 		return fmt.Sprintf(`{"resolved":%t,"text":"the model wrote this\n"}`, s.willing || !s.oneIn(4))
+	case "review":
+		c.reviewed = s.willing || !s.oneIn(3)
+		if c.reviewed {
+			return `{"summary":"Sound.","findings":[]}`
+		}
+		return `{"summary":"Flawed.","findings":[{"severity":"high","text":"It loses data"}]}`
 	case "split":
 		const parts = `{"parts":[{"title":"One","files":[%q]},{"title":"Two","files":[%q]}]}`
 		return fmt.Sprintf(parts, c.file, c.file+".more")

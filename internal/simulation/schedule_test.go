@@ -39,6 +39,7 @@ type sim struct {
 func simulate(t *testing.T, w *world, seed int) *sim {
 	t.Helper()
 	w.reset(t)
+	w.cfg.ReviewMaxLines = 800 * (seed % 2)
 	s := &sim{world: w, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 0)), replies: map[int64]reply{}}
 	synctest.Test(t, func(t *testing.T) {
 		s.t = t

@@ -14,7 +14,8 @@ type subject struct {
 	pr       sandbox.PR
 	file     string // that it adds
 	large    bool
-	edits    int // of comments on its issues
+	reviewed bool // the model's last full review of it was clean
+	edits    int  // of comments on its issues
 	findings []finding
 	nos      []no
 }
