@@ -34,7 +34,10 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, so there I only recommend approval. "+
 			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), plan.Replies)
 	default:
-		opening, next = "**This needs a person.** "+reason+inTheWay(m), plan.Replies
+		if j.Source == ByFacts && len(m.InTheWay) > 0 {
+			reason = "" // it is made of the same rules
+		}
+		opening, next = strings.TrimSpace("**This needs a person.** "+reason)+inTheWay(m), plan.Replies
 	}
 	if m.NeedsRebase {
 		next = strings.Replace(next, plan.Say("approve")+" (or `lgtm`, `merge`)", plan.Say("approve rebase"), 1)
@@ -43,10 +46,15 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening, plan.At(m.Target))
 	for _, row := range wording(text.Codes).rows(c) {
-		fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)
+		if row.Name != "History" || hasHistory(c) {
+			fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)
+		}
 	}
 	return b.String() + "\n" + next
 }
+
+// hasHistory is false for a PR that comes up for the first time, at the first run after it was queued.
+func hasHistory(c Case) bool { return len(c.Earlier) > 0 || c.Facts.Waited > 24*time.Hour }
 
 func inTheWay(m hitl.Marker) string {
 	var b strings.Builder
@@ -67,6 +75,6 @@ func schedule(verb hitl.Verb, grace time.Duration, now time.Time) string {
 	if verb.Approves() {
 		other = "deny"
 	}
-	return fmt.Sprintf("This applies in %s, after %s. Until then any reply holds it, and a line such as %s overrides it.",
-		text.Span(grace), now.Add(grace).UTC().Format("15:04 UTC on 2 Jan"), plan.Say(other))
+	return fmt.Sprintf("This applies %s. Any reply holds it; %s overrides it.",
+		plan.When(now.Add(grace), now), plan.Say(other))
 }

@@ -3,11 +3,14 @@ package inbox
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"felipe/hitl"
 	"felipe/internal/plan"
+	"felipe/internal/pull"
 	"felipe/internal/text"
 )
 
@@ -21,6 +24,7 @@ const (
 	notDone     cause = "I could not finish"
 	recommended cause = "I only recommend"
 	risky       cause = "Risk signals"
+	onGitHub    cause = "Review these on GitHub"
 	noPR        cause = "No pull request"
 	noRule      cause = "Your judgement"
 	otherRule   cause = "A rule is in the way"
@@ -32,6 +36,8 @@ var ruleCauses = []struct {
 	cause cause
 }{
 	{"risk", risky},
+	{"held", heldByYou},
+	{plan.PleaRule, "An agent asks for you"},
 	{"release", "Releases"},
 	{"long-lived", "Releases"},
 	{"protected", "Protected files"},
@@ -48,11 +54,14 @@ var ruleCauses = []struct {
 
 // rank puts first what is gravest, and last what operators have stopped themselves.
 func (c cause) rank() int {
+	if c == heldByYou {
+		return math.MaxInt16
+	}
 	order := []cause{brokenBase, unanswered, notDone}
 	for _, known := range ruleCauses {
 		order = append(order, known.cause)
 	}
-	return slices.Index(append(order, otherRule, noRule, recommended, noPR, heldByYou), c)
+	return slices.Index(append(order, otherRule, noRule, recommended, onGitHub, noPR), c)
 }
 
 // An Entry is one queue issue in a list.
@@ -68,6 +77,7 @@ type Entry struct {
 	approval hitl.Verb // the one that would merge it
 	facts    string    // plain text, as is view
 	view     string    // the model's
+	due      time.Time // of a decision in its grace period
 }
 
 // Name is the entry of a thread, without what it needs.
@@ -89,8 +99,11 @@ func (l *List) Add(v plan.View, issueTitle string) {
 		e.explain(v, forecast)
 		e.need = string(forecast.State)
 		l.Needs = append(l.Needs, e)
+	case v.Phase == hitl.Ordered && v.Order.WaitsFor == string(pull.RuleUnmet):
+		e.cause, e.need, e.facts = onGitHub, v.Order.WaitsFor, "it is approved, but the branch's rules are not met"
+		l.Needs = append(l.Needs, e)
 	case v.Phase == hitl.Ordered:
-		e.facts = v.Intent()
+		e.facts, e.due = v.Intent()
 		l.Coming = append(l.Coming, e)
 	default:
 		l.Waiting++
@@ -137,6 +150,9 @@ func (e *Entry) explainRuling(m hitl.Marker) {
 	e.cause, e.facts, e.view = noRule, strings.Join(says, "; "), cmp.Or(m.View, m.Reason)
 	if len(says) > 0 {
 		e.cause = otherRule
+		if strings.Contains(e.view, says[0]) { // no model was asked
+			e.view = ""
+		}
 	}
 	for _, known := range slices.Backward(ruleCauses) {
 		if slices.ContainsFunc(m.InTheWay, func(rule hitl.Obstacle) bool { return strings.HasPrefix(rule.Name, known.rule) }) {

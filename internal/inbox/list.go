@@ -12,6 +12,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/loop"
+	"felipe/internal/plan"
 	"felipe/internal/text"
 )
 
@@ -59,9 +60,10 @@ func (b *Box) Comment(l List) string {
 	return l.comment(needs, coming)
 }
 
+// isNews is false for a broken base, whose own issue has called for help already.
 func (b *Box) isNews(e Entry) bool {
 	listed := func(s Shown) bool { return s.Issue == e.Issue && s.Is(e.Target) && s.Need == e.need }
-	return e.cause != heldByYou && !slices.ContainsFunc(b.last.shown, listed)
+	return e.cause != heldByYou && e.cause != brokenBase && !slices.ContainsFunc(b.last.shown, listed)
 }
 
 // comment is made for a phone and for email: no table, and each reply just below what it is about.
@@ -84,9 +86,7 @@ func (l List) comment(needs, coming int) string {
 	}
 	if len(l.Coming) > 0 {
 		parts = append(parts, "### I am about to")
-		for _, e := range l.Coming[:coming] {
-			parts = append(parts, e.paragraph())
-		}
+		parts = append(parts, byIntent(l.Coming[:coming])...)
 		if left := len(l.Coming) - coming; left > 0 {
 			parts = append(parts, fmt.Sprintf("And %d more: see [the queue](%s).", left, l.QueueURL))
 		}
@@ -123,6 +123,33 @@ func (l List) frozen() string {
 	return strings.Join(lines, "\n")
 }
 
+// byIntent gives each entry one line, under what is to be done in its repository and the time to object by.
+func byIntent(entries []Entry) []string {
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Or(strings.Compare(a.facts, b.facts), strings.Compare(a.PR.Repo, b.PR.Repo))
+	})
+	var groups []string
+	for len(entries) > 0 {
+		first := entries[0]
+		lines := []string{""}
+		due := first.due
+		for len(entries) > 0 && entries[0].facts == first.facts && entries[0].PR.Repo == first.PR.Repo {
+			if entries[0].due.Before(due) {
+				due = entries[0].due
+			}
+			lines = append(lines, entries[0].heading())
+			entries = entries[1:]
+		}
+		lines[0] = "**" + strings.TrimSuffix(sentence(first.facts), ".") + "** · " + first.PR.Repo
+		if !due.IsZero() {
+			lines[0] += " · from " + plan.Clock(due)
+		}
+		groups = append(groups, strings.Join(lines, "\n"))
+	}
+	return groups
+}
+
 func byCause(entries []Entry) [][]Entry {
 	var groups [][]Entry
 	for _, e := range entries {
@@ -141,7 +168,7 @@ func byCause(entries []Entry) [][]Entry {
 func replyLines(group []Entry) string {
 	byVerb := map[hitl.Verb][]int{}
 	for _, e := range group {
-		if e.Head == "" {
+		if e.Head == "" || e.cause == onGitHub {
 			continue
 		}
 		byVerb[hitl.Deny] = append(byVerb[hitl.Deny], e.Issue)

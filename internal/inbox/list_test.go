@@ -16,7 +16,9 @@ func TestALongListFitsAndTakesRepliesOnlyForWhatItShows(t *testing.T) {
 		e := entry(n)
 		e.Title, e.view = strings.Repeat("@#é", 90), strings.Repeat("<why> ", 200)
 		l.Needs = append(l.Needs, e)
-		l.Coming = append(l.Coming, entry(n+1000))
+		coming := entry(n + 1000)
+		coming.facts = "merge"
+		l.Coming = append(l.Coming, coming)
 	}
 	body := new(Box).Comment(l)
 	shown := len(read(hitl.Entry{Body: body}).last.shown) - maxComing

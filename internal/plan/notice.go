@@ -122,7 +122,7 @@ func (v View) wait(key, why string) Step {
 		return v.Fail(fmt.Sprintf("it has waited for over %s, and still %s", text.Count(int(limit.Hours()/24), "day"), why))
 	}
 	s := v.notice(hitl.KindWaiting, loop.Waiting, why, fmt.Sprintf(
-		"Waiting to carry out %s: %s. I will try again at every pass.", v.quotedOrder(), text.InertLine(why, 500)))
+		"Waiting to carry out %s: %s. I will go on by myself.", v.quotedOrder(), text.InertLine(why, 500)))
 	s.Marker.Key = key
 	if v.Order.WaitsFor != "" && !v.Order.Stopped() {
 		s.Action = Rest

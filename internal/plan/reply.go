@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"time"
 
 	"felipe/hitl"
 	"felipe/internal/loop"
@@ -19,13 +20,13 @@ func (v View) hint() Step {
 	return s.foretold(byOperator("an operator sends the whole line"))
 }
 
-// Intent says what the standing order will do and when, in a few words.
-func (v View) Intent() string {
+// Intent says in a few words what the standing order will do. If it waits for a time, at is that time.
+func (v View) Intent() (says string, at time.Time) {
 	o := v.Order
 	intent := string(o.Verb)
 	switch {
 	case o.Verb == hitl.Custom:
-		intent = "send it back"
+		intent = "send back"
 	case o.Verb == hitl.Deny:
 		intent = "close"
 	case o.Verb.Approves() && !v.Policy.Merge:
@@ -37,11 +38,11 @@ func (v View) Intent() string {
 	}
 	switch {
 	case v.frozenOrder():
-		return intent + " after the freeze"
+		return intent + " after the freeze", time.Time{}
 	case !v.InForce():
-		return intent + " after " + Clock(v.Now.Add(v.graceLeft()))
+		return intent, v.Now.Add(v.graceLeft())
 	case o.WaitsFor != "" || o.Carried || o.Queued:
-		return intent + " once nothing is in the way"
+		return intent + " once nothing is in the way", time.Time{}
 	}
-	return intent + " now"
+	return intent, time.Time{}
 }

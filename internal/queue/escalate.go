@@ -36,8 +36,9 @@ func (q *Queue) escalate(ctx context.Context, pr pull.Brief, why, key string) (h
 	}
 	why = text.Head(text.Line(why), maxReason)
 	body := hitl.Marker{Kind: hitl.KindEscalated, Target: pr.Target, Reason: why, Key: key}.Comment(fmt.Sprintf(
-		"%s, by %s, is stuck: %s.\n\nI will decide on it at my next run, unless you do first. %s",
-		plan.At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")), plan.Replies))
+		"%s, by %s, is stuck: %s.\n\nI will decide on it at my next run, unless you reply %s, %s or %s first.",
+		plan.At(pr.Target), text.Code(pr.Author), text.Inert(strings.TrimSuffix(why, ".")),
+		plan.Say("approve"), plan.Say("deny"), plan.Say("hold")))
 	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, body, q.cfg.QueueLabel)
 }
 
