@@ -2,6 +2,7 @@ package demo
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +20,10 @@ func quietly(t *testing.T, model llm.Model, out *bytes.Buffer) Options {
 	t.Helper()
 	return Options{
 		Dir: t.TempDir(), Model: model, Concurrency: 1, Out: out,
-		Table:    func([]string, [][]string) error { return nil },
+		Table: func(_ []string, rows [][]string) error {
+			_, err := fmt.Fprintln(out, rows)
+			return err
+		},
 		Progress: func(string) (func(int, int), func()) { return func(int, int) {}, func() {} },
 	}
 }
@@ -80,6 +84,23 @@ func TestDemoPlaysToTheEnd(t *testing.T) {
 			t.Errorf("the output lacks %q:\n%s", want, &out)
 		}
 	}
+	for _, line := range readmeExcerpt(t) {
+		if !strings.Contains(out.String(), line) {
+			t.Errorf("the README shows %q, which the demo does not print", line)
+		}
+	}
+}
+
+// readmeExcerpt is the part of the README that says it is the demo's output.
+func readmeExcerpt(t *testing.T) []string {
+	t.Helper()
+	readme, err := os.ReadFile("../../README.md")
+	_, rest, found := strings.Cut(string(readme), "```text\n")
+	if err != nil || !found {
+		t.Fatalf("the README has no excerpt: %v", err)
+	}
+	excerpt, _, _ := strings.Cut(rest, "```")
+	return slices.DeleteFunc(strings.Split(excerpt, "\n"), func(line string) bool { return strings.TrimSpace(line) == "…" })
 }
 
 // sensible is model-labelled: the decisions that a careful maintainer could defend, for each PR that a
