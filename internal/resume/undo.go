@@ -41,6 +41,9 @@ func (j *job) revert(ctx context.Context, v plan.View, record *hitl.Marker) (str
 	if err == nil && !v.Undone && j.GitHub.Briefs(ctx, []hitl.Ref{revert})[0].Value.State == pull.Closed {
 		err = j.GitHub.SetPullOpen(ctx, revert, true)
 	}
+	if err == nil {
+		record.Opened = []int{revert.Number}
+	}
 	return fmt.Sprintf("Opened %s, which reverts %s. Merging it is left to you.", revert, v.PR.PR), err
 }
 
