@@ -174,7 +174,7 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		f.order(order)
 		f.Undo = nil
 	}
-	if r.Remark != "" {
+	if r.Remark != "" && !e.OnPR { // a model gets those with their threads, unless they are resolved
 		f.Remarks = append(f.Remarks, Remark{By: e.Author, Text: r.Remark})
 	}
 }

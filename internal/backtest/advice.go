@@ -161,7 +161,8 @@ func writeCauses(b *strings.Builder, kept []Result) {
 	})
 	b.WriteString("  MERGED  CLOSED  CAUSE\n")
 	for _, rule := range rules {
-		fmt.Fprintf(b, "  %6d  %6d  %s\n", counts[rule].merged, counts[rule].closed, cmp.Or(causes[rule], "the rule "+rule))
+		cause := cmp.Or(causes[rule], "the rule "+rule)
+		fmt.Fprintf(b, "  %6d  %6d  %s\n", counts[rule].merged, counts[rule].closed, cause)
 	}
 }
 
@@ -180,7 +181,8 @@ func writeSteps(b *strings.Builder, repo string, steps []step) {
 		}
 		fmt.Fprintf(b, "  %6d  %6d  %s\n", s.gain.merged, s.gain.closed, strings.Join(settings, " and "))
 	}
-	fmt.Fprintf(b, "\nThe same for this repository alone, in policy.toml:\n  version = 1\n  [[repo]]\n  match = %q\n", repo)
+	b.WriteString("\nThe same for this repository alone, in policy.toml:\n")
+	fmt.Fprintf(b, "  version = 1\n  [[repo]]\n  match = %q\n", repo)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		fmt.Fprintf(b, "  %s = %s\n", key, values[key])
 	}

@@ -15,7 +15,8 @@ var (
 		`(?:(?:class|impl|namespace|module|mod|object|trait|extension|defmodule|package|extern)\b[ <]|` +
 		`(?:RSpec\.|test\.)?(?:describe|context|suite)\b)`)
 	// A line that ends a block, or that belongs to one which began above it at the same depth.
-	closer    = regexp.MustCompile(`^(?:[)\]}{]|</|(?:end|fi|done|esac|else|elif|elsif|except|finally|rescue|ensure|where)\b)`)
+	closer = regexp.MustCompile(`^(?:[)\]}{]|</|` +
+		`(?:end|fi|done|esac|else|elif|elsif|except|finally|rescue|ensure|where)\b)`)
 	importing = regexp.MustCompile(`^(?:pub )?(?:import|from|using|use|mod|require|#include) `)
 	preamble  = regexp.MustCompile(`^(?://|/?\*|#|@|\[|--)`)
 	directive = regexp.MustCompile(`^(?:#\s*(?:if|else|elif|endif|define|pragma|region|endregion)|\w+:\s*$)`)

@@ -67,7 +67,8 @@ func TestTheSizeLeavesOutOnlyWhatIsSurelyOfThatKind(t *testing.T) {
 	t.Parallel()
 	moved := lines(40, "moved")
 	c := read(t, sandbox.Files{
-		".gitattributes": "gen/** linguist-generated\nown.snap -linguist-generated\n", "pay.go": moved, "tax.go": lines(40, "tax"),
+		".gitattributes": "gen/** linguist-generated\nown.snap -linguist-generated\n",
+		"pay.go":         moved, "tax.go": lines(40, "tax"),
 	}, sandbox.Files{
 		"main.go": lines(1, "a"), "main_test.go": lines(20, "b"), "docs/use.md": lines(300, "c"),
 		"gen/api.go": lines(4000, "d"), "own.snap": lines(2, "e"),
@@ -84,7 +85,8 @@ func TestTheSizeLeavesOutOnlyWhatIsSurelyOfThatKind(t *testing.T) {
 
 func TestASummaryCountsAsReadOnlyWhereItMay(t *testing.T) {
 	t.Parallel()
-	c := read(t, sandbox.Files{"Cargo.lock": cargoLock(200, "1.0.0"), "sub/Cargo.lock": cargoLock(2, "1.0.0")}, sandbox.Files{
+	base := sandbox.Files{"Cargo.lock": cargoLock(200, "1.0.0"), "sub/Cargo.lock": cargoLock(2, "1.0.0")}
+	c := read(t, base, sandbox.Files{
 		"Cargo.lock": cargoLock(200, "1.2.0"), "sub/Cargo.lock": "<<<<<<< ours\n", "mix.lock": lines(3, "hex"),
 		"flake.lock": lines(900, "input"), "page.snap": lines(900, "node"), "docs/shot.png": "\x89PNG\x00",
 	}, Options{Budget: 4000, Uncounted: allKinds})
@@ -132,8 +134,8 @@ var functions = map[string]string{
 		"again:\nPAD} // END\n\nfunc last() {\nPAD}\n",
 	"py": "class A:\n  def other(self):\n  PAD\n  @route('BEGIN')\n  def f(self):\n  PAD    try:\n      old()\n" +
 		"    except E:\n      pass\n  PAD    return 'END'\n\n  def last(self):\n  PAD",
-	"cs": "namespace N\n{\n public class A\n {\n  void Other()\n  {\n  PAD  }\n\n  void BEGIN()\n  {\n  PAD#if X\n    old();\n" +
-		"#endif\n  PAD  } // END\n\n  void Last()\n  {\n  PAD  }\n }\n}\n",
+	"cs": "namespace N\n{\n public class A\n {\n  void Other()\n  {\n  PAD  }\n\n  void BEGIN()\n  {\n" +
+		"  PAD#if X\n    old();\n#endif\n  PAD  } // END\n\n  void Last()\n  {\n  PAD  }\n }\n}\n",
 	"rb": "module M\n def other\n PAD end\n\n def BEGIN\n PAD  old\n PAD end # END\n\n def last\n PAD end\nend\n",
 }
 

@@ -98,7 +98,9 @@ func (c *Change) smallestFirst() []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(c.Files[a].Patch), len(c.Files[b].Patch)) })
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(len(c.Files[a].Patch), len(c.Files[b].Patch))
+	})
 	return order
 }
 

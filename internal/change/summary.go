@@ -31,11 +31,13 @@ func (c *Change) summarise(ctx context.Context) error {
 	}
 	room := c.summaryBudget()
 	for i, f := range locks {
-		blobs, err := c.Repo.Blobs(ctx, []string{f.OldID, f.NewID}, 3*lockfile.MaxBytes) // git calls a larger one binary
+		const limit = 3 * lockfile.MaxBytes // for both sides, as git calls a larger file binary
+		blobs, err := c.Repo.Blobs(ctx, []string{f.OldID, f.NewID}, limit)
 		if err != nil {
 			return err
 		}
-		summary, err := lockfile.Compare(f.Path, []byte(c.Secrets.Redact(blobs[f.OldID])), []byte(c.Secrets.Redact(blobs[f.NewID])))
+		before, after := c.Secrets.Redact(blobs[f.OldID]), c.Secrets.Redact(blobs[f.NewID])
+		summary, err := lockfile.Compare(f.Path, []byte(before), []byte(after))
 		switch {
 		case errors.Is(err, lockfile.ErrBroken):
 			f.unread = "an unread lock file: " + err.Error()

@@ -45,7 +45,7 @@ func TestEntriesApplyInOrderOverTheSettings(t *testing.T) {
 			t.Errorf("%s: shop/web has %+v", name, web)
 		}
 		other := s.For("other/till")
-		if other.ApproveMaxLines != 200 || !slices.Equal(other.ProtectedPaths, []string{"keys/**", "**/.gitattributes"}) {
+		if other.ApproveMaxLines != 200 || strings.Join(other.ProtectedPaths, " ") != "keys/** **/.gitattributes" {
 			t.Errorf("%s: a repository with no entry has %+v", name, other)
 		}
 	}

@@ -46,8 +46,9 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 	q := question{
 		Evidence: c.Evidence, Persona: cfg.Persona, Policy: cfg.For(c.PR.PR.Repo).Policy,
 		Description: description(c),
-		Issue:       text.Head(strings.TrimSpace(text.Printable(text.Spell(strings.ReplaceAll(c.Issue, "\u2060", "")))), issueBytes),
-		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents), Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
+		Issue:       queueIssue(c),
+		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents),
+		Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
 	}
 	q.Asked = text.Head(text.Printable(c.Asked.Text), issueBytes)
 	q.Table = origin(c)
@@ -121,6 +122,12 @@ func conflicts(all []git.Conflict) string {
 	return b.String()
 }
 
+// queueIssue leaves out the word joiners with which Felipe made its own text inert.
+func queueIssue(c Case) string {
+	words := text.Spell(strings.ReplaceAll(c.Issue, "\u2060", ""))
+	return text.Head(strings.TrimSpace(text.Printable(words)), issueBytes)
+}
+
 func description(c Case) string {
 	return text.Head(facts.Prose(c.PR.Title, c.PR.Body), descriptionBytes)
 }
@@ -139,7 +146,8 @@ func cuts(c Case) string {
 	missing := c.Diff.Missing()
 	for _, cut := range missing[:min(len(missing), maxCuts)] {
 		f := c.Change.Files[slices.IndexFunc(c.Change.Files, func(f change.File) bool { return f.Path == cut.Path })]
-		fmt.Fprintf(&b, "%s (+%d -%d): %s\n", text.Head(text.Line(text.Spell(f.Path)), 200), f.Added, f.Deleted, cut.Why)
+		path := text.Head(text.Line(text.Spell(f.Path)), 200)
+		fmt.Fprintf(&b, "%s (+%d -%d): %s\n", path, f.Added, f.Deleted, cut.Why)
 	}
 	if more := len(missing) - maxCuts; more > 0 {
 		fmt.Fprintf(&b, "and %s", text.Count(more, "more file"))

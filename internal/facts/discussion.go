@@ -60,7 +60,9 @@ func digest(said pull.Conversation, speakers trust.Speakers, author string, secr
 	quote := func(c pull.Comment, weight int) remark {
 		words, limit := text.Visible(secrets.Redact(c.Body)), remarkBytes
 		switch operator := pull.Has(speakers.Operators, c.Author); {
-		case !speakers.MayInstruct(c), !operator && strings.EqualFold(c.Author, author): // an agent is not its own reviewer
+		case !speakers.MayInstruct(c):
+			return remark{}
+		case !operator && strings.EqualFold(c.Author, author): // an agent is not its own reviewer
 			return remark{}
 		case operator:
 			weight = byOperator

@@ -9,8 +9,8 @@ import (
 )
 
 func found(severity, text string) string {
-	return fmt.Sprintf(`{"summary": "Read.", "findings": [{"severity": %q, "path": "./a.go", "line": "7", "text": %q}]}`,
-		severity, text)
+	const reply = `{"summary": "Read.", "findings": [{"severity": %q, "path": "./a.go", "line": "7", "text": %q}]}`
+	return fmt.Sprintf(reply, severity, text)
 }
 
 func TestMalformedRepliesAreRefused(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package reader has a model read a whole change, in as many parts as that takes, and report what is wrong with it.
-// It writes nothing and gives no verdict: `felipe review` makes a review of the findings, and `felipe decide` a decision.
+// It writes nothing and gives no verdict: package review makes a review of the findings, and decide a decision.
 package reader
 
 import (
@@ -80,7 +80,8 @@ func Read(ctx context.Context, model llm.Model, t Task) (Reading, error) {
 	if err != nil {
 		return Reading{Usage: usage}, err
 	}
-	return Reading{Answer: join(answers, d.InDiff), Unread: d.Unread, InDiff: d.InDiff, Parts: q.Parts, Usage: usage}, nil
+	answer := join(answers, d.InDiff)
+	return Reading{Answer: answer, Unread: d.Unread, InDiff: d.InDiff, Parts: q.Parts, Usage: usage}, nil
 }
 
 func ask(ctx context.Context, model llm.Model, q question, parts []string) ([]Answer, llm.Usage, error) {
