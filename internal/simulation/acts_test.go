@@ -29,6 +29,7 @@ var acts = []act{
 	{"the owner leaves a finding", 4, isUnqueued, leaveFinding},
 	{"the owner says no", 6, isOpen, ownerSaysNo},
 	{"the owner relents", 4, saidNo, ownerRelents},
+	{"the owner writes in the inbox", 12, hasInbox, toggleFreeze},
 	{"the owner closes the PR", 1, isOpen, closePR},
 	{"nothing happens", 1, func(*sim, *subject) bool { return true }, func(*sim, *subject) string { return "" }},
 }

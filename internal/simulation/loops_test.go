@@ -96,7 +96,7 @@ func (p *process) decide([]*subject) ([]loop.Item, error) {
 			return all, err
 		}
 	}
-	return all, nil
+	return all, p.announce()
 }
 
 func (p *process) resume([]*subject) ([]loop.Item, error) {

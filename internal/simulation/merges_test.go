@@ -45,6 +45,7 @@ var mergeRules = []struct {
 	{"past a request for changes", byLand | byPolicy, mergeRequest.hasObjection},
 	{"after the owner has said no", byAnyone, mergeRequest.followsNo},
 	{"though the agent asked for a person", byLand | byPolicy, mergeRequest.ignoresAgent},
+	{"during a freeze", byLand | byPolicy, func(m mergeRequest) bool { return m.frozen }},
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
 	{"though large and unreviewed", byPolicy, func(m mergeRequest) bool { return m.c.large && !m.c.reviewed }},
 	{"within the grace period", byPolicy, mergeRequest.withinGrace},

@@ -26,6 +26,7 @@ type sim struct {
 	subjects []*subject
 	agent    *codingAgent
 	running  *process
+	frozen   bool
 	calm     bool // the faults have stopped
 	willing  bool // nobody stands in the way, and the model approves what it can
 
@@ -40,6 +41,7 @@ func simulate(t *testing.T, w *world, seed int) *sim {
 	t.Helper()
 	w.reset(t)
 	w.cfg.ReviewMaxLines = 800 * (seed % 2)
+	w.cfg.Inbox = seed%4 == 1
 	s := &sim{world: w, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 0)), replies: map[int64]reply{}}
 	synctest.Test(t, func(t *testing.T) {
 		s.t = t
@@ -58,6 +60,7 @@ func simulate(t *testing.T, w *world, seed int) *sim {
 		}
 		s.calmDown()
 		s.checkInvariants()
+		s.checkInbox()
 		if t.Failed() || *showSteps {
 			t.Logf("the steps of seed %d:\n%s", seed, strings.Join(s.trace, "\n"))
 		}
@@ -86,6 +89,9 @@ func (s *sim) allClosed() bool {
 func (s *sim) calmDown() {
 	s.calm = true
 	s.logf("the faults stop")
+	if s.frozen {
+		s.logf("%s", toggleFreeze(s, nil))
+	}
 	for range maxCalmRounds {
 		s.hub.ClearRequests()
 		for _, c := range s.subjects {

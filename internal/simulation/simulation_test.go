@@ -34,7 +34,7 @@ var (
 
 // wanted is what 40 schedules have to bring about, or they prove little.
 var wanted = []string{
-	"resume merged", "resume closed", "resume held", "resume asked", "decide posted",
+	"resume merged", "resume closed", "resume held", "resume asked", "resume answered", "decide posted",
 	"escalate escalated", "land merged", "land escalated", "land skipped", "agent fixes",
 	"explain foretells", "repair service", "repair ready",
 }
