@@ -24,7 +24,7 @@ func newDoctorCmd(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := s.cfg.NeedQueue(); err != nil {
+			if err := s.cfg.NeedQueue(); err != nil && len(s.cfg.Repos) == 0 { // land and review need none
 				return usageError{err}
 			}
 			printer := &findingPrinter{out: s.stdout}

@@ -97,7 +97,7 @@ func (p Pusher) Create(ctx context.Context, whole pull.Snapshot, name, commit st
 func Describe(pr pull.Brief, made rewrite.Rebased) string {
 	how := "Rebasing %s onto %s, as `%.7s`."
 	if made.Merged {
-		how = "Updating %s with a merge of %s, as `%.7s`: a rebase would have lost its history or its signatures."
+		how = "Updating %s with a merge of %s, as `%.7s`: its commits have to stay as they are."
 	}
 	note := fmt.Sprintf(how, plan.At(pr.Target), text.Code(pr.Base), made.Head)
 	if made.Hunks > 0 {

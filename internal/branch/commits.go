@@ -41,7 +41,7 @@ func (p Pusher) updatedHead(ctx context.Context, pr pull.Snapshot, at time.Time)
 		At:      at,
 		Parents: pr.Inherited,
 		// A fork's main is no long-lived branch of this repository, but its owner builds on it all the same.
-		KeepCommits: signed || pr.LongLived || pull.Branch{Name: pr.Branch}.LongLived(),
+		KeepCommits: signed || pr.NoForcePush || pr.LongLived || pull.Branch{Name: pr.Branch}.LongLived(),
 	})
 	switch {
 	case err == nil && made.Head == pr.Head:

@@ -95,6 +95,10 @@ func (d *Doctor) folders() (string, error) {
 
 func (d *Doctor) queue(ctx context.Context) {
 	cfg := d.Settings
+	if cfg.QueueRepo == "" {
+		d.Report(Finding{"queue", Note, "none, so only land and review can run", "set FELIPE_QUEUE_REPO"})
+		return
+	}
 	const fix = "correct FELIPE_QUEUE_REPO, turn on its issues, and give Felipe write access to it"
 	readable := d.check("queue", fix, func() (string, error) {
 		repo, err := QueueAccess(ctx, d.GitHub, cfg.QueueRepo)

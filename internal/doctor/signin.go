@@ -55,7 +55,7 @@ func OthersCanRead(file string) bool {
 func (d *Doctor) owners() []string {
 	var owners []string
 	for _, repo := range append([]string{d.Settings.QueueRepo}, d.Settings.Repos...) {
-		if owner, _, _ := strings.Cut(repo, "/"); !pull.Has(owners, owner) {
+		if owner, _, _ := strings.Cut(repo, "/"); owner != "" && !pull.Has(owners, owner) {
 			owners = append(owners, owner)
 		}
 	}

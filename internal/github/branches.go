@@ -9,17 +9,19 @@ const protectionFields = `
 fragment ProtectionFields on Ref {
   rules(first: 30) {
     nodes {
+      type
       repositoryRuleset { conditions { refName { include } } }
       parameters {
         ... on RequiredStatusChecksParameters { strictRequiredStatusChecksPolicy requiredStatusChecks { context } }
       }
     }
   }
-  refUpdateRule { pattern }
+  refUpdateRule { pattern allowsForcePushes }
 }`
 
 type protectionNode struct {
 	Rules connection[struct {
+		Type              string
 		RepositoryRuleset struct {
 			Conditions struct{ RefName struct{ Include []string } }
 		}
@@ -34,8 +36,17 @@ type protectionNode struct {
 		RequiredStatusCheckContexts                           []string
 		RequiredApprovingReviewCount                          int
 		RequiresConversationResolution, RequiresLinearHistory bool
-		RequiresSignatures                                    bool
+		RequiresSignatures, AllowsForcePushes                 bool
 	}
+}
+
+func (p protectionNode) forbidsForcePush() bool {
+	for _, rule := range p.Rules.Nodes {
+		if rule.Type == "NON_FAST_FORWARD" {
+			return true
+		}
+	}
+	return p.RefUpdateRule.Pattern != "" && !p.RefUpdateRule.AllowsForcePushes
 }
 
 func (n *pullNode) isLongLived(name string, p protectionNode) bool {

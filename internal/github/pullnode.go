@@ -181,6 +181,7 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	}
 	s.Classic.Signatures = rule.RequiresSignatures
 	s.LongLived = !s.Fork && n.isLongLived(s.Branch, n.HeadRef)
+	s.NoForcePush = n.HeadRef.forbidsForcePush()
 	if rule.RequiresLinearHistory {
 		s.Classic.Forbidden = []pull.Method{pull.MergeCommit}
 	}

@@ -61,19 +61,26 @@ func (n *pullNode) placeInStack(s *pull.Snapshot) {
 		return
 	}
 	for _, under := range n.BaseRef.AssociatedPullRequests.Nodes {
+		untouched, endedSince := under.HeadRefOid == s.BaseTip, !under.ClosedAt.Before(s.CreatedAt)
 		switch {
 		case under.Repository.DatabaseID != s.RepoID:
 		case under.State == pull.Open:
 			s.Underneath = hitl.Ref{Repo: s.PR.Repo, Number: under.Number}
-			s.Stranded, s.NewBase = "", ""
+			s.Stranded, s.NewBase, s.BaseMerged = "", "", 0
 			return
-		case under.HeadRefOid == s.BaseTip && !under.ClosedAt.Before(s.CreatedAt):
+		case untouched && endedSince:
 			s.Stranded = fmt.Sprintf(
 				"its base is the branch of PR %d, which is no longer open, so a merge would lead nowhere", under.Number)
 			if under.State == pull.Merged {
 				s.NewBase = under.BaseRefName
 			}
+		case under.State == pull.Merged && (untouched || endedSince):
+			// An agent may have stacked on it too late. Or people merge this branch now and then, and go on with it.
+			s.BaseMerged = under.Number
 		}
+	}
+	if s.Stranded != "" {
+		s.BaseMerged = 0
 	}
 }
 

@@ -79,6 +79,7 @@ var gate = []rule{
 	{"empty", landing | Review, Ask, changesNothing},
 	{"unread", OwnDecision | Review, Ask, failsPolicy("unread")},
 	{"stranded", unasked, Ask, isStranded},
+	{"merged-base", unasked, Ask, baseMayBeDead},
 	{"size", OwnDecision, Ask, failsPolicy("size")},
 	{"reviewed", OwnDecision, Ask, lacksReview},
 	{"decisions", OwnDecision, Ask, failsPolicy("decisions")},

@@ -61,6 +61,7 @@ var obstacles = map[string]struct {
 	"a draft":     {func(v *View) { v.PR.Draft = true }, unasked | Operator},
 	"stacked":     {func(v *View) { v.PR.Underneath.Number = 7 }, unasked | Operator},
 	"stranded":    {func(v *View) { v.PR.Stranded = "it is stranded" }, unasked | Operator},
+	"merged base": {func(v *View) { v.PR.BaseMerged = 7 }, unasked},
 	"inherited":   {func(v *View) { v.PR.Inherited = []string{"old"} }, unasked | Operator},
 	"a rule":      {func(v *View) { v.PR.MergeState = pull.Blocked }, merging},
 	"a stop":      {func(v *View) { v.PR.Labels = []string{"hold"} }, unasked | Operator},

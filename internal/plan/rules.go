@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"felipe/hitl"
@@ -116,6 +117,11 @@ func lacksReview(s subject) string {
 }
 
 func isStranded(s subject) string { return when(s.PR.NewBase == "", s.PR.Stranded) }
+
+func baseMayBeDead(s subject) string {
+	const says = "its base is the branch of PR %d, which has been merged, so a merge may lead nowhere"
+	return when(s.PR.BaseMerged != 0, fmt.Sprintf(says, s.PR.BaseMerged))
+}
 
 func baseWasMerged(s subject) string {
 	return when(s.PR.NewBase != "", "its base branch has been merged into "+s.PR.NewBase)

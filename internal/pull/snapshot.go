@@ -74,6 +74,7 @@ type Snapshot struct {
 	HeadCloneURL  string
 	DefaultBranch string
 	LongLived     bool // its branch is one of the repository's, and outlives it
+	NoForcePush   bool // a rule of its branch says so
 	Finished      bool // it is Copilot's draft, and Copilot has asked for a review
 	Editable      bool // maintainers may push to the fork's branch
 
@@ -88,6 +89,7 @@ type Snapshot struct {
 	Underneath   hitl.Ref  // the open PR whose branch is this one's base
 	Stranded     string    // says so if that PR has ended and left this one on its branch
 	NewBase      string    // what that PR was merged into, if it was: this one belongs there now
+	BaseMerged   int       // a merged PR from the base branch, if it is unclear whether that branch is still in use
 	AutoMergeBy  string    // who armed auto-merge, if it is armed
 	MergeQueue   bool      // the base branch has one
 	Queued       bool

@@ -73,6 +73,15 @@ func TestALongLivedBranchKeepsItsCommits(t *testing.T) {
 	}
 }
 
+func TestABranchThatTakesNoForcePushHasTheBaseMergedIn(t *testing.T) {
+	w := newWorld(t)
+	w.checksPassOnEachHead()
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.app.SetRules("~ALL", sandbox.Rules{NoForcePush: true})
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"newer": "x\n"}})
+	w.insist(pr, issue)
+}
+
 func TestAStackEndsAsItsTopSays(t *testing.T) {
 	for name, c := range map[string]struct{ deletes, parentMoves bool }{
 		"the branch is deleted":  {deletes: true},

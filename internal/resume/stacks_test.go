@@ -153,3 +153,20 @@ func TestAStackThatWasFoldedDownwardsEndsAsItsTopSays(t *testing.T) {
 		t.Errorf("main has %q, want %q", got, want)
 	}
 }
+
+func TestOnlyAnOperatorMergesIntoABranchThatWasMergedAlready(t *testing.T) {
+	w := newWorld(t)
+	parent := w.app.OpenPR(sandbox.PRSpec{Branch: "under", Files: sandbox.Files{"a": "a\n"}})
+	if err := parent.Merge("owner"); err != nil {
+		t.Fatal(err)
+	}
+	w.hub.Advance(72 * time.Hour)
+	late, issue := w.stuck(sandbox.PRSpec{Base: "under"})
+	w.day()
+	w.expect(late, issue, "open: defer")
+	issue.Comment("owner", "CEO: approve")
+	w.resume()
+	if !late.State().Merged {
+		t.Errorf("it is not merged: %+v", issue.State().Comments)
+	}
+}
