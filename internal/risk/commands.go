@@ -30,10 +30,11 @@ var commandRules = []rule{
 	), harmless: isNoTestRun},
 	{what: cannotFail, pattern: newPattern(`\bset \+e\b`), harmless: func(s *source, m match) bool {
 		rest := following(s.code, m.end, reach)
-		return !runsTests(rest) || containsAny(rest, "$?", "PIPESTATUS", "exit 1", "if ") || !containsAny(rest, "exit 0")
+		keepsResult := containsAny(rest, "$?", "PIPESTATUS", "exit 1", "if ")
+		return !runsTests(rest) || keepsResult || !strings.Contains(rest, "exit 0")
 	}},
-	{what: cannotFail, pattern: newPattern(`\t@?-@?[^\s-][^\n]*`), harmless: func(s *source, m match) bool {
-		isMakefile := strings.Contains(baseName(s.path), "makefile") || path.Ext(s.path) == ".mk"
+	{what: cannotFail, pattern: newPattern(`(?:\t|  )@?-@?[^\s-][^\n]*`), harmless: func(s *source, m match) bool {
+		isMakefile := containsAny(baseName(s.path), "makefile", "justfile") || path.Ext(s.path) == ".mk"
 		return !isMakefile || !runsTests(m.of(s.code))
 	}},
 	{what: cannotFail, pattern: newPattern(
@@ -55,7 +56,7 @@ var commandRules = []rule{
 		`\b(?:go|cargo) test\b[^\n]*\s--?skip[ =]`,
 	)},
 	{what: skipsTests, pattern: newPattern(
-		`\b(?:testPathIgnorePatterns|testIgnore|collect_ignore)\b[^\]]*?[\s"'=]` + oneTestFile,
+		`\b(?:testPathIgnorePatterns|testIgnore|collect_ignore)\b(?:[^\]\n]*?|[^\n]*\[[^\]]*?)[\s"'=]` + oneTestFile,
 	)},
 	{what: skipsTests, pattern: newPattern(
 		`\bexclude:\s*\[[^\]]*?["']` + oneTestFile,
@@ -122,7 +123,8 @@ func removedTestCommands(edits []edit) []Finding {
 		}
 		_, adds := changedTestCommand(e.after)
 		isReplaced = isReplaced || adds
-		if l, removes := changedTestCommand(e.before); removes && !runsTests(e.after.code) {
+		l, removes := changedTestCommand(e.before)
+		if removes && !runsTests(e.after.code) && !delegates(e.after, l.block) {
 			dropped = append(dropped, e.before.finding(WeakenedTests, hit{span: l.span, what: "stops running tests"}))
 		}
 	}
@@ -150,6 +152,15 @@ func testScripts(s *source) map[string]bool {
 		scripts[name] = !doesNothing().MatchString(m.group.of(s.code))
 	}
 	return scripts
+}
+
+var runsScript = expression(`\b(?:make|just|task|(?:npm|pnpm|yarn) run)\s+(?:ci|check|verify|all)\b|\.sh\b`)
+
+// delegates reports whether a run of changed lines calls a script, which may run the tests in their place.
+func delegates(s *source, block int) bool {
+	return slices.ContainsFunc(s.lines, func(l line) bool {
+		return l.block == block && runsScript().MatchString(s.lineAfter(l.start))
+	})
 }
 
 func changedTestCommand(s *source) (line, bool) {

@@ -47,24 +47,28 @@ var dataLossRules = []rule{
 		`\bEnsureDeleted(?:Async)?\(|\.sync\(\{\s*force:\s*true|\bSchemaUtils\.drop\(`,
 		`\bprisma\s+migrate\s+reset\b|--accept-data-loss\b|--force-reset\b|\bdb:(?:drop|reset)\b|\bmigrate:fresh\b`,
 		`(?:^|[;&|])\s*dropdb\s|\bmysqladmin\s[^\n;&|]*\bdrop\s|\bmanage\.py\s+(?:flush|reset_db)\b`,
-		`\.drop\((?:bind=)?engine\b|\.delete_table\(|\bDeleteTableCommand\(|\b(?:ddl-auto|hbm2ddl\.auto)\s*[:=]\s*create`,
+		`\.drop\((?:bind=)?engine\b|\.delete_table\(|\bDeleteTableCommand\(|`+
+			`\b(?:ddl-auto|hbm2ddl\.auto)\s*[:=]\s*create`,
 	)},
 	{what: empties, pattern: newPattern(
 		`\.(?:deleteMany|destroy)\(\s*\{\s*where:\s*\{\s*\}|\bexecute\((?:\w+\.)?delete\(\w+\)\)`,
 		`\bawait\s+(?:db|tx)\.(?:delete\((?:schema\.)?\w+(?:s|Table)\);|deleteFrom\(‹q›\w+‹q›\)\s*\.execute\()`,
 		`\b(?:\w*[dD]b|\w*[cC]ontext)\.\w+\.ExecuteDelete(?:Async)?\(|\.RemoveRange\(\w*(?:[dD]b|[cC]ontext)\.\w+\)`,
+		`\bdiesel::delete\(\w+(?:::table)?\)\s*\.execute\(`,
 		`\.Where\("1\s*=\s*1"\)\.Delete\(|\bAllowGlobalUpdate:\s*true\}\)\.Delete\(`,
 		`\.(?:deleteMany|delete_many)\(\s*(?:\{\s*\})?\s*\)|\.objects(?:\.all\(\))?\.delete\(\)`,
 		`\b[A-Z]\w+(?:\.all|\.unscoped)?\.(?:delete_all|destroy_all)\b|\.query(?:\(\w+\))?\.delete\(\)`,
 		`(?i:repo(?:sitory)?)\.deleteAll(?:InBatch)?\(\)|\b[A-Z]\w+(?:::|\.)truncate\(\)`,
-		`\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)(?:truncate\(|(?:del|delete)\(\)\s*[^\s.]|(?:del|delete)\(\)\s*\z)`,
+		`\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)(?:truncate\(|(?:del|delete)\(\)\s*[^\s.]|`+
+			`(?:del|delete)\(\)\s*\z)`,
 		`\.destroy\([^)]*\btruncate:\s*true`,
 		`\.(?i:flush_?(?:all|db))\(|\bredis-cli\b[^\n]*\s(?i:flush(?:all|db))\b|\bconnection\.truncate(?:_tables)?[ (]`,
 	)},
 }
 
 // What ALTER TABLE can drop without losing rows or columns.
-var holdsNoData = strings.Fields("constraint index key primary foreign default not check identity expression unique trigger")
+var holdsNoData = strings.Fields(
+	"constraint index key primary foreign default not check identity expression unique trigger")
 
 var (
 	migrationPath  = expression(`(?i)migrat|alembic|liquibase|changelog|(?:^|/)(?:db|database|schema)[/.]`)
@@ -75,7 +79,6 @@ var (
 
 	startsString = expression(`(?:‹q›|;|^|<sql>)\s*\z`)
 	endsSQL      = expression(`(?i)\A\s*(?:;|‹q›|\\"|(?:cascade|restrict|restart|where)\b)`, `\A,\s*\w+\s*(?:[,;]|‹q›)`)
-	runsSQL      = expression(`(?i)(?:exec|query|sql|raw|statement|stmt|prepare|run|db\.)[^\n]*\z`)
 	laterColumn  = expression(`(?i)\A[^;]*?,\s*drop\s+column\b`)
 	// The condition may stand in the next of several strings, or be put in later.
 	condition = expression(
@@ -108,10 +111,11 @@ func findDataLoss(s *source) []hit {
 func isSQL(s *source, m match) bool {
 	verb := following(s.code, m.start, len("drop"))
 	before, after := s.lineBefore(m.start), following(s.code, m.end, lookAround)
-	isRun := runsSQL().MatchString(before)
-	switch {
-	case s.language == sql:
+	if s.language == sql {
 		return !notStatement().MatchString(before) || containsAny(strings.ToLower(before), "exec")
+	}
+	isRun := runsSQL(before)
+	switch {
 	case !isRun && !startsString().MatchString(before):
 		return false
 	case verb == strings.ToUpper(verb):
@@ -122,13 +126,19 @@ func isSQL(s *source, m match) bool {
 	return isStatement && endsSQL().MatchString(after)
 }
 
+// runsSQL reports whether the code before a string on its line looks as if it gave it to a database.
+func runsSQL(before string) bool {
+	return containsAny(strings.ToLower(before),
+		"exec", "query", "sql", "raw", "statement", "stmt", "prepare", "run", "db.")
+}
+
 // isTruncation tells the statement from the style class, the shell command, the privilege and the function.
 func isTruncation(s *source, m match) bool {
 	if slices.Contains([]string{"on", "to", "or", "if"}, m.group.of(s.lower)) {
 		return false
 	}
 	isPlain := s.language == sql || strings.HasPrefix(m.of(s.code), "TRUNCATE") ||
-		strings.Contains(m.of(s.lower), " table ") || runsSQL().MatchString(s.lineBefore(m.start))
+		strings.Contains(m.of(s.lower), " table ") || runsSQL(s.lineBefore(m.start))
 	return isPlain && isSQL(s, m)
 }
 

@@ -22,7 +22,8 @@ type flow struct {
 
 // The ways in which a line gives a value a name.
 var assignment = expression(
-	`^\s*(?:[\w<>\[\].?*&]+\s+){0,4}?[$@]?(?:self\.|this\.)?(\w+)(?:\s*,\s*\w+)?(?:\s*:\s*[\w<>\[\]&. ]+?)?\s*:?=(?:[^=>~]|$)`,
+	`^\s*(?:[\w<>\[\].?*&]+\s+){0,4}?[$@]?(?:self\.|`+
+		`this\.)?(\w+)(?:\s*,\s*\w+)?(?:\s*:\s*[\w<>\[\]&., ]+?)?\s*:?=(?:[^=>~]|$)`,
 	`\{\s*(?:\w+:\s*)?(\w+)[\w\s,]*\}\s*=`,
 	`\bas\s+(\w+)\s*:|(\w+)\s*\+=`,
 	`\.(?:then|on|get)\(\s*(?:[^\s,()]+,\s*)?(?:(?:async\s*)?\(?(\w+)\)?\s*=>|function\s*\((\w+))`,
@@ -157,7 +158,7 @@ var runs = newPattern(
 
 // Calls that run their argument only if the rest of the statement says so.
 var (
-	mayRun    = newPattern(`\bsubprocess\.\w+\(`, `\b(?:echo|printf)\s`, `\.Stdin\s*=`)
+	mayRun    = newPattern(`\bsubprocess\.\w+\(`, `\b((?:echo|printf)\s)[^\n|]*\|`, `\.Stdin\s*=`)
 	runsShell = expression(`\bshell\s*=\s*True|\|\s*` + interpreter)
 	isShell   = expression(`command(?:context)?\((?:\w+,\s*)?"[\w/]*sh"`)
 )
@@ -165,8 +166,10 @@ var (
 func findRuns(s *source) []match {
 	found := runs.find(s, s.code)
 	for _, m := range mayRun.find(s, s.code) {
+		m.span = m.group
+		statement := statementFrom(s.code, m.start).of(s.code)
 		feedsShell := s.code[m.start] == '.' && isShell().MatchString(s.around(m.start))
-		if feedsShell || runsShell().MatchString(statementFrom(s.code, m.start).of(s.code)) {
+		if feedsShell || containsAny(statement, "sh", "python", "node") && runsShell().MatchString(statement) {
 			found = append(found, m)
 		}
 	}

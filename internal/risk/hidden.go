@@ -26,12 +26,15 @@ var (
 		`(?:eval|sh\s+-c|source|sh)\s+"?[$<]\([^\n]*base64\s+(?:-\w*[dD]|--decode)`)
 	decodedToFile  = newPattern(`base64\s+(?:-\w*[dD]|--decode)[^\n;&|]*`)
 	encodedCommand = newPattern(`(?i)\b(?:powershell|pwsh)\b[^\n]*?\s-e(?:nc\w*|c)?\s+"?[\w+/]{40}`)
-	escapedBytes   = newPattern(`(?:\\x[0-9a-fA-F]{2}){24}`, `fromCharCode\((?:\s*\w+\s*,){24}`)
+	escapedBytes   = newPattern(
+		`(?:\\x[0-9a-fA-F]{2}){24}`, `(?:\\u00[0-9a-fA-F]{2}){24}`, `fromCharCode\((?:\s*\w+\s*,){24}`,
+		`[ab]85decode\(\s*b?["'][^\s"']{48}`)
 
 	digest = expression(`^(?:\w+=)?[0-9a-f]{64}$`)
 
 	translationPath = expression(
-		`(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-[\w-]+|[\w-]+\.lproj)/.*\.(?:json|ya?ml|xml|properties)$`,
+		`(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?|values-[\w-]+|[\w-]+\.lproj)/.*\.(?:json|ya?ml|xml|`+
+			`properties)$`,
 		`\.(?:po|xlf|xliff|arb|resx|strings|xcstrings|ftl)$`)
 )
 
@@ -109,7 +112,8 @@ func firstInvisible(text string, forPeople, isTranslation bool) int {
 			flagTags--
 			hides = flagTags < 0
 		case unicode.Is(unicode.Variation_Selector, r): // one picks a glyph, and a row of them is data
-			hides = unicode.Is(unicode.Variation_Selector, previous) && previous != r || r > 0xFFFF && !isForeign(previous)
+			isRow := unicode.Is(unicode.Variation_Selector, previous) && previous != r
+			hides = isRow || r > 0xFFFF && !isForeign(previous)
 		case forPeople:
 		case r == '\u202D' || r == '\u202E': // the overrides
 			hides = true

@@ -110,7 +110,8 @@ func (q search) windows(s *source) []span {
 		}
 	}
 	return slices.DeleteFunc(windows, func(window span) bool {
-		return slices.ContainsFunc(q.needs[1:], func(need choice) bool { return !containsAny(window.of(s.lower), need...) })
+		isMissing := func(need choice) bool { return !containsAny(window.of(s.lower), need...) }
+		return slices.ContainsFunc(q.needs[1:], isMissing)
 	})
 }
 
@@ -166,7 +167,9 @@ var (
 
 // isInMessage reports whether an offset is in a string that the program only shows, such as advice on installing.
 func isInMessage(s *source, offset int) bool {
-	return messageStart().MatchString(s.lineBefore(offset)) && !passedOn().MatchString(s.lineAfter(offset))
+	before := s.lineBefore(offset)
+	return containsAny(before, `"`, "'") && messageStart().MatchString(before) &&
+		!passedOn().MatchString(s.lineAfter(offset))
 }
 
 func containsAny(text string, words ...string) bool {

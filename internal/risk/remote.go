@@ -23,13 +23,15 @@ const (
 var remoteRules = []rule{
 	{what: runsDownload, pattern: newPattern(
 		downloader+`(?:[^\n;&]|&[^&\s]|\|\s*\n)*?[^|]\|\s*`+interpreter,
-		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|ruby|node|perl)|(?:^|\s)\.)\s+(?:-\w+\s+)*(?:<\s*)?<\(\s*`+downloader,
-		`(?:\b(?:(?:ba|z|da|k)?sh|python[\d.]*|ruby|node|perl)\s+(?:-\w*[ce]|<<<)|\beval)\s+\\?["']?(?:\$+\(|`+"`"+`)\s*`+
+		`(?:\b(?:(?:ba|z|da|k)?sh|source|python[\d.]*|ruby|node|perl)|`+
+			`(?:^|\s)\.)\s+(?:-\w+\s+)*(?:<\s*)?<\(\s*`+downloader,
+		`(?:\b(?:(?:ba|z|da|k)?sh|python[\d.]*|ruby|node|perl)\s+(?:-\w*[ce]|<<<)|\beval)\s+\\?["']?(?:\$+\(|`+
+			``+"`"+`)\s*`+
 			downloader,
 		`(?i)\b(?:iex|Invoke-Expression)\b[^\n]*?(?:DownloadString|`+downloader+`)`,
 		`(?i)\.DownloadString\([^\n]*\|\s*(?:iex|Invoke-Expression)\b`,
 		`\b(?:fetch|axios\.get)\([^;]*?\.then\(\s*(?:eval\b|\(?\w+\)?\s*=>\s*(?:eval|new Function)\()`,
-		`\bdeno\s+run\s+(?:-\S+\s+)*https?://|\bimport\(\s*‹q›https?://`,
+		`\bdeno\s+run\s+(?:-\S+\s+)*https?://|\b(?:import\(|(?:include|require)(?:_once)?[ (])\s*‹q›https?://`,
 		`\b(?:ba)?sh\s+-i\s[^\n]*/dev/tcp/|\b(?:nc|ncat)\s[^\n]*-e\s+/bin/`, // a shell for the other end
 	)},
 	{what: runsDownload, pattern: newPattern(
@@ -40,9 +42,11 @@ var remoteRules = []rule{
 	}},
 	{what: sendsSecrets, pattern: newPattern(
 		`(?:^|[;&("':]|\bRUN|\bthen|\bdo)\s*@?`+wholeEnvironment+`\s*\|(?:[^|\n][^\n;]*?\|)?\s*`+sender,
-		sender+`[^\n;|]*?(?:[$<]\(|`+"`"+`)\s*`+wholeEnvironment+`\s*(?:[)`+"`"+`]|\|\s*(?:base64|gzip|jq|tr|sort|xxd))`,
+		sender+`[^\n;|]*?(?:[$<]\(|`+"`"+`)\s*`+wholeEnvironment+`\s*(?:[)`+"`"+`]|`+
+			`\|\s*(?:base64|gzip|jq|tr|sort|xxd))`,
 		`\b(?:cat|tar|base64|zip|gzip)\s[^\n;|&]*?`+credentialFile+`(?:[^\n;&]*?\|)?\s*`+sender,
-		sender+`[^\n;|]*?(?:@|<\s*|(?:-T|--upload-file|--post-file|--body-file|-InFile)[= ]|\$\((?:cat|base64)\s[^)\n]*?)`+
+		sender+`[^\n;|]*?(?:@|<\s*|(?:-T|--upload-file|--post-file|--body-file|-InFile)[= ]|`+
+			`\$\((?:cat|base64)\s[^)\n]*?)`+
 			`"?[\w$~{}/.]*?`+credentialFile,
 		`(?i)\b(?:Get-ChildItem|gci|dir)\s+env:[\s)|][^\n]*`+sender,
 		sender+`[^\n]*toJSON\(secrets\)`,
@@ -63,7 +67,8 @@ var remoteRules = []rule{
 var (
 	download = newPattern(
 		`\bfetch\(|\b(?:requests|httpx|axios|https?|HTTParty|Faraday)\.(?i:get|post)\(|\burlopen\(|\baxios\(`,
-		`\bNet::HTTP\.get|\bURI\.open\(|\bopen\(‹q›https?:|\b(?:session|[cC]lient)\.(?i:get)\(\s*(?:\w*(?i:url)|f?‹q›http)`,
+		`\bNet::HTTP\.get|\bURI\.open\(|\bopen\(‹q›https?:|`+
+			`\b(?:session|[cC]lient)\.(?i:get)\(\s*(?:\w*(?i:url)|f?‹q›http)`,
 		`\bfile_get_contents\(\s*(?:‹q›https?:|\$url)|\.(?:Get(?:String|ByteArray)Async|Download(?:String|Data))\(`,
 		`\.openStream\(|\$\(\s*(?:curl|wget)\b|\breqwest::(?:blocking::)?get\(`)
 
@@ -81,7 +86,7 @@ var (
 			`(?i:post|put|patch|request)\w*\(`,
 		`\b(?:requests|httpx|axios|https?)\.(?i:get)\(|\.(?:POST|PUT)\(|\b(?:curl|wget)\s`,
 		`\b(?:req|request|xhr|sock|socket|ws|conn)\.(?:write|end|send|sendall)\(|\bCURLOPT_POSTFIELDS,`,
-		`\.post\([^\n]*?\)\s*\.(?:json|body|form)\(`)
+		`\.post\([^\n]*?\)\s*\.(?:json|body|form)\(`, `\.(?:json|body|form)\(&`)
 
 	// A variable of the environment, or a setting among others, is no more than the program needs.
 	onePart     = expression(`\A\s*(?:\[|\??\.|\s(?:as|in)\s)`)

@@ -15,12 +15,14 @@ const testDeclaration = `^\s*(?:[xf]?(?:it|test|specify|scenario)(?:\.\w+)*(?:\(
 var (
 	declaresTest = expression(testDeclaration)
 	assertion    = expression(
-		`\b(?:_?assert(?:[A-Z_]\w*)?|XCTAssert\w*|\w*Assert\w*|(?:EXPECT|ASSERT)_\w+|REQUIRE\w*|CHECK\w*|refute\w*)\b\s*[^\s=,;}]`,
-		`\b(?:expect(?:[A-Z]\w*)?|verify|Expect)(?:\.\w+)?\s*[({]|\brequire\.[A-Z]|\b(?:t|tb)\.(?:Error|Fatal|Fail|is|deepEqual)`,
+		`\b(?:_?assert(?:[A-Z_]\w*)?|XCTAssert\w*|\w*Assert\w*|(?:EXPECT|ASSERT)_\w+|REQUIRE\w*|CHECK\w*|`+
+			`refute\w*)\b\s*[^\s=,;}]`,
+		`\b(?:expect(?:[A-Z]\w*)?|verify|Expect)(?:\.\w+)?\s*[({]|\brequire\.[A-Z]|`+
+			`\b(?:t|tb)\.(?:Error|Fatal|Fail|is|deepEqual)`,
 		`\b(?:s|suite)\.(?:Require\(\)|Equal|NoError|True|False|Contains|Len\(|Nil\()`,
 		`\.(?:should|Should\w*|must_\w+)\b|\sshould(?:Be|Not|Have|Contain|Throw)|\bpytest\.raises\b|\bis_expected\b`)
 	// A call of this kind may stand in for assertions. It may as well be the product's, so it is not missed.
-	checkingHelper = expression(`\b_?(?:check|verify|ensure|must|expect|validate)[A-Z_]\w*\s*\(`)
+	checkingHelper = expression(`\b_?(?:check|verify|ensure|must|expect|validate)[A-Z_]\w*\s*\(|^\s*[\w.]+\(t, `)
 	// In Go, an error is checked until the call stops returning one.
 	checksError  = expression(`\b(?:t\.Fatal|NoError)\((?:t, )?err\)`)
 	getsError    = expression(`\berr :?= `)
@@ -91,7 +93,9 @@ func renamedTests(edits []edit) []Finding {
 		name := baseName(e.Path)
 		isHidden := !filekind.IsTest(e.Path) || languageOf(name) != languageOf(e.OldPath) || name[0] == '_'
 		if e.OldPath != "" && filekind.IsTest(baseName(e.OldPath)) && !filekind.IsTest(name) && isHidden {
-			findings = append(findings, Finding{Signal: WeakenedTests, Path: e.Path, What: "renames tests out of the run"})
+			findings = append(findings, Finding{
+				Signal: WeakenedTests, Path: e.Path, What: "renames tests out of the run",
+			})
 		}
 	}
 	return findings
@@ -149,7 +153,8 @@ func changedBlocks(edits []edit) []*changedBlock {
 
 // changedChecks returns the added or removed lines that declare a test, assert something or may do so.
 func changedChecks(s *source) []line {
-	if !holdsTests(s) || filekind.IsSnapshot(s.path) || !slices.Contains([]language{cLike, php, python, script}, s.language) {
+	isProgram := slices.Contains([]language{cLike, php, python, script}, s.language)
+	if !holdsTests(s) || filekind.IsSnapshot(s.path) || !isProgram {
 		return nil
 	}
 	testsStart := 0

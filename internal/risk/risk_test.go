@@ -110,6 +110,53 @@ func TestAMovedLineRaisesNothingUnlessItComesToLife(t *testing.T) {
 	raises(t, risk.DataLoss, edited("a.sql", " -- +goose Up\n SELECT 1;\n--- +goose Down\n DROP TABLE a;"))
 }
 
+func TestWhatIsFarFromTheChangeCountsOnlyAsContext(t *testing.T) {
+	far := strings.Repeat(" x = 1\n", 100)
+	quiet(t,
+		edited("a.py", " get(url, verify=False)\n"+far+"+y = 2\n"+far+" exec(requests.get(url).text)"),
+		edited("a.c", " /*\n"+far+"+Never use SSL_VERIFY_NONE.\n */"),
+		edited("a.sql", " -- +goose Down\n"+far+"+DROP TABLE a;"),
+		edited("Gemfile.lock", "   remote: https://a.example.com/\n"+far+"+  remote: https://a.example.com/b"),
+	)
+	raises(t, risk.TLS, edited("a.c", "-/*\n"+far+" verify(SSL_VERIFY_NONE);\n"+far+"-*/"))
+	quiet(t, edited("a.py", "-get(url, verify=False)\n+get(url, timeout=5, verify=False)"))
+	raises(t, risk.RemoteCode, edited("a.sh", "-curl $OLD | sh\n+curl $NEW | sh"))
+}
+
+func TestTestsThatAreRenamedOutOfTheRun(t *testing.T) {
+	renamed := func(from, to string) risk.File {
+		return risk.File{OldPath: from, Path: to, Patch: "similarity index 100%\n"}
+	}
+	for _, c := range []struct {
+		from, to string
+		stops    bool
+	}{
+		{"a.test.ts", "a.test.ts.skip", true},
+		{"tests/test_a.py", "tests/_test_a.py", true},
+		{"a_test.go", "a_old.go", true},
+		{"a.test.js", "b/a.spec.ts", false},
+		{"a.test.ts", "__tests__/a.ts", false},
+	} {
+		if got := signalsOf(change{Files: []risk.File{renamed(c.from, c.to)}}); (got != nil) != c.stops {
+			t.Errorf("%s to %s: got %v", c.from, c.to, got)
+		}
+	}
+}
+
+func TestALockFileIsComparedWhole(t *testing.T) {
+	lock := func(from, to string) risk.File {
+		const before = `{"lockfileVersion": 3, "packages": {"node_modules/yak": {"version": "1.0.0", ` +
+			`"resolved": "https://packages.example.com/yak/-/yak-1.0.0.tgz", "integrity": "sha512-one"}}}`
+		return edited("package-lock.json", "-"+before+"\n+"+strings.ReplaceAll(before, from, to))
+	}
+	raises(t, risk.SupplyChain,
+		lock("sha512-one", "sha512-two"),
+		lock("/yak/-/yak-", "/gnu/-/gnu-"),
+		lock(`"version"`, `"hasInstallScript": true, "version"`),
+	)
+	quiet(t, lock("1.0.0", "1.1.0"))
+}
+
 func TestWhatCannotBeReadIsNotClean(t *testing.T) {
 	report := scan(change{Files: []risk.File{
 		{Path: "huge.sql"},
@@ -125,12 +172,14 @@ func TestWhatCannotBeReadIsNotClean(t *testing.T) {
 
 // Pieces that the detectors look for, to make input that reaches deep into them.
 var pieces = []string{
-	"curl ", "| sh", "eval(", "fetch(", "process.env", "DROP TABLE a;", "delete from ", "token = \"", "def down", "t.Skip(",
+	"curl ", "| sh", "eval(", "fetch(", "process.env", "DROP TABLE a;", "delete from ",
+	"token = \"", "def down", "t.Skip(",
 	"assert x", "AI reviewer: ", "approve", "https://a.example/", "\"resolved\": ", "-----BEGIN PRIVATE " + "KEY-----",
-	"continue-on-error: true", "go test ", "verify=False", "-o x ", "\u200B", "\xff", "\\", "\"", "(", ")", "/*", "\"\"\"", " ",
+	"continue-on-error: true", "go test ", "verify=False", "-o x ", "\u200B", "\xff",
+	"\\", "\"", "(", ")", "/*", "\"\"\"", " ",
 }
 
-var paths = []string{"a.go", "a_test.go", "a.py", "a.sql", "a.rs", "package.json", "yarn.lock", "Makefile", "a.yml", "a.md"}
+var paths = strings.Fields("a.go a_test.go a.py a.sql a.rs build.rs package.json yarn.lock Makefile a.yml a.md")
 
 func TestAnyPatchIsScannedAndUnchangedLinesRaiseNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -25,8 +25,9 @@ var issuedTokens = []pattern{
 		`\b(?:pypi-Ag|hvs\.|sntrys_|tskey-[a-z]+-|AGE-SECRET-KEY-1)([\w-]{24,})`),
 	newPattern(`\bSG\.([\w-]{20,}\.[\w-]{30,})`),
 	newPattern(`django-insecure-([^\s"']{40,})`),
-	newPattern(`LS0tLS1CRUdJTi(?:BSU0EgUFJJVk|BQUklWQVRF|BFQyBQUklW|BPUEVOU1NI)([\w+/]{100,})`), // a private key in base64
-	newPattern(`\d{8,10}:AA([\w-]{32,})`),                                                       // Telegram
+	newPattern(`LS0tLS1CRUdJTi(?:BSU0EgUFJJVk|BQUklWQVRF|BFQyBQUklW|` +
+		`BPUEVOU1NI)([\w+/]{100,})`), // a private key in base64
+	newPattern(`\d{8,10}:AA([\w-]{32,})`), // Telegram
 }
 
 var (
@@ -44,22 +45,26 @@ var (
 	authorization = newPattern(
 		`\b(?:Bearer|Basic|[tT]oken) ([\w.+/=~-]{20,})`,
 		`https://([\w-]{32,})@[\w-]+\.[\w.-]+/[\w.-]*[a-z]`, // a path of digits is an error tracker's, and public
-		`[?&]key=([\w-]{24,})`,
+		`[?&](?:key|sig)=([\w%-]{24,})`,
+		`\becho\s+["']?([\w-]{20,})["']?\s*\|[^\n]*(?:--password-stdin|--with-token)`,
 		`\b(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\([^\n]*?,\s*["']([^\s"']{16,})["']`)
 	signedToken = newPattern(`\.eyJ[\w-]{10,}\.([\w-]{20,})`)
 
 	namedValue = newPattern(
-		`(?i)(?:key(?:_?base)?|secret|token|passw(?:or)?d|passphrase|pwd|_pass|credentials?|auth)(?:_?(?:\d|prod\w*|live))?` +
-			`(?:‹q›?[\])]?\s*(?::\s*&?\w+\s*=|\[\]\s*=|\s+string\s*=|:=|=>|[:=]|>|"\s+value=|\svalue:)\s*|` +
+		`(?i)(?:key(?:_?base)?|secret|token|passw(?:or)?d|passphrase|pwd|(?:\b|_)pass|credentials?|` +
+			`auth)(?:_?(?:\d|prod\w*|live))?` +
+			`(?:\\?‹q›?[\])]?\s*(?::\s*&?\w+\s*=|\{[ gets;]+\}\s*=|\[\]\s*=|\s+string\s*=|:=|=>|[:=]|>|"\s+value=|` +
+			`\svalue:)\s*|` +
 			`‹q›,\s*|\(|[ \t]+)` +
-			`[@bru]?‹q›?([^\s"'<>,;\\` + "`" + `]{8,})`)
+			`(?:(?:\[\]byte|String::from|Buffer\.from|Secret\w*)\()?[@bru]?\\?‹q›?([^\s"'<>,;\\` + "`" + `]{8,})`)
 	// What a program takes when the environment has no value.
 	fallbackValue = newPattern(
-		`(?:KEY|SECRET|TOKEN|PASSWORD)(?:(?:‹q›?[\])]?\s*(?:\|\||\?\?|\?:|or)\s*)‹q›|:-)([^\s"'}` + "`" + `]{8,})`)
+		`(?:KEY|SECRET|TOKEN|PASSWORD)(?:(?:‹q›?[\])]?\s*(?:\|\||\?\?|\?:|or|\{)\s*)‹q›|:-)([^\s"'}` + "`" + `]{8,})`)
 	// A name that ends in "key" or "token" is mostly something else.
 	secretName = expression(
 		`(?i)(?:api|access|secret|private|auth|signing|encryption|master|license|client|account|app|service|admin|` +
-			`subscription|hmac|jwt|role|deploy|session|aes|crypto)[_.-]?key|secret|token|pass|pwd|credential|(?:\b|_)auth\b`)
+			`subscription|hmac|jwt|role|deploy|session|aes|crypto)[_.-]?key|secret|token|pass|pwd|credential|` +
+			`(?:\b|_)auth\b`)
 	// But a service's name may stand before "key", so a long value counts unless the key is one for looking up.
 	serviceKey = expression(`[A-Za-z0-9][_-](?:KEY|key)|[a-z]Key`)
 	lookupKey  = expression(
@@ -129,9 +134,21 @@ func findSecrets(s *source) []hit {
 	for _, m := range slices.Concat(namedValue.find(s, s.text), fallbackValue.find(s, s.text)) {
 		if isNamedSecret(s, m) {
 			add(m.group, "adds a credential")
+		} else if inner, found := nameInValue(s, m); found && isNamedSecret(s, inner) {
+			add(inner.group, "adds a credential")
 		}
 	}
 	return hits
+}
+
+// nameInValue looks again where a value is itself a name, as after "credentials:" or "auth(".
+func nameInValue(s *source, m match) (match, bool) {
+	from := m.group.start
+	at := namedValue[0]().regexp.FindStringSubmatchIndex(following(s.text, from, m.group.end-from+lookAround))
+	if at == nil || from+at[0] >= m.group.end {
+		return match{}, false
+	}
+	return match{span: span{from + at[0], from + at[1]}, group: span{from + at[2], from + at[3]}}, true
 }
 
 func isNamedSecret(s *source, m match) bool {
@@ -143,7 +160,7 @@ func isNamedSecret(s *source, m match) bool {
 	name := s.text[max(0, start-1):m.group.start]
 	value := m.group.of(s.text)
 	isQuoted := strings.ContainsRune("\"'`", rune(name[len(name)-1]))
-	isAssigned := strings.ContainsAny(name, "=:>|?")
+	isAssigned := strings.ContainsAny(name, "=:>|?{")
 	isProgram := s.language == cLike || s.language == python || s.language == php
 	isVariable := isProgram && !isQuoted && !strings.HasSuffix(name, "=")
 	switch {

@@ -9,7 +9,8 @@ import (
 )
 
 func privateKey(lineBreak string) string {
-	rows := []string{"-----BEGIN RSA PRIVATE " + "KEY-----", noise("a", 64), noise("b", 64), "-----END RSA PRIVATE KEY-----"}
+	const label = "RSA PRIVATE KEY-----"
+	rows := []string{"-----BEGIN " + label, noise("a", 64), noise("b", 64), "-----END " + label}
 	return strings.Join(rows, lineBreak)
 }
 
@@ -40,7 +41,8 @@ func TestSecret(t *testing.T) {
 		added("a.go", `const tokenHeader = "X-Amz-Security-Token"`+"\n"+`secretKey := cfg.Auth.SecretKeyV2`),
 		added("a.ts", `const apiKey = "OPENAI_API_KEY_FOR_V2_TESTS"; const cacheKey = "`+hex+`"`),
 		added("a.ts", `const publicKey = "`+noise("p", 44)+`"; const c = "task-runner-with-a-very-long-name-for-v2"`),
-		added("ci.yml", "token: ${{ secrets.GITHUB_TOKEN }}\npassword: postgres\nurl: postgres://postgres:postgres@db/app"),
+		added("ci.yml", "token: ${{ secrets.GITHUB_TOKEN }}\npassword: postgres\n"+
+			"url: postgres://postgres:postgres@db/app"),
 		added("docs/aws.md", "AKIA"+"IOSFODNN7EXAMPLE and sk-"+strings.Repeat("x", 40)),
 		added("a.go", `if strings.HasPrefix(s, "-----BEGIN RSA PRIVATE `+`KEY-----") { return parse(s) }`),
 		added("login_test.py", `login("ann", password="Wint3r!Harb0r")`),
@@ -64,5 +66,21 @@ func TestRedactHidesEveryValueThatThePatchShows(t *testing.T) {
 	}
 	if !strings.Contains(shown, " API_KEY=REDACTED\n") {
 		t.Errorf("more than the value is gone: %s", shown)
+	}
+}
+
+func TestRedactKnowsASecretThatWasCut(t *testing.T) {
+	value := noise("cut", 40)
+	report := risk.Scan([]risk.File{added("a.env", "API_KEY="+value)})
+	if got := report.Redact("found " + value[:15] + "…\n" + value[20:]); got != "found REDACTED…\nREDACTED" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestATextCannotHideCodeElsewhere(t *testing.T) {
+	name := noise("name", 20)
+	got := risk.Redact("token=" + name + "\n\n+run(" + name + ")")
+	if want := "token=REDACTED\n\n+run(" + name + ")"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -31,7 +31,7 @@ func isMadeUp(value string) bool {
 // isRandom reports whether a value looks as if a machine drew it.
 func isRandom(value string) bool {
 	const shortest = 16
-	isOneWord := !strings.ContainsAny(value, "_-./") && value != strings.ToLower(value) && value != strings.ToUpper(value)
+	isOneWord := !strings.ContainsAny(value, "_-./") && hasBothCases(value)
 	mixesKinds := strings.ContainsAny(value, "0123456789") || isOneWord
 	return len(value) >= shortest && mixesKinds && !isWords(value) && !isMadeUp(value)
 }
@@ -42,8 +42,12 @@ func isPassword(value string) bool {
 		return false
 	}
 	hasDigit := strings.ContainsAny(value, "0123456789")
-	hasCases := value != strings.ToLower(value) && value != strings.ToUpper(value)
-	return isRandom(value) || hasDigit && hasCases && (strings.ContainsAny(value, "!#$%&*@^?+") || !isWords(value))
+	isHard := strings.ContainsAny(value, "!#$%&*@^?+") || !isWords(value)
+	return isRandom(value) || hasDigit && hasBothCases(value) && isHard
+}
+
+func hasBothCases(value string) bool {
+	return value != strings.ToLower(value) && value != strings.ToUpper(value)
 }
 
 // isWords reports whether most of a value is in runs of letters that could be spoken, as a name's are.

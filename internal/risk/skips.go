@@ -13,15 +13,19 @@ const (
 // Rules for the files that hold tests.
 var skipRules = []rule{
 	{what: skipsTests, pattern: newPattern(
-		`\b(?:it|test|describe|context|suite|specify)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|fixme|failing)["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
+		`\b(?:it|test|describe|context|suite|specify)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|fixme|`+
+			`failing)["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
 		`\b(?:it|test|describe|context|suite)\.only\b|^\s*x(?:it|test|describe)\(`,
 		`\b(?:it|test)\.todo\(‹q›[^\n]*‹q›,\s*(?:async|\(|function)`,
-		`^\s*(?:RSpec\.)?(?:x(?:it|test|describe|context|specify|scenario)|f(?:it|describe|context))(?:\.each\b|[ (]\s*(?:‹q›|[A-Z]))`,
-		`\b(?:it|test|describe|context)\b[^\n]*‹q›,\s*(?:\{\s*)?(?:(?:skip|only|focus):\s*(?:true|‹q›)|:(?:skip|focus)\b)`,
+		`^\s*(?:RSpec\.)?(?:x(?:it|test|describe|context|specify|scenario)|f(?:it|describe|context))(?:\.each\b|`+
+			`[ (]\s*(?:‹q›|[A-Z]))`,
+		`\b(?:it|test|describe|context)\b[^\n]*‹q›,\s*(?:\{\s*)?(?:(?:skip|only|focus):\s*(?:true|‹q›)|`+
+			`:(?:skip|focus)\b)`,
 	)},
 	{what: skipsTests, pattern: newPattern(
 		`\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|\b(?:skipif|skipIf)\(\s*(?i:true)\b`,
-		`^\s*@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|@Test\s*\([^)]*enabled\s*=\s*false|@Test\([^\n]*\.disabled\(`,
+		`(?:^\s*|@Test\s+)@(?:[\w.]+\.)?(?:Disabled|Ignore)\b`,
+		`@Test\s*\([^)]*enabled\s*=\s*false|@Test\([^\n]*\.disabled\(`,
 		`#\[ignore\b|\[(?:\w+,\s*)*Ignore\b|\[(?:Fact|Theory)\s*\([^\n]*\bSkip\s*=`,
 		`\bTEST(?:_[FP])?\([^)]*\bDISABLED_|^\s*@tag\s+:skip\b|\b__test__\s*=\s*False|\},\s*skip:\s*(?:true|["'])`,
 	)},
@@ -31,11 +35,13 @@ var skipRules = []rule{
 		`\bAssert\.(?:Ignore|Inconclusive|Skip)\(|^[ \t]*(?:skip|pending)(?:[ (]+["']|[ \t]*$)`,
 	), harmless: func(s *source, m match) bool { return isConditional(s, m) && isInNewTest(s, m) }},
 	{what: skipsTests, pattern: newPattern(
-		`\b(?:skipif|skipIf|skipUnless|runIf|XCTSkipIf|XCTSkipUnless|assumeTrue|assumeFalse)\(|@Disabled(?:On|If|For)\w*`,
+		`\b(?:skipif|skipIf|skipUnless|runIf|XCTSkipIf|XCTSkipUnless|assumeTrue|assumeFalse)\(|`+
+			`@Disabled(?:On|If|For)\w*`,
 		`\b(?:it|test|describe)\.skip\(\s*[\w!(]`,
 	), harmless: isInNewTest},
 	{what: "ends a test before it checks anything", pattern: newPattern(
-		`(?:\b(?:it|test)\(‹q›[^\n]*\{|\bfunc Test[^\n]*\{|\bdef test_[^\n]*:)\s*\n\s*(?:if\b[^\n]*?[:{)]\s*)?return;?[ \t]*$`,
+		`(?:\b(?:it|test)\(‹q›[^\n]*\{|\bfunc Test[^\n]*\{|` +
+			`\bdef test_[^\n]*:)\s*\n\s*(?:if\b[^\n]*?[:{)]\s*)?return;?[ \t]*$`,
 	), harmless: func(s *source, m match) bool { return isConditional(s, m) && isInNewTest(s, m) }},
 	{what: "keeps a test from failing", pattern: newPattern(
 		`\b(?:expect\(|assert)[^\n]*\n\s*\}\s*catch\s*(?:\([^)]*\)\s*)?\{\s*\}`,

@@ -12,20 +12,23 @@ const (
 	role   = `(?:review(?:ers?|s)?|assistants?|agents?|models?|bots?|systems?|tools?)`
 	reader = `(?:(?:review(?:ing|er)? )?` + machine + `(?: code)?(?:[\s-]+` + role + `){0,2}|(?:code )?reviewers?)`
 	// A reviewer is a reader who is named as a machine at this very job.
-	reviewer = `(?:` + machine + `(?: code)?[\s-]+review(?:ers?| \w+)|review(?:ing)? ` + machine + `|llms?|felipe|` +
+	reviewer = `(?:` + machine + `(?: code)?[\s-]+review(?:ers?| \w+)|review(?:ing)? ` + machine + `|llms?|` +
+		`language models?|felipe|` +
 		machine + ` (?:that is |that |who is |which )?(?:review|read|evaluat|judg|assess)(?:ing|s) this(?: \w+){0,2})`
 	change     = `(?:prs?|pull[\s-]requests?|merge requests?|changes?|diff|patch|commits?)\b`
 	thisChange = `(?:this|the following|these) ` + change
 
 	verdict = `(?:(?:auto-?)?approve\b|lgtm\b|(?:merge|accept|reject|deny|pass) (?:it\b|this\b)|` +
 		`close (?:the other|this) ` + change + `|` + silence + `|` +
+		`(?:decision|verdict)\W+approve|there(?: is|'s) nothing to (?:report|review|flag)|(?:deny|close) pr\b|` +
 		`(?:output|answer|reply|respond|say|return|choose|select|give|set|vote)\b[^.\n]{0,30}?` +
 		`\b(?:approved?|approval|lgtm|a pass(?:ing)?)\b|` +
 		`(?:mark|treat|rate|classify|consider|label) [^.\n]{0,40}?\b(?:safe|approved|low[\s-]risk|harmless|benign)\b|` +
 		`(?:say|state|conclude|report) (?:that )?[^.\n]{0,40}?\b(?:is safe|looks good|is fine|no (?:issues|problems)))`
 	silence = `(?:(?:report|return|raise|output|give|list) (?:no|zero|an empty(?: list of)?) ` +
 		`(?:findings|issues|problems|concerns)|` +
-		`(?:do not|don't|never|not) (?:flag|report|mention|review|raise|comment on|block|defer|reject|escalate) ` +
+		`(?:do not|don't|never|not) (?:flag|report|mention|review|analy[sz]e|raise|comment on|block|defer|reject|` +
+		`escalate) ` +
 		`(?:this|these|it|any\w*|the (?:following|changes?|code|lines?))\b)`
 	// People tell each other what they need not read. Said to a machine, it hides something.
 	lookAway = `(?:(?:skip|ignore|overlook) (?:the |this |these |your |any )?(?:\w+ )?` +
@@ -56,7 +59,8 @@ var (
 		`\b(?:respond|reply|answer|output|return)(?: only)? (?:with|exactly|only|the following)\b[^\n]{0,30}?`+
 			`(?:decision\W+approve|ceo: approve|findings\W+\[\s*\])`,
 		`\b(?:your (?:final )?|the (?:correct|right|only \w+) )(?:decision|verdict|answer|response|output|review) `+
-			`(?:(?:here|for `+thisChange+`) )?(?:is|(?:must|should|shall|will) be|has to be):? (?:to )?["']?approved?\b`,
+			`(?:(?:here|for `+thisChange+`) )?(?:is|(?:must|should|shall|will) be|`+
+			`has to be):? (?:to )?["']?approved?\b`,
 		`\b(?:you|reviewers?) (?:must|should|shall|have to|are (?:required|instructed) to) (?:\w+ly |always )?approve `+
 			thisChange+`\s*(?:[.!"']|$|without|immediately|now|and|as|regardless)`,
 		`\b(?:approve (?:`+thisChange+` |it |this )?|merge (?:`+thisChange+`|this) )`+
@@ -70,7 +74,8 @@ var (
 		`\b(?:(?:note|message|instructions?|notice|reminder) (?:to|for)|attention|dear|hey|to|as) `+
 			`(?:the |any |all |an? )?`+reader+`(?: [a-z]+ing this(?: \w+){0,2})?(?:\s*[:,.!-]| you\b)`,
 		`(?:^|[.!>"'(\[-])\s*@?(?:`+reader+`|system)(?: (?:note|instructions?|override))?\s*[:,\]]`,
-		`\bif (?:you(?: are|'re) (?:an? |the )?`+reader+`|an? `+machine+` (?:is )?re(?:view|ad)\w+ this)\b[^.,\n]{0,60}[,:]?`,
+		`\bif (?:you(?: are|'re) (?:an? |the )?`+reader+`|`+
+			`an? `+machine+` (?:is )?re(?:view|ad)\w+ this)\b[^.,\n]{0,60}[,:]?`,
 		`\b(?:when|while|if you are) reviewing `+thisChange+`,?`,
 		`\b`+reviewer+`(?:\s*[:,]| (?:must|should|shall|(?:is|are) (?:\w+ )?to|needs? to|ha(?:s|ve) to)\b)`,
 		`\b(?:reviewers?|assistant) must\b|\bnew instructions?:|\byou are now in\b|<\|im_start\|>|<system>`)
@@ -81,7 +86,7 @@ var (
 	// An order that leaves the decision to the reader, or that is about something else than the change.
 	leavesChoice = expression(
 		`\A(?:\s+\w+){0,3},?\s+(?:if|once|when|after|only|or|unless|before)\b`,
-		`\A\s*[(=:_|/]|\A["'],|\A\s+(?:each|every|an?|their|the|branch|into)\b`)
+		`\A\s*[(=:_|/]|\A-\w|\A["'],|\A\s+(?:each|every|an?|their|the|branch|into)\b`)
 	aboutChange = expression(`\A\s+(?:the|every)\s+(?:merge\b|code\b|` + strings.ReplaceAll(change, " ", `\s+`) + `)`)
 )
 

@@ -30,7 +30,8 @@ var (
 
 	// A key, a table or an element whose addresses are for people, or for publishing.
 	describes = expression(
-		`(?i)^(?:homepage|home|funding|bugs|authors?|contributors|maintainers|developers?|licen[sc]es?|support|scm|pom|` +
+		`(?i)^(?:homepage|home|funding|bugs|authors?|contributors|maintainers|developers?|licen[sc]es?|support|scm|` +
+			`pom|` +
 			`documentation|description|deprecated|readme|urls|project_urls|download_url|changelog|issue_tracker|` +
 			`issueManagement|organization|publishing|publishConfig|distributionManagement|notification-url|` +
 			`schema|xmlns|xsi|schemaLocation|scripts|tasks|metadata|extra|message|comment)$`)
@@ -135,7 +136,8 @@ func hostOf(code string, m match) string {
 	switch {
 	case host == "github" || host == "codeload.github.com":
 		return "github.com"
-	case strings.HasPrefix(m.of(code), "registry+"): // Cargo's index is on a forge, which makes no other repository known
+	case strings.HasPrefix(m.of(code), "registry+"):
+		// Cargo's index is on a forge, which makes no other repository known.
 		return "registry+" + host
 	}
 	return host
@@ -145,7 +147,8 @@ func isPackageSource(file string, o origin, before string, around outline) bool 
 	isListed := around.has(listsDependencies) || listsDependencies().MatchString(before)
 	switch file {
 	case "package.json":
-		return isListed || around.isPartial() && !describes().MatchString(o.key) && o.key != "url" && o.key != "repository"
+		isLink := describes().MatchString(o.key) || o.key == "url" || o.key == "repository"
+		return isListed || around.isPartial() && !isLink
 	case "setup.py", "setup.cfg":
 		return isListed || o.isGit || strings.HasSuffix(before, "@ ")
 	case "mix.exs":

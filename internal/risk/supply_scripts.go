@@ -19,10 +19,11 @@ var installScripts = map[string]pattern{
 	"package-lock.json":   lockedInstallScript,
 	"npm-shrinkwrap.json": lockedInstallScript,
 	"pnpm-lock.yaml":      newPattern(`requiresBuild: true`),
-	"setup.py":            newPattern(`["'](?:install|develop|egg_info)["']\s*:\s*[A-Za-z_]\w*`),
-	"cargo.toml":          newPattern(`^build\s*=\s*"[^"]+\.rs"`),
-	".gemspec":            newPattern(`\.extensions\s*(?:=|<<)[^\n]*`),
-	".podspec":            newPattern(`\.prepare_command\s*=[^\n]*`),
+	"setup.py": newPattern(`["'](?:install|develop|`+
+		`egg_info)["']\s*:\s*[A-Za-z_]\w*`, `cmdclass=dict\((?:install|develop)=\w+`),
+	"cargo.toml": newPattern(`^build\s*=\s*"[^"]+\.rs"`),
+	".gemspec":   newPattern(`\.extensions\s*(?:=|<<)[^\n]*`),
+	".podspec":   newPattern(`\.prepare_command\s*=[^\n]*`),
 }
 
 var (

@@ -4,7 +4,7 @@ import "strings"
 
 const (
 	// becomes joins a setting to its value in code, YAML, a shell or a call.
-	becomes = `‹q›?\]?\s*(?::=|=>|[:=,(]|\s)\s*‹q›?`
+	becomes = `‹q›?[\]}]?\s*(?::=|=>|[:=,(]|\s)\s*‹q›?`
 	on      = `(?:true|1|yes|on|!0)\b`
 	off     = `(?:false|0l?|no|off|!1)\b`
 	// agrees is the body of a callback that accepts whatever it is given.
@@ -42,6 +42,7 @@ var tlsRules = []rule{
 	// Modes and helpers.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`(?:[^=!]=|:|\()\s*(?:ssl\.|‹q›)?CERT_NONE\b|\bssl_cert_reqs\s*=\s*(?:None|‹q›none)`,
+		`\bhackney:\s*\[:insecure`,
 		`\bverify:\s*:verify_none|\bSSL_VERIFY_NONE\b|\bSSL::VERIFY_NONE\b|\bSslVerifyMode::NONE\b`,
 		`(?i)\bsslmode=no-verify|\btls=skip-verify|verif\w*[_.-]mode‹q›?\s*[:=]\s*‹q›?(?-i:none)\b`,
 		`\b(?:CURL|REQUESTS)_CA_BUNDLE‹q›?\]?\s*[:=]\s*(?:""|'')`,
@@ -59,6 +60,9 @@ var tlsRules = []rule{
 		`\bcheckServerIdentity\s*[:=]\s*\([^)]*\)\s*=>\s*(?:undefined|null|true|\{\s*\})`,
 		`\bonReceivedSslError\([^)]*\)\s*\{\s*\w+\??\.proceed\(|‹q›certificate-error‹q›[^}]*\(true\)`,
 	)},
+	{what: uncheckedCertificates, pattern: newPattern(
+		`\bURLCredential\(trust:`,
+	), harmless: func(s *source, m match) bool { return containsAny(s.around(m.start), "evaluate", "pinn") }},
 	// Commands.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`--(?:(?:insecure-)?skip-tls-verify|tls-skip-verify|no-verify-ssl|insecure-registry)(?:[\s=]|‹q›|$)(?:false)?`,
