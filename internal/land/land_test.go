@@ -39,7 +39,7 @@ func TestFixesAndMerges(t *testing.T) {
 		w.want("the report or the commit holds "+live, strings.Contains(state.Comments[1].Body+w.app.Log(state.Head)[0].Message, live), false)
 	}
 	w.want("resolved", state.Threads[0].Resolved, true)
-	w.want("claims left", len(w.app.Refs("refs/felipe/")), 0)
+	w.want("claims left", len(w.app.Refs("refs/felipe/claims/")), 0)
 }
 
 func TestBadAgents(t *testing.T) {
