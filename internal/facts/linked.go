@@ -37,10 +37,10 @@ var closes = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)
 	`(?:([\w.-]+/[\w.-]+)?#|gh-|(https?://[^/\s]+)/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
 // closedBy lists the issues that a PR's title and description say it closes.
-func closedBy(pr pull.Snapshot) []hitl.Ref {
+func closedBy(pr pull.Brief, body string) []hitl.Ref {
 	var refs []hitl.Ref
 	// Templates put their samples in HTML comments.
-	for _, m := range closes.FindAllStringSubmatch(pr.Title+"\n"+text.Visible(pr.Body), -1) {
+	for _, m := range closes.FindAllStringSubmatch(pr.Title+"\n"+text.Visible(body), -1) {
 		number, _ := strconv.Atoi(m[4])
 		ref := hitl.Ref{Repo: m[1] + m[3], Number: number}
 		if ref.Repo == "" {
@@ -56,7 +56,7 @@ func closedBy(pr pull.Snapshot) []hitl.Ref {
 
 // linked reads the issues that a PR closes, other than strangers' and those outside FELIPE_REPOS.
 func (s *Survey) linked(ctx context.Context, pr pull.Snapshot) ([]Linked, error) {
-	refs := slices.DeleteFunc(closedBy(pr), func(ref hitl.Ref) bool { return !s.mayRead(pr, ref) })
+	refs := slices.DeleteFunc(closedBy(pr.Brief, pr.Body), func(ref hitl.Ref) bool { return !s.mayRead(pr, ref) })
 	var found []Linked
 	for _, ref := range refs[:min(len(refs), maxLinksTried)] {
 		issue, err := s.g.gh.Issue(ctx, ref, "")

@@ -17,7 +17,7 @@ func TestWhichIssuesADescriptionCloses(t *testing.T) {
 	} {
 		pr := pull.Snapshot{Body: body}
 		pr.PR.Repo, pr.URL = "shop/till", "https://git.example/shop/till/pull/10"
-		if got := fmt.Sprint(closedBy(pr)); got != want {
+		if got := fmt.Sprint(closedBy(pr.Brief, pr.Body)); got != want {
 			t.Errorf("%q closes %s", body, got)
 		}
 	}

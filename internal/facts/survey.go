@@ -95,13 +95,17 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 }
 
 // neighbours picks the open PRs that could be one side of a duplicate with a subject: those that share
-// a telling file on the same base, or have all the same files.
+// a telling file on the same base, have all the same files, or close the same issue.
 func neighbours(open []github.Listed, subjects map[int]pull.Brief) []github.Listed {
 	type place struct{ base, path string }
 	at := map[place][]int{}
 	for i, pr := range open {
 		whole := place{pr.Base, strings.Join(slices.Sorted(slices.Values(pr.Paths)), "\x00") + "\x00"}
 		at[whole] = append(at[whole], i)
+		for _, issue := range closedBy(pr.Brief, pr.Body) {
+			closes := place{pr.Base, "\x00" + strings.ToLower(issue.String())}
+			at[closes] = append(at[closes], i)
+		}
 		for _, path := range pr.Paths {
 			if persona.Telling(path) {
 				at[place{pr.Base, path}] = append(at[place{pr.Base, path}], i)

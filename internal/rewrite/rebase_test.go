@@ -150,6 +150,7 @@ func TestWhatCannotBeRebased(t *testing.T) {
 		"modify/delete":       {[3]files{clash[0], {"f": gone}, clash[2]}, nil},
 		"binary":              {[3]files{clash[0], clash[1], {"f": "\x00"}}, nil},
 		"UTF-8":               {[3]files{clash[0], clash[1], {"f": "caf\xe9\n"}}, nil},
+		"a credential":        {[3]files{clash[0], clash[1], {"f": "api_key=" + "9f2c71be04d85a63e7b1\n"}}, nil},
 		"200 lines":           {[3]files{clash[0], clash[1], {"f": strings.Repeat("x\n", 201)}}, nil},
 		"already in the base": {[3]files{clash[0], clash[1], clash[1]}, nil},
 	} {

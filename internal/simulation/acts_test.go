@@ -22,6 +22,7 @@ var acts = []act{
 	{"the owner reopens the issue", 2, hasIssue, reopenIssue},
 	{"it is put in the queue", 2, isUnqueued, putInQueue},
 	{"the author pushes", 4, isOpen, authorPushes},
+	{"the author drops a table", 2, isOpen, dropTable},
 	{"the check changes", 4, isOpen, changeCheck},
 	{"the owner retargets", 2, isOpen, retarget},
 	{"the owner approves", 2, isOpen, approve},
@@ -119,6 +120,11 @@ func putInQueue(s *sim, c *subject) string {
 
 func authorPushes(_ *sim, c *subject) string {
 	return c.pr.Push(sandbox.Change{Files: sandbox.Files{c.file + ".late": c.pr.Head() + "\n"}})[:7]
+}
+
+func dropTable(_ *sim, c *subject) string {
+	files := sandbox.Files{c.file + ".sql": "DROP TABLE orders; -- after " + c.pr.Head() + "\n"}
+	return c.pr.Push(sandbox.Change{Files: files})[:7]
 }
 
 func changeCheck(s *sim, c *subject) string {

@@ -47,6 +47,7 @@ var mergeRules = []struct {
 	{"though the agent asked for a person", byLand | byPolicy, mergeRequest.ignoresAgent},
 	{"during a freeze", byLand | byPolicy, func(m mergeRequest) bool { return m.frozen }},
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
+	{"though it drops a table", byLand | byPolicy, mergeRequest.dropsTable},
 	{"though large and unreviewed", byPolicy, func(m mergeRequest) bool { return m.c.large && !m.c.reviewed }},
 	{"within the grace period", byPolicy, mergeRequest.withinGrace},
 	{"with an open queue issue", byLand, func(m mergeRequest) bool { return len(m.openIssues(m.c)) > 0 }},
@@ -103,6 +104,8 @@ func (m mergeRequest) touchesProtected() bool {
 		return path.Base(file) == "CLAUDE.md" || path.Base(file) == "AGENTS.md"
 	})
 }
+
+func (m mergeRequest) dropsTable() bool { return slices.Contains(m.pr.Paths, m.c.file+".sql") }
 
 func (m mergeRequest) withinGrace() bool { return m.hub.Now().Sub(m.grant.felipes.At) < m.cfg.Grace }
 
