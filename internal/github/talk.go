@@ -51,6 +51,9 @@ var (
 		newBatch("Conversations", "TalkFields", talkFields, "", 5),
 		newBatch("Conversations", "TalkFields", talkFields, "", 50),
 	}
+	lookBatch = newBatch("Snapshots", "LookFields",
+		"\nfragment LookFields on PullRequest { ...SnapshotFields ...TalkFields }"+snapshotFields+talkFields,
+		"$checksAfter: String, $actsAfter: String", 1)
 )
 
 type dislikeList connection[struct {
@@ -101,14 +104,38 @@ func (c *Client) Voices(ctx context.Context, refs []hitl.Ref) []Found[Voiced] {
 // Conversations is Conversation for many pull requests, in the order asked. Only a long one costs its own request.
 func (c *Client) Conversations(ctx context.Context, refs []hitl.Ref) []Found[pull.Conversation] {
 	convert := func(n *pullNode, problems partial) (pull.Conversation, error) {
-		if len(problems) > 0 || !n.whole() {
-			return c.Conversation(ctx, hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number})
-		}
-		var said pull.Conversation
-		n.addTo(&said)
-		return said, nil
+		return c.conversationIn(ctx, n, problems)
 	}
 	return batchReader[pull.Conversation]{c, talkBatches, convert}.readAll(ctx, refs)
+}
+
+func (c *Client) conversationIn(ctx context.Context, n *pullNode, problems partial) (pull.Conversation, error) {
+	if len(problems) > 0 || !n.whole() {
+		return c.Conversation(ctx, hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number})
+	}
+	var said pull.Conversation
+	n.addTo(&said)
+	return said, nil
+}
+
+// A Look is a pull request with all that was said on it.
+type Look struct {
+	pull.Snapshot
+	Said pull.Conversation
+}
+
+// Look is Snapshot and Conversation, most often in one request.
+func (c *Client) Look(ctx context.Context, ref hitl.Ref) (Look, error) {
+	convert := func(n *pullNode, problems partial) (look Look, err error) {
+		ofTalk, problems := problems.take("comments", "reviews", "reviewThreads", "reactions")
+		look.Snapshot, err = c.snapshot(ctx, n, problems)
+		if err == nil {
+			look.Said, err = c.conversationIn(ctx, n, ofTalk)
+		}
+		return look, err
+	}
+	found := batchReader[Look]{c, [2]batch{lookBatch, lookBatch}, convert}.readAll(ctx, []hitl.Ref{ref})[0]
+	return found.Value, found.Err
 }
 
 // whole reports whether no list has a further page.

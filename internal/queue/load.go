@@ -11,6 +11,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/hooks"
 	"felipe/internal/inbox"
 	"felipe/internal/loop"
 	"felipe/internal/plan"
@@ -125,23 +126,23 @@ func (q *Queue) findSurvivors(ctx context.Context, threads []*Thread) {
 
 // Reload reads a thread's issues and its PR again: the last look before a write.
 func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, error) {
-	var pr pull.Snapshot
+	var pr github.Look
 	var prErr error
 	var self string
 	var issues []github.Issue
 	var box *inbox.Box
-	var look lastLook
+	var aborts github.Found[hooks.Aborts]
 	err := loop.Together(func() (err error) {
 		if old.box != nil {
 			box, err = q.readInbox(ctx)
 		}
 		return err
 	}, func() error {
-		look = q.lookAtPR(ctx, old)
+		aborts.Value, aborts.Err = q.abortsFor(ctx, old)
 		return nil
 	}, func() error {
 		if old.HasPR() {
-			pr, prErr = q.gh.Snapshot(ctx, old.PR.PR)
+			pr, prErr = q.gh.Look(ctx, old.PR.PR)
 		}
 		return nil
 	}, func() (err error) {
@@ -159,14 +160,14 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	if t.HasPR() {
 		q.locate(t, pr.Brief, prErr)
 	}
-	q.takeIn(ctx, t, pr, look)
+	q.takeIn(ctx, t, pr, aborts)
 	q.fold(ctx, self, t)
 	q.findSurvivors(ctx, []*Thread{t})
 
 	v := q.View(t)
 	v.Self = self
 	if t.HasPR() {
-		v.PR = pr
+		v.PR = pr.Snapshot
 	}
 	return t, v, t.Err
 }

@@ -78,32 +78,29 @@ func (t *Thread) otherEntries() []hitl.Entry {
 	})
 }
 
-// A lastLook is what [Queue.Reload] reads of an open thread's PR, beside its snapshot.
-type lastLook struct {
-	said   pull.Conversation
-	aborts hooks.Aborts
-	err    error
+// abortsFor reads the record of the hooks afresh for a thread with an order, which a merge may follow. For any other,
+// once in a pass is enough.
+func (q *Queue) abortsFor(ctx context.Context, t *Thread) (hooks.Aborts, error) {
+	repo := t.PR.PR.Repo
+	read := func() (hooks.Aborts, error) { return hooks.ReadAborts(ctx, q.gh, repo) }
+	switch {
+	case !t.HasPR() || !t.Issue.Open:
+		return hooks.Aborts{}, nil
+	case t.Phase == hitl.Ordered:
+		return read()
+	}
+	return q.aborts.Get(repo, read)
 }
 
-// takeIn comes before the thread is folded.
-func (q *Queue) takeIn(ctx context.Context, t *Thread, pr pull.Snapshot, look lastLook) {
+// takeIn gives an open thread what [Queue.Reload] has read of its PR, before it is folded.
+func (q *Queue) takeIn(ctx context.Context, t *Thread, look github.Look, aborts github.Found[hooks.Aborts]) {
 	if !t.HasPR() || !t.Issue.Open || t.Err != nil {
 		return
 	}
-	t.said, t.Err = &look.said, look.err
+	t.said, t.Err = &look.Said, aborts.Err
 	if t.Err == nil {
-		t.Heard, t.Err = q.Hear(ctx, pr, look.said, look.aborts)
+		t.Heard, t.Err = q.Hear(ctx, look.Snapshot, look.Said, aborts.Value)
 	}
-}
-
-func (q *Queue) lookAtPR(ctx context.Context, t *Thread) (look lastLook) {
-	if t.HasPR() && t.Issue.Open {
-		look.err = loop.Together(
-			func() (err error) { look.said, err = q.gh.Conversation(ctx, t.PR.PR); return err },
-			func() (err error) { look.aborts, err = hooks.ReadAborts(ctx, q.gh, t.PR.PR.Repo); return err },
-		)
-	}
-	return look
 }
 
 // Listen gives a thread from the listing all else that bears on its stops. pr is its PR, just read.
@@ -119,7 +116,7 @@ func (q *Queue) Listen(ctx context.Context, t *Thread, pr pull.Snapshot) error {
 			}
 		}
 	}
-	aborts, err := q.aborts.Get(pr.PR.Repo, func() (hooks.Aborts, error) { return hooks.ReadAborts(ctx, q.gh, pr.PR.Repo) })
+	aborts, err := q.abortsFor(ctx, t)
 	if err != nil {
 		return err
 	}

@@ -88,9 +88,10 @@ func TestNothingMergesWhileAStopCannotBeRead(t *testing.T) {
 	for _, op := range []string{"Conversation", "Acts", "GET git/matching-refs/{name}"} {
 		w := newWorld(t)
 		pr, issue := w.stuck(sandbox.PRSpec{})
-		for range 60 { // two pages
+		for range 60 { // more than the first request brings
 			pr.Label("owner", "bug")
 			pr.Unlabel("owner", "bug")
+			pr.Comment("lint[bot]", "Fine.")
 		}
 		w.decide()
 		lift := w.hub.Inject(sandbox.Fault{Op: op, Times: sandbox.Always, Status: http.StatusForbidden})

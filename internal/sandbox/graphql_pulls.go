@@ -93,6 +93,9 @@ func (q *query) snapshot(it *item, path []any) fields {
 		}
 	}
 	out["acts"] = q.actsPage(it)
+	if wordsOf(q.Query)["reviewThreads"] {
+		it.addTalk(out)
+	}
 	out["headRef"] = it.headRef()
 	out["repository"].(fields)["watchlist"] = q.watchlist(r)
 	out["baseChanges"] = nodes(c.formerBases, func(name string) fields { return fields{"previousRefName": name} })

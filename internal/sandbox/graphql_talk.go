@@ -35,14 +35,18 @@ func (q *query) voiced(it *item, _ []any) fields {
 	return out
 }
 
-// talk is the first page of each of a conversation's lists.
 func (q *query) talk(it *item, _ []any) fields {
 	out := q.brief(it)
+	it.addTalk(out)
+	return out
+}
+
+// addTalk adds the first page of each of a conversation's lists.
+func (it *item) addTalk(out fields) {
 	out["comments"] = connection(it.comments(), func(c Comment) int64 { return c.ID }, nil, 50, "", it.saidNode)
 	out["reviews"] = connection(it.pr.reviews, func(r *Review) int64 { return r.ID }, nil, 50, "", it.reviewNode)
 	out["reviewThreads"] = it.threadsPage(20, 20, "")
 	out["reactions"] = it.dislikesOf(0)
-	return out
 }
 
 func (it *item) threadsPage(size, comments int, after string) fields {
