@@ -247,6 +247,9 @@ func (f *folder) notice(e Entry, m Marker) {
 			f.Rulings[n-1].Answer.Verb = Deny // they stopped it, and closed the PR by hand
 		}
 		if m.Re == 0 || f.carriesOut(m) || f.doneUnseen(e, m) || answersUnseen {
+			if m.Overtaken {
+				f.overtake(true)
+			}
 			f.enter(Done)
 			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
 		}
@@ -289,6 +292,7 @@ func (f *folder) rule(e Entry, m Marker) {
 	f.order(Order{
 		Decision: m.Decision, Target: m.Target, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Own: true,
 		Reason: m.Reason, Survivor: m.Survivor, Reviewed: m.Reviewed,
+		AfterBot: f.Phase == Ordered && f.Order.askedBot(),
 	})
 }
 

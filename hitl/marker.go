@@ -73,6 +73,7 @@ type Marker struct {
 	InTheWay    []Obstacle      `json:"in_the_way,omitempty"`   // of a defer
 	View        string          `json:"view,omitempty"`         // the model's, if a rule overruled it
 	NeedsRebase bool            `json:"needs_rebase,omitempty"` // a plain approval would not merge it
+	Overtaken   bool            `json:"overtaken,omitempty"`    // a merge into the base ended the approval
 	Offers      []Offer         `json:"offers,omitempty"`
 	Relays      []Relay         `json:"relays,omitempty"`
 	Inbox       json.RawMessage `json:"inbox,omitempty"` // only in the inbox, which has a format of its own

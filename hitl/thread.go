@@ -42,12 +42,16 @@ type Order struct {
 	RebasedAt time.Time // of the last record
 	Carried   bool      // Target is the head of a rebase that left the patch unchanged
 	AskedAt   time.Time // of the record of a re-run, or of a request to a dependency bot
+	AfterBot  bool      // Target is the head that a dependency bot made when it was asked to
 	Attempts  []string  // that the re-run is to follow
 	Parts     []Part    // the recorded plan of a split
 	WaitsFor  string    // the cause that Felipe gave for waiting
 	StoppedAt time.Time // when Felipe last said that it waits for a stop to end
 	Queued    bool      // the PR was put in a merge queue
 }
+
+// askedBot reports whether a dependency bot has been asked to rebase for this order.
+func (o Order) askedBot() bool { return o.Verb.Approves() && !o.AskedAt.IsZero() }
 
 // A Ruling is one decision or recommendation of Felipe's, with what operators made of it.
 type Ruling struct {

@@ -20,8 +20,8 @@ func newQueueCmd(a *app) *cobra.Command {
 		Use:   "queue",
 		Short: "List what is waiting, for how long, and on whom",
 		Long: "Queue lists the open queue issues, oldest first, one line for each PR. After them come the " +
-			"PRs that are still open though their issue is closed, such as those that were sent back. " +
-			"It only reads, and asks no model.",
+			"PRs that are still open though their issue is closed, such as those that were sent back, " +
+			"and those that only land has worked on. It only reads, and asks no model.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.openQueue(true)
@@ -45,7 +45,7 @@ func newQueueCmd(a *app) *cobra.Command {
 }
 
 func (s *session) status() *status.Reader {
-	return &status.Reader{GitHub: s.gh, Git: s.git, Settings: s.cfg, Journal: s.journal()}
+	return &status.Reader{GitHub: s.gh, Git: s.git, Settings: s.cfg, Journal: s.journal(), Log: s.log}
 }
 
 func (s *session) printQueue(all []status.Standing, repo string, asJSON bool) error {
@@ -58,8 +58,13 @@ func (s *session) printQueue(all []status.Standing, repo string, asJSON bool) er
 		if !t.NextAt.IsZero() {
 			due = "in " + text.Span(t.NextAt.Sub(s.gh.Now()))
 		}
+		issue := "-"
+		if t.Issue != 0 {
+			issue = "#" + strconv.Itoa(t.Issue)
+		}
 		rows = append(rows, []string{
-			"#" + strconv.Itoa(t.Issue), cmp.Or(t.PR, "-"), t.Age(), string(t.Outcome), cmp.Or(t.Decision, "-"), string(t.WaitsOn), due, s.secrets.Redact(t.Next),
+			issue, cmp.Or(t.PR, "-"), t.Age(), string(t.Outcome), cmp.Or(t.Decision, "-"),
+			string(t.WaitsOn), due, s.secrets.Redact(t.Next),
 		})
 		if t.Outcome == loop.Failed {
 			s.log.Error().Int("issue", t.Issue).Msg(text.Line(t.Reason))

@@ -50,6 +50,7 @@ type Glance struct {
 	hitl.Target // under the repository's present name, without its id
 	Author      string
 	Draft       bool
+	Comments    int
 	// Each of these two means nothing but that it changes. Neither does for a reaction or a resolved thread.
 	Activity string // with a push, a comment, a review, a label or an edit
 	Setting  string // with the base's tip, and with any check there or on the head
@@ -85,6 +86,7 @@ func (n glanceNode) glance(repo string) Glance {
 		Target:   hitl.Target{PR: hitl.Ref{Repo: repo, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName},
 		Author:   n.Author.name(),
 		Draft:    n.IsDraft,
+		Comments: n.TotalCommentsCount,
 		Activity: fmt.Sprintln(updated, n.TotalCommentsCount, n.HeadRefOid, n.BaseRefName, n.IsDraft, n.Title),
 		Setting:  fmt.Sprint(n.StatusCheckRollup, n.BaseRef),
 	}

@@ -59,7 +59,8 @@ func (v View) approve() Step {
 	case b.Remedy == Rebase && v.Order.Own:
 		return v.void(b.Says)
 	case b.Remedy == Rebase:
-		return v.Fail(b.Says + ", so it needs a rebase first")
+		return v.FailWith(b.Says+", so it needs a rebase first",
+			fmt.Sprintf("%s, so it needs %s.", text.InertLine(b.Says, 1000), Say(string(hitl.ApproveRebase))))
 	case b.Remedy == WaitForGitHub:
 		return v.withLabel(v.wait(b.Rule, b.Says))
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"time"
 
 	"felipe/hitl"
 	"felipe/internal/loop"
@@ -11,14 +10,8 @@ import (
 	"felipe/persona"
 )
 
-const (
-	// MaxRebases ends a chase after a base that keeps moving.
-	MaxRebases = 10
-	// Other PRs wait this long for one that was rebased, or, while its checks or a merge queue's run, as long as an
-	// Actions job may.
-	shortTurn = time.Hour
-	longTurn  = 6 * time.Hour
-)
+// MaxRebases ends a chase after a base that keeps moving.
+const MaxRebases = 10
 
 // A Conflict is what resume knows about the conflict of an approved PR.
 type Conflict struct {
@@ -64,7 +57,7 @@ func (v View) needsRebase() bool {
 	case v.rebaseOrdered():
 		return !v.Progress.UpToDate
 	}
-	return v.outOfDate() && !v.Progress.Conflict.Old
+	return v.outOfDate() && !v.Progress.Conflict.Old && !v.Progress.WasBehind
 }
 
 // factsForRebase are what the policy judges a needed rebase by. Its limit for conflicts bounds what a model may
@@ -78,18 +71,10 @@ func (v View) factsForRebase() persona.Facts {
 	return f
 }
 
-// takesTurns reports whether the merge of another rebased PR would undo a rebase of this one.
-func (v View) takesTurns() bool {
-	return !v.rebaseOrdered() || v.PR.MergeState == pull.Behind || v.Progress.Conflict.Joinable || v.Policy.Retest
-}
-
-// holdsTurn reports whether the other PRs on the base are to wait for this one's new checks.
-func (v View) holdsTurn() bool {
-	turn := shortTurn
-	if v.checksRunning() || v.PR.MergeQueue {
-		turn = longTurn
-	}
-	return len(v.Order.Rebases) > 0 && v.Now.Sub(v.Order.RebasedAt) < turn && !v.outOfDate()
+// KeepsApproval reports whether the standing approval holds for a rebased head. One that did not ask for the rebase
+// needs only the same edits: where no rule wants a PR up to date, they merge as they are, whatever lies around them.
+func (v View) KeepsApproval(samePatch, sameEdits bool) bool {
+	return samePatch || sameEdits && !v.rebaseOrdered()
 }
 
 // overtaken is a void that is no doing of the PR's author, and so uses up none of its decisions.
@@ -101,7 +86,6 @@ func (v View) overtaken(why string) Step {
 
 // rebase is the next step towards a head that contains the base.
 func (v View) rebase() Step {
-	ahead := v.Progress.Ahead
 	switch unpushable := v.PR.Unpushable(v.Self); {
 	case v.PR.Bot() != "":
 		return v.askBot()
@@ -111,8 +95,8 @@ func (v View) rebase() Step {
 		return v.Fail(unpushable)
 	case len(v.Order.Rebases) >= MaxRebases:
 		return v.Fail(fmt.Sprintf("I have rebased it %d times, and it still needs another", MaxRebases))
-	case v.takesTurns() && ahead.Number != 0 && !ahead.Is(v.PR.PR):
-		return Step{TakeBack: v.Lapsed, Outcome: loop.Waiting, Says: fmt.Sprintf("for its turn, after %s", ahead)}
+	case v.mustQueueUp():
+		return v.waitForTurn()
 	}
 	return v.leaveHead(Step{Action: RebasePR, Outcome: loop.Rebased, Says: "rebased onto " + v.PR.Base})
 }
@@ -132,13 +116,17 @@ func (v View) askBot() Step {
 	if why := request.Obstacle(v.PR, v.Self, v.Now); why != "" {
 		return v.Fail(why)
 	}
-	if !request.Due() && !v.Order.AskedAt.IsZero() {
-		return Step{Outcome: loop.Waiting, Says: fmt.Sprintf("for %s to rebase it", bot)}
+	switch {
+	case !request.Due() && v.askedBot():
+		patient := v.Now.Sub(request.AskedAt) < shortTurn
+		return Step{Outcome: loop.Waiting, Says: fmt.Sprintf("for %s to rebase it", bot), HoldsBots: patient}
+	case request.AskedAt.IsZero() && !v.askedBot() && v.mustQueueUp():
+		return v.waitForTurn()
 	}
 	s := v.notice(hitl.KindBotRebase, loop.Asked, fmt.Sprintf("asked %s to rebase it", bot), fmt.Sprintf(
 		"Asking %s to rebase %s. I will decide afresh on its new head, or tell you if none comes within a day.",
 		bot, At(v.PR.Target)))
-	s.Action = AskBot
+	s.Action, s.HoldsBots = AskBot, true
 	return v.leaveHead(s).foretold(byResume(fmt.Sprintf("asks %s to rebase it", bot)))
 }
 
@@ -154,6 +142,7 @@ func (v View) regenerate() Step {
 	s := v.sendBack(v.addressed(fmt.Sprintf(words, text.Code(v.PR.Base), text.Codes(locks, 10))), fmt.Sprintf(
 		"%s conflicts in %s, so I have asked its author to rebase and regenerate.", v.PR.PR, text.Codes(locks, 5)))
 	s.Marker.Decision = order
+	s.Marker.Overtaken = s.Action == Finish && !v.rebaseOrdered()
 	return v.leaveHead(s)
 }
 

@@ -18,7 +18,7 @@ func (v View) ordered() Step {
 	case v.SurvivorClosed():
 		return v.void(fmt.Sprintf("PR %d, which it duplicated, closed unmerged", v.Order.Survivor))
 	case !v.InForce():
-		return Step{}.foretold(v.intention())
+		return Step{HoldsBots: v.Order.AfterBot && v.Order.Verb.Approves() && !v.Policy.Advise}.foretold(v.intention())
 	case !v.HasPR():
 		return v.Fail(v.Problem.Says)
 	case !v.Gathered && v.restsInFreeze():

@@ -72,7 +72,7 @@ func (v View) afresh() Step {
 	case v.Settling(), (v.checksRunning() || toCome) && v.Now.Sub(v.checksStarted()) <= v.Policy.StaleAfter:
 		return Step{Outcome: loop.Waiting, Says: "for its new checks", HoldsTurn: v.holdsTurn()}.foretold(forecast)
 	}
-	return Step{Action: DecideAfresh}.foretold(byResume("has it decided afresh"))
+	return Step{Action: DecideAfresh, HoldsBots: v.askedBot()}.foretold(byResume("has it decided afresh"))
 }
 
 // checksStarted is when Felipe last did something that starts checks.

@@ -38,6 +38,7 @@ type Step struct {
 	TakeBack  *hitl.Order // first withdraw what was given for this approval
 	Give      bool        // first label and review the PR, then look again
 	HoldsTurn bool        // other PRs that are behind the same base wait for this one
+	HoldsBots bool        // those by dependency bots do
 
 	Marker   hitl.Marker
 	Markdown string

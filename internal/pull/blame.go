@@ -12,7 +12,7 @@ type Blame struct {
 // Blame compares the failed checks with those on the base's tip, and on the commit that the PR started from.
 func (c Checks) Blame(tip, start Checks) Blame {
 	var b Blame
-	for _, name := range c.Names(Fail) {
+	for _, name := range c.FailedBuilds().Names(Fail) {
 		on := func(checks Checks, results ...Result) bool { return slices.Contains(checks.Names(results...), name) }
 		// The last result on the base stands until its tip has one.
 		open := on(tip, Running, Cancelled) ||

@@ -12,10 +12,12 @@ import (
 
 // InRepo keeps the threads whose PRs are in the repositories that a glob matches. An empty one keeps all.
 func InRepo(threads []*Thread, glob string) []*Thread {
-	return slices.DeleteFunc(slices.Clone(threads), func(t *Thread) bool {
-		matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(t.PR.PR.Repo))
-		return glob != "" && !matches
-	})
+	return slices.DeleteFunc(slices.Clone(threads), func(t *Thread) bool { return !matchesRepo(glob, t.PR.PR.Repo) })
+}
+
+func matchesRepo(glob, repo string) bool {
+	matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(repo))
+	return glob == "" || matches
 }
 
 // Unqueued is the thread that a PR would have if it were queued now. Call [Queue.Open] first.

@@ -149,3 +149,102 @@ func TestAPRThatWasTestedOnARedBaseIsRebasedOnceThatIsMended(t *testing.T) {
 	w.resume()
 	w.expect(pr, issue, "merged: decision rebase done")
 }
+
+var upToDate = sandbox.Rules{Checks: []string{"ci"}, Strict: true}
+
+func TestAnApprovalOutlivesAMergeOfNearbyLines(t *testing.T) {
+	w := newWorld(t)
+	original := lines(9, "line")
+	w.startWith(sandbox.Files{"list.txt": original})
+	w.app.SetRules("main", upToDate)
+	w.checksPassOnEachHead()
+	w.stuck(sandbox.PRSpec{Files: sandbox.Files{"list.txt": strings.Replace(original, "line3", "three", 1)}})
+	pr, issue := w.stuck(sandbox.PRSpec{Files: sandbox.Files{"list.txt": strings.Replace(original, "line5", "five", 1)}})
+	w.decide()
+	w.resume()
+	w.resume()
+	w.expect(pr, issue, "merged: decision rebase done")
+}
+
+func TestAPlainApprovalRebasesNoPRThatWasKnownToBeBehind(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", upToDate)
+	w.checksPassOnEachHead()
+	shown, shownIssue := w.stuck(sandbox.PRSpec{})
+	w.model = always("CEO: defer")
+	w.decide()
+	behind, behindIssue := w.stuck(sandbox.PRSpec{})
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"news": "x\n"}})
+	w.hub.Advance(time.Minute)
+	shownIssue.Comment("owner", "CEO: approve")
+	behindIssue.Comment("owner", "CEO: approve")
+	w.resume()
+	w.resume()
+	w.expect(shown, shownIssue, "merged: defer rebase done")
+	w.expect(behind, behindIssue, "open: failed")
+	w.lastSays(behindIssue, "approve rebase</code>")
+}
+
+func TestDependencyBotsAreAskedOneAtATime(t *testing.T) {
+	const n = 3
+	w := newWorld(t)
+	w.app.SetRules("main", upToDate)
+	w.checksPassOnEachHead()
+	for range n {
+		w.stuck(sandbox.PRSpec{Author: dependabot})
+	}
+	calls := w.counting("CEO: approve")
+	w.decide()
+	answered := 0
+	for range 12 * n {
+		w.hub.Advance(25 * time.Minute) // several passes to a grace period
+		_, r := w.loops()
+		w.must(r.Pass(w.Context()))
+		for _, pr := range w.app.PRs() {
+			asks := func(c sandbox.Comment) bool { return strings.Contains(c.Body, pr.State().Head) }
+			if pr.State().Open && slices.ContainsFunc(pr.State().Comments, asks) {
+				pr.Recreate(sandbox.Change{Files: sandbox.Files{fmt.Sprint("bump", pr.Number()): fmt.Sprintln(pr.Number())}})
+				answered++
+			}
+		}
+	}
+	open := slices.ContainsFunc(w.app.PRs(), func(pr sandbox.PR) bool { return !pr.State().Merged })
+	if open || answered != n-1 || calls.Load() != 2*n-1 {
+		t.Errorf("%d rebases and %d calls of the model; a PR is left: %v", answered, calls.Load(), open)
+	}
+}
+
+func TestNoOtherPRWaitsForABotsAnswer(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", upToDate)
+	bump, bumpIssue := w.stuck(sandbox.PRSpec{Author: dependabot})
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"news": "x\n"}})
+	w.resume()
+	w.expect(bump, bumpIssue, "open: decision bot-rebase")
+	w.expect(pr, issue, "open: decision rebase")
+}
+
+func TestApprovalsThatEndInALockFileAreNotCounted(t *testing.T) {
+	w := newWorld(t)
+	sum := func(module string) sandbox.Files {
+		return sandbox.Files{"go.sum": "acme.example/" + module + " v1.1.0 h1:AAAA\n"}
+	}
+	pr, issue := w.stuck(sandbox.PRSpec{Files: sum("tar")})
+	for i := range 3 {
+		w.decide()
+		_, rival := w.stuck(sandbox.PRSpec{Files: sum(fmt.Sprint("zip", i)), Age: time.Second})
+		rival.Comment("owner", "CEO: approve")
+		w.hub.Advance(time.Minute)
+		_, r := w.loops()
+		w.must(r.Pass(w.Context()))
+		w.resume()
+		w.expect(pr, issue, "open: decision done")
+		pr.Recreate(sandbox.Change{Files: sum("tar"), Checks: sandbox.Green})
+		issue = w.enqueue(pr, 0)
+	}
+	w.decide()
+	w.resume()
+	w.expect(pr, issue, "merged: decision done")
+}

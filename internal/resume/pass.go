@@ -24,7 +24,6 @@ import (
 	"felipe/internal/loop"
 	"felipe/internal/merge"
 	"felipe/internal/plan"
-	"felipe/internal/pull"
 	"felipe/internal/queue"
 	"felipe/internal/reconcile"
 )
@@ -51,14 +50,8 @@ type pass struct {
 	history  queue.History
 	watcher  *basewatch.Watcher
 	mergedIn []string // the repositories
-	// ahead is the PR whose rebased head is being checked. Where the rules want PRs up to date, its merge would put
-	// any other that was rebased now behind again.
-	ahead map[base]hitl.Ref
+	turns    turns
 }
-
-type base struct{ repo, branch string }
-
-func baseOf(pr pull.Snapshot) base { return base{pr.PR.Repo, pr.Base} }
 
 func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 	return &pass{
@@ -69,7 +62,7 @@ func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 		pusher:   branch.Pusher{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings, Model: r.Model},
 		history:  queue.NewHistory(closed),
 		watcher:  r.newWatcher(q),
-		ahead:    map[base]hitl.Ref{},
+		turns:    turns{},
 	}
 }
 
@@ -94,8 +87,8 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 		return nil, err
 	}
 	// Heads that were rebased go first, as the others may be waiting for them.
-	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return len(t.Order.Rebases) == 0 })
-	others := slices.DeleteFunc(open, func(t *queue.Thread) bool { return len(t.Order.Rebases) > 0 })
+	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !t.MayHoldTurn() })
+	others := slices.DeleteFunc(open, (*queue.Thread).MayHoldTurn)
 
 	p := r.newPass(q, closed)
 	p.watcher = watcher
@@ -105,7 +98,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 			return items, ctx.Err()
 		case t.Err != nil:
 			items = append(items, t.Item(loop.Failed, t.Err.Error()))
-		case plan.Next(q.View(t)).Due():
+		case p.next(q.View(t)).Due():
 			if item := (&job{pass: p, thread: t}).run(ctx); item.Outcome != "" {
 				items = append(items, item)
 			}
@@ -113,6 +106,13 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 	}
 	items = append(items, p.watchAgain(ctx, items)...)
 	return append(items, q.AnswerInbox(ctx, slices.Concat(rebased, others, closed), items, r.DryRun)...), nil
+}
+
+// next is the planner's step. Even one that is not due can keep other PRs waiting.
+func (p *pass) next(v plan.View) plan.Step {
+	s := plan.Next(v)
+	p.turns.note(v.PR.Brief, s)
+	return s
 }
 
 // A job is the work on one thread.
@@ -153,10 +153,7 @@ func (j *job) run(ctx context.Context) loop.Item {
 
 // Next is the planner's step, which a dry run only reports.
 func (j *job) Next(v plan.View) plan.Step {
-	s := plan.Next(v)
-	if s.HoldsTurn {
-		j.ahead[baseOf(v.PR)] = v.PR.PR
-	}
+	s := j.next(v)
 	if j.DryRun && s.Writes() && s.Action != plan.DecideAfresh { // decide has a dry run of its own
 		return plan.Step{Outcome: s.Outcome, Says: s.Says}
 	}

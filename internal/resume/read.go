@@ -130,7 +130,7 @@ func (j *job) loadProgress(ctx context.Context, v *plan.View) error {
 		p.MergeBase = base
 		p.UpToDate = base == pr.BaseTip
 	}
-	p.Ahead = j.ahead[baseOf(pr)]
+	p.Ahead = j.turns.aheadOf(pr.Brief)
 	p.JustGiven = j.gave == pr.Target
 	p.Labelled = p.JustGiven || pull.Has(pr.Labels, v.Policy.ApprovedLabel)
 	p.Reviewed = p.JustGiven || !v.Policy.SubmitReview || strings.EqualFold(pr.Author, v.Self)

@@ -44,12 +44,43 @@ func (j *job) loadApproval(ctx context.Context, v *plan.View) (err error) {
 	if err == nil && (pr.BlockedBy(pull.HasConflict) != "" || v.Facts.Conflicts > 0) {
 		v.Progress.Conflict, err = j.conflict(ctx, *v)
 	}
+	if err == nil && pr.MergeState == pull.Behind {
+		v.Progress.WasBehind, err = j.wasBehind(ctx, *v)
+	}
 	return err
+}
+
+// approvedAsItIs reports whether an operator approved this very head, with no word of a rebase.
+func approvedAsItIs(o hitl.Order) bool { return !o.Own && !o.Carried && o.Verb == hitl.Approve }
+
+// baseWhenOrdered is the base's tip before the order. Times are whole seconds, so a merge in the same second counts
+// as later.
+func baseWhenOrdered(ctx context.Context, repo *git.Repo, v plan.View) (string, error) {
+	return repo.CommitAt(ctx, v.PR.BaseTip, v.Order.At.Add(-time.Second))
+}
+
+// wasBehind reports whether an operator approved a PR that was behind already. If it was not when Felipe handed it
+// to them, they cannot have known.
+func (j *job) wasBehind(ctx context.Context, v plan.View) (bool, error) {
+	pr, handOver := v.PR, v.Notice
+	shownAsMergeable := handOver.Is(pr.Target) && handOver.Kind != hitl.KindFailed && !handOver.NeedsRebase
+	if !approvedAsItIs(v.Order) || shownAsMergeable || v.Policy.Retest || len(pr.Inherited) > 0 {
+		return false, nil
+	}
+	repo := j.Git.Repo(pr.CloneURL)
+	then, err := baseWhenOrdered(ctx, repo, v)
+	if errors.Is(err, git.ErrUnknownCommit) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	common, err := repo.MergeBase(ctx, git.Pair{Base: then, Head: pr.Head})
+	return common != then, err
 }
 
 // conflict finds out what could settle an approved PR's conflict, and whether the approval came first.
 func (j *job) conflict(ctx context.Context, v plan.View) (plan.Conflict, error) {
-	pr, o := v.PR, v.Order
+	pr := v.PR
 	repo := j.Git.Repo(pr.CloneURL)
 	own, err := facts.OwnPair(ctx, repo, pr)
 	if err != nil {
@@ -64,11 +95,10 @@ func (j *job) conflict(ctx context.Context, v plan.View) (plan.Conflict, error) 
 	kinds, err := rewrite.Classify(ctx, repo, pr.BaseTip, trial.Conflicts)
 	c := plan.Conflict{Joinable: len(kinds.Changelogs) > 0 && kinds.Joinable(), Locks: kinds.Locks}
 	onlyInherited := trial.Clean && len(pr.Inherited) > 0
-	if err != nil || o.Own || o.Carried || o.Verb != hitl.Approve || onlyInherited {
+	if err != nil || !approvedAsItIs(v.Order) || onlyInherited {
 		return c, err
 	}
-	// Times are whole seconds, so a merge in the same second counts as later.
-	then, err := repo.CommitAt(ctx, pr.BaseTip, o.At.Add(-time.Second))
+	then, err := baseWhenOrdered(ctx, repo, v)
 	if err == nil {
 		trial, err = repo.TrialMerge(ctx, git.Pair{Base: then, Head: pr.Head})
 	}

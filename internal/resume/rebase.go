@@ -51,8 +51,8 @@ func (j *job) rebase(ctx context.Context, v plan.View, s plan.Step) (plan.Step, 
 	if errors.Is(err, git.ErrUnknownCommit) {
 		_, err = j.pusher.Rebase(ctx, v.PR, v.Order.At, func(made rewrite.Rebased) (pull.Snapshot, error) {
 			m := v.Record(hitl.KindRebase)
-			m.To, m.Kept = made.Head, made.Unchanged
-			return j.record(ctx, v, m, branch.Describe(v.PR.Brief, made)+" "+afterRebase[made.Unchanged])
+			m.To, m.Kept = made.Head, v.KeepsApproval(made.Unchanged, made.SameEdits)
+			return j.record(ctx, v, m, branch.Describe(v.PR.Brief, made)+" "+afterRebase[m.Kept])
 		})
 	}
 	switch {
@@ -64,7 +64,7 @@ func (j *job) rebase(ctx context.Context, v plan.View, s plan.Step) (plan.Step, 
 	case err != nil:
 		return j.handleWriteError(ctx, v, s, err)
 	}
-	j.ahead[baseOf(v.PR)] = v.PR.PR
+	j.turns.note(v.PR.Brief, plan.Step{HoldsTurn: true})
 	return s, false, nil
 }
 

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"felipe/internal/git"
@@ -36,6 +35,7 @@ type Rebased struct {
 	// Unchanged means that no model wrote any of it, and that the patch is the same but for line numbers
 	// and the lines around a changelog's entry.
 	Unchanged bool
+	SameEdits bool     // as Unchanged, but the lines around any edit may differ
 	Merged    bool     // the base was merged in, and the PR's commits are as they were
 	Joined    []string // the changelogs in which both sides' new lines were kept
 	Resolved  []string // the files in which the model resolved hunks
@@ -72,7 +72,7 @@ func Rebase(ctx context.Context, repo *git.Repo, model llm.Model, job RebaseJob)
 		result.Head, err = r.mergeCommit(ctx, tree)
 	}
 	if err == nil && result.Hunks == 0 {
-		result.Unchanged, err = samePatch(ctx, repo, r.own, git.Pair{Base: job.Base, Head: result.Head})
+		result.Unchanged, result.SameEdits, err = compare(ctx, repo, r.own, git.Pair{Base: job.Base, Head: result.Head})
 	}
 	if err != nil {
 		return Rebased{}, err
@@ -234,66 +234,4 @@ func (r *rebaser) mergeCommit(ctx context.Context, tree string) (string, error) 
 		Parents: []string{r.job.Head, r.job.Base},
 		Message: style.Apply("Merge the base branch\n", "chore", r.repo.Identity().String()),
 	}, r.job.At)
-}
-
-// samePatch leaves out changelogs, whose entries get new neighbours with every merge. Git has merged
-// those, so they gain and lose no line that the PR did not add or remove.
-func samePatch(ctx context.Context, repo *git.Repo, before, after git.Pair) (bool, error) {
-	old, err := repo.Diff(ctx, before, maxCompared)
-	if err != nil {
-		return false, err
-	}
-	now, err := repo.Diff(ctx, after, maxCompared)
-	if err != nil {
-		return false, err
-	}
-	if slices.EqualFunc(old.Files, now.Files, sameChange) {
-		return true, nil
-	}
-	var edited []string
-	for _, f := range old.Files {
-		if isEdit(f) {
-			edited = append(edited, f.Path)
-		}
-	}
-	changelogs, err := changelogsAmong(ctx, repo, after.Base, edited)
-	if err != nil {
-		return false, err
-	}
-	inChangelog := func(f git.File) bool { return isEdit(f) && changelogs[f.Path] }
-	old.Files = slices.DeleteFunc(old.Files, inChangelog)
-	now.Files = slices.DeleteFunc(now.Files, inChangelog)
-	return slices.EqualFunc(old.Files, now.Files, sameChange), nil
-}
-
-// isEdit reports whether a change is only about lines of text.
-func isEdit(f git.File) bool {
-	return (f.Status == git.Added || f.Status == git.Modified) && !f.Binary && !f.LinkOrSubmodule()
-}
-
-// sameChange compares context lines and whitespace too: an approval was given to what a reader saw.
-func sameChange(a, b git.File) bool {
-	switch {
-	case a.Path != b.Path, a.OldPath != b.OldPath, a.OldMode != b.OldMode, a.NewMode != b.NewMode:
-		return false
-	case a.OldID == b.OldID && a.NewID == b.NewID:
-		return true
-	case a.Binary, b.Binary, a.Patch == "", b.Patch == "":
-		return false
-	}
-	return withoutPositions(a.Patch) == withoutPositions(b.Patch)
-}
-
-// withoutPositions keeps a patch's hunks without their headers. What follows the numbers there is
-// git's guess at a heading, which any new line above the hunk can change.
-func withoutPositions(patch string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "@@ ") {
-			kept.WriteString("@@\n")
-		} else if kept.Len() > 0 {
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
 }

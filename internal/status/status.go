@@ -7,7 +7,10 @@ package status
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"felipe/hitl"
 	"felipe/internal/config"
@@ -37,10 +40,11 @@ type Reader struct {
 	Git      *git.Cache
 	Settings *config.Settings
 	Journal  journal.Journal
+	Log      zerolog.Logger
 }
 
-// Queue lists the open threads, oldest first, and then the PRs that are still open though their issue is closed:
-// all, or those that the glob repo matches. It goes by the queue alone, and reads no PR in full.
+// Queue lists the open threads, oldest first, then the PRs that are still open though their issue is closed, and then
+// those that only land has worked on: all, or those that the glob repo matches. It reads no PR in full.
 func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 	q := queue.New(r.GitHub, r.Settings)
 	open, err := q.Open(ctx)
@@ -56,6 +60,33 @@ func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 		s := standing(t, plan.Outstanding(q.View(t)), r.Settings, r.GitHub.Now())
 		s.Waited = int(t.Waited(r.GitHub.Now()).Seconds())
 		all = append(all, s)
+	}
+	if err != nil {
+		return all, err
+	}
+	landing, err := r.landing(ctx, q, repo, slices.Concat(open, outstanding))
+	if err != nil { // one repository that cannot be read hides no queue
+		r.Log.Warn().Err(err).Msg("PRs that only land has worked on may be missing")
+	}
+	return append(all, landing...), nil
+}
+
+// landing lists the PRs that land has worked on, other than those of the threads.
+func (r *Reader) landing(ctx context.Context, q *queue.Queue, repo string, threads []*queue.Thread) ([]Standing, error) {
+	self, err := r.GitHub.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	worked, err := q.WorkedOn(ctx, repo, threads)
+	now := r.GitHub.Now()
+	var all []Standing
+	for _, pr := range worked {
+		next := plan.WithLand(pr.Brief, q.Roles.PicksUp(self, pr.Author), pr.Last)
+		all = append(all, Standing{
+			Item: loop.Item{PR: pr.PR.String(), Head: pr.Head, Outcome: next.State},
+			URL:  pr.URL, Title: pr.Title, Since: pr.First, Waited: int(now.Sub(pr.First).Seconds()),
+			WaitsOn: next.WaitsOn, Next: next.Says, NextAt: nextPass(next, r.Settings, now),
+		})
 	}
 	return all, err
 }
@@ -78,14 +109,19 @@ func standing(t *queue.Thread, next plan.Forecast, cfg *config.Settings, now tim
 	case t.Phase != hitl.Undecided && t.Phase != hitl.Reserved:
 		s.Decision, s.Detail, s.Reason = string(t.Order.Verb), t.Order.Detail, t.Order.Reason
 	}
+	s.NextAt = nextPass(next, cfg, now)
+	return s
+}
+
+// nextPass is when the loop that takes the next step is due. It is zero if none does.
+func nextPass(next plan.Forecast, cfg *config.Settings, now time.Time) time.Time {
 	if next.NotBefore.After(now) {
 		now = next.NotBefore.Add(-time.Second)
 	}
 	schedules := map[plan.Loop]string{
 		plan.DecideLoop: cfg.DecideSchedule, plan.ResumeLoop: cfg.ResumeSchedule, plan.EscalateLoop: cfg.EscalateSchedule,
 	}
-	s.NextAt = loop.Next(schedules[next.By], now)
-	return s
+	return loop.Next(schedules[next.By], now)
 }
 
 // waited is how long a thread has been in the queue, or was.
