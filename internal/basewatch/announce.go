@@ -20,6 +20,9 @@ import (
 // between two passes, so a crash costs one pass.
 const turnLength = 3 * time.Minute
 
+// kindUnmended marks the comment that a revert did not help. It is no step of the thread.
+const kindUnmended hitl.Kind = "unmended"
+
 // takeTurn has this machine alone speak about a break. first brings the list up to date, and reports whether there
 // is still anything to say. The result is the break as it is listed, or nil if it is not this machine's turn.
 func (j *job) takeTurn(
@@ -78,20 +81,20 @@ func (j *job) announce(ctx context.Context, found watchlist.Break) error {
 	j.report(*b, loop.Escalated, j.headline(*b))
 	return errors.Join(disarmErr, j.change(ctx, *b, func(listed *watchlist.Break) {
 		listed.Revert, listed.Issue = b.Revert, b.Issue
-		listed.Turn, listed.TurnAt = "", time.Time{}
+		listed.EndTurn()
 	}))
 }
 
 // raise fills in the break's revert and issue.
 func (j *job) raise(ctx context.Context, b *watchlist.Break) error {
-	original := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.PRs[0])})[0]
-	if original.Err != nil {
-		return original.Err
+	original, err := j.brief(ctx, b.PRs[0])
+	if err != nil {
+		return err
 	}
 	if found, err := j.findIssue(ctx, b); found || err != nil {
 		return err
 	}
-	a := alarm{Break: *b, original: original.Value, policy: j.Settings.For(j.repo)}
+	a := alarm{Break: *b, original: original, policy: j.Settings.For(j.repo)}
 	if b.Doubt == "" {
 		if err := j.revert(ctx, &a); err != nil {
 			return err
@@ -125,11 +128,42 @@ func (j *job) revert(ctx context.Context, a *alarm) error {
 	} else if err != nil {
 		return err
 	}
-	revert := j.GitHub.Briefs(ctx, []hitl.Ref{ref})[0]
-	if revert.Value.State == pull.Open {
-		a.revert = revert.Value
+	revert, err := j.brief(ctx, ref.Number)
+	if revert.State == pull.Open {
+		a.revert = revert
 	} else {
 		a.Doubt = fmt.Sprintf("its revert, PR %d, is no longer open", ref.Number)
 	}
-	return revert.Err
+	return err
+}
+
+// warnIfUnmended says so if the revert did not help. Its issue has closed by then, and would pass for good news.
+func (j *job) warnIfUnmended(ctx context.Context, broken watchlist.Break) error {
+	if broken.Unmended || !j.history.failsAfterRevert(broken) {
+		return nil
+	}
+	b, err := j.takeTurn(ctx, broken, func(l *watchlist.List) bool {
+		listed := l.Broken(broken.Base)
+		return listed != nil && !listed.Unmended
+	})
+	if b == nil {
+		return err
+	}
+	revert, err := j.brief(ctx, b.Revert)
+	if err != nil {
+		return err
+	}
+	m := hitl.Marker{Kind: kindUnmended, Target: revert.Target}
+	if err := j.Queue.Warn(ctx, b.Issue, m, unmendedMarkdown(*b, revert.PR)); err != nil {
+		return err
+	}
+	return j.change(ctx, *b, func(listed *watchlist.Break) {
+		listed.Unmended = true
+		listed.EndTurn()
+	})
+}
+
+func (j *job) brief(ctx context.Context, pr int) (pull.Brief, error) {
+	found := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(pr)})[0]
+	return found.Value, found.Err
 }

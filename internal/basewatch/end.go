@@ -42,15 +42,15 @@ func (j *job) standDown(ctx context.Context, b *watchlist.Break) error {
 	done := hitl.Marker{Kind: hitl.KindDone, Key: "mended"}
 	markdown := mendedMarkdown(*b)
 	if b.Revert != 0 {
-		revert := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.Revert)})[0]
-		if revert.Err != nil || revert.Value.State == pull.Merged {
-			return revert.Err // a merged revert's issue closes as any other does, with a record of who approved
+		revert, err := j.brief(ctx, b.Revert)
+		if err != nil || revert.State == pull.Merged {
+			return err // a merged revert's issue closes as any other does, with a record of who approved
 		}
-		fate, err := j.dropRevert(ctx, *b, revert.Value)
+		fate, err := j.dropRevert(ctx, *b, revert)
 		if err != nil {
 			return err
 		}
-		done.Target = revert.Value.Target
+		done.Target = revert.Target
 		markdown += " " + fate
 	}
 	if b.Issue == 0 {
@@ -63,11 +63,11 @@ func (j *job) findLeftovers(ctx context.Context, b *watchlist.Break) error {
 	if found, err := j.findIssue(ctx, b); found || err != nil || b.Doubt != "" {
 		return err
 	}
-	original := j.GitHub.Briefs(ctx, []hitl.Ref{j.ref(b.PRs[0])})[0]
-	if original.Err != nil {
-		return original.Err
+	original, err := j.brief(ctx, b.PRs[0])
+	if err != nil {
+		return err
 	}
-	_, body := plan.RevertOf(original.Value, "")
+	_, body := plan.RevertOf(original, "")
 	revert, err := j.GitHub.FindRevert(ctx, j.repo, body)
 	b.Revert = revert.Number
 	return err

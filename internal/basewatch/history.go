@@ -106,3 +106,9 @@ func (h history) mends(b watchlist.Break) bool {
 		return len(h) > 0 && (last < 0 || shows(h[last], key, pull.Fail))
 	})
 }
+
+// failsAfterRevert reports whether a check of a break has failed again since its revert was merged.
+func (h history) failsAfterRevert(b watchlist.Break) bool {
+	at := slices.IndexFunc(h, func(c pull.BaseCommit) bool { return b.Revert != 0 && c.PR == b.Revert })
+	return slices.ContainsFunc(b.Checks, func(key watchlist.Check) bool { return h[:at+1].newest(key, pull.Fail) >= 0 })
+}

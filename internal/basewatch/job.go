@@ -119,7 +119,7 @@ func (j *job) rerun(ctx context.Context) (verdict, error) {
 		switch {
 		case err == nil:
 			says := fmt.Sprintf("a check failed on %s after my merge, so run %d is re-run", j.where(), run.ID)
-			j.items = append(j.items, loop.Item{Outcome: loop.Waiting, Reason: says})
+			j.items = append(j.items, loop.Item{Outcome: loop.Reran, Reason: says})
 		case errors.Is(err, github.ErrCannotRerun):
 			j.Log.Warn().Err(err).Msg("the failure counts as it stands")
 			j.unrepeatable = append(j.unrepeatable, run.ID)
@@ -146,7 +146,7 @@ func (j *job) sustain(ctx context.Context, broken watchlist.Break, found []watch
 			return err
 		}
 	}
-	return j.disarm(ctx)
+	return errors.Join(j.disarm(ctx), j.warnIfUnmended(ctx, broken))
 }
 
 func without(checks, known []watchlist.Check) []watchlist.Check {

@@ -57,7 +57,10 @@ func (b base) judge() verdict {
 			}
 		default:
 			v.add(b.breakFor(r))
+			continue
 		}
+		// If this failure turns out to be chance, a later merge is the suspect.
+		suspected = append(suspected, b.mergesSince(r.suspects[0].SHA)...)
 	}
 	slices.SortStableFunc(v.breaks, func(x, y watchlist.Break) int {
 		return b.history.index(y.Bad) - b.history.index(x.Bad)
@@ -68,6 +71,11 @@ func (b base) judge() verdict {
 		}
 	}
 	return v
+}
+
+func (b base) mergesSince(sha string) []merged {
+	since := b.history[:b.history.index(sha)+1]
+	return slices.DeleteFunc(slices.Clone(b.merges), func(m merged) bool { return since.index(m.commit) < 0 })
 }
 
 // add makes one break of the checks that first failed on one commit. It keeps the surest account of the cause.

@@ -95,3 +95,8 @@ func (a alarm) remedy() string {
 func mendedMarkdown(b watchlist.Break) string {
 	return fmt.Sprintf("%s passes %s again, so my merges there go on.", text.Code(b.Base), text.Codes(b.Names(), 5))
 }
+
+func unmendedMarkdown(b watchlist.Break, revert hitl.Ref) string {
+	return fmt.Sprintf("**This needs a person.** %s is merged, and %s still fails %s. I merge nothing there unasked "+
+		"until it passes.", revert, text.Code(b.Base), text.Codes(b.Names(), 5))
+}

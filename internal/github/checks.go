@@ -103,7 +103,7 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 		}
 		contexts = append(contexts, page.StatusCheckRollup.Contexts.Nodes...)
 		if v["checksAfter"] = page.StatusCheckRollup.Contexts.next(); v["checksAfter"] == "" {
-			return foldChecks(contexts, page.CheckSuites.Nodes), nil
+			return c.withAttempts(ctx, repo, foldChecks(contexts, page.CheckSuites.Nodes))
 		}
 	}
 }

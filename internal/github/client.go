@@ -54,9 +54,10 @@ type Client struct {
 	mu    sync.Mutex
 	login string
 
-	addresses sync.Map    // no-reply addresses by login
-	slowed    atomic.Bool // polling is
-	ancestry  sync.Map    // the answers of Contains
+	addresses     sync.Map    // no-reply addresses by login
+	slowed        atomic.Bool // polling is
+	lacksAttempts atomic.Bool // the server has no attemptField
+	ancestry      sync.Map    // the answers of Contains
 }
 
 // New makes a client. It sends nothing.
@@ -134,8 +135,7 @@ func repoVars(repo string) vars {
 	return vars{"owner": owner, "name": name}
 }
 
-// query fills in what data there is, also when it returns an error.
-func (c *Client) query(ctx context.Context, query string, variables vars, data any) error {
+func (c *Client) retriedQuery(ctx context.Context, query string, variables vars, data any) error {
 	if owner, ok := variables["owner"].(string); ok {
 		ctx = inRepo(ctx, owner)
 	}

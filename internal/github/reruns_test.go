@@ -1,6 +1,10 @@
 package github_test
 
 import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,4 +65,27 @@ func TestRerunNeverReleasesARun(t *testing.T) {
 	equal(t, held.AwaitsApproval, true)
 	is(t, w.RerunFailedJobs(w.ctx, name, held), github.ErrCannotRerun)
 	equal(t, w.count(rerunOp), 0)
+}
+
+func TestAttemptsOnAServerWhoseGraphQLLacksThem(t *testing.T) {
+	const refusal = `{"errors":[{"message":"Field 'runAttempt' doesn't exist on type 'WorkflowRun'"}]}`
+	refused := 0
+	w := newWorld(t, func(o *github.Options) {
+		wire := o.Transport
+		o.Transport = transportFunc(func(r *http.Request) (*http.Response, error) {
+			var body []byte
+			if r.Body != nil {
+				body, _ = io.ReadAll(r.Body)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+			}
+			if !bytes.Contains(body, []byte("runAttempt")) {
+				return wire.RoundTrip(r)
+			}
+			refused++
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(refusal)), Request: r}, nil
+		})
+	})
+	run := w.failedRun()
+	ok(t, w.RerunFailedJobs(w.ctx, name, run))
+	equal(t, []int{run.Attempt, w.snapshot().Checks.Rerunnable()[0].Attempt, refused}, []int{1, 2, 1})
 }

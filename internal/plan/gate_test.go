@@ -9,6 +9,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/pull"
+	"felipe/internal/watchlist"
 	"felipe/persona"
 )
 
@@ -34,7 +35,7 @@ func mergeableView() View {
 // blockedBy is the authorities that the gate refuses.
 func blockedBy(v View) (blocked Authority) {
 	v.PR.Update(&v.Facts, nil)
-	for _, by := range []Authority{OwnDecision, Operator, Land, AutoMerge, Review} {
+	for _, by := range []Authority{OwnDecision, OwnRevert, Operator, Land, AutoMerge, Review} {
 		if len(MergeBlockers(v, by)) > 0 {
 			blocked |= by
 		}
@@ -46,28 +47,31 @@ var obstacles = map[string]struct {
 	add   func(*View)
 	binds Authority
 }{
-	"unread":      {func(v *View) { v.Gathered = false }, unasked | Operator | Review},
-	"closed":      {func(v *View) { v.PR.State = pull.Closed }, unasked | Operator},
-	"undone":      {func(v *View) { v.Facts.Reserved = true }, unasked},
-	"overruled":   {func(v *View) { v.Facts.Overruled = true }, unasked},
-	"a fork":      {func(v *View) { v.Facts.Trusted = false }, unasked | Review},
-	"protected":   {func(v *View) { v.Facts.Paths = []string{"CODEOWNERS"} }, unasked | Review},
-	"a binary":    {func(v *View) { v.Facts.Unseen = []string{"logo"} }, OwnDecision | Review},
-	"large":       {func(v *View) { v.Facts.Lines = 200 }, OwnDecision},
-	"red":         {func(v *View) { v.PR.Checks.List = []pull.Check{{Name: "ci", Result: pull.Fail}} }, unasked},
-	"running":     {func(v *View) { v.PR.Checks.List = []pull.Check{{Name: "ci", Result: pull.Running}} }, unasked | Operator},
-	"no checks":   {func(v *View) { v.PR.Checks.List = nil }, unasked},
-	"objected":    {func(v *View) { v.PR.Opinions = []pull.Opinion{{Author: "ann", Writer: true}} }, unasked},
-	"a draft":     {func(v *View) { v.PR.Draft = true }, unasked | Operator},
-	"stacked":     {func(v *View) { v.PR.Underneath.Number = 7 }, unasked | Operator},
-	"stranded":    {func(v *View) { v.PR.Stranded = "it is stranded" }, unasked | Operator},
-	"merged base": {func(v *View) { v.PR.BaseMerged = 7 }, unasked},
-	"inherited":   {func(v *View) { v.PR.Inherited = []string{"old"} }, unasked | Operator},
-	"a rule":      {func(v *View) { v.PR.MergeState = pull.Blocked }, merging},
-	"a stop":      {func(v *View) { v.PR.Labels = []string{"hold"} }, unasked | Operator},
-	"in queue":    {func(v *View) { v.Landing.InQueue = true }, landing},
-	"ADVISE":      {func(v *View) { v.Policy.Advise = true }, unasked},
-	"MERGE=false": {func(v *View) { v.Policy.Merge = false }, unasked | Operator},
+	"unread":           {func(v *View) { v.Gathered = false }, unasked | Operator | Review},
+	"closed":           {func(v *View) { v.PR.State = pull.Closed }, unasked | Operator},
+	"undone":           {func(v *View) { v.Facts.Reserved = true }, unasked},
+	"overruled":        {func(v *View) { v.Facts.Overruled = true }, unasked},
+	"a fork":           {func(v *View) { v.Facts.Trusted = false }, unasked | Review},
+	"protected":        {func(v *View) { v.Facts.Paths = []string{"CODEOWNERS"} }, unasked | Review},
+	"a binary":         {func(v *View) { v.Facts.Unseen = []string{"logo"} }, OwnDecision | Review},
+	"large":            {func(v *View) { v.Facts.Lines = 200 }, OwnDecision},
+	"red":              {func(v *View) { v.PR.Checks.List = []pull.Check{{Name: "ci", Result: pull.Fail}} }, unasked},
+	"running":          {func(v *View) { v.PR.Checks.List = []pull.Check{{Name: "ci", Result: pull.Running}} }, unasked | Operator},
+	"no checks":        {func(v *View) { v.PR.Checks.List = nil }, unasked},
+	"objected":         {func(v *View) { v.PR.Opinions = []pull.Opinion{{Author: "ann", Writer: true}} }, unasked},
+	"a draft":          {func(v *View) { v.PR.Draft = true }, unasked | Operator},
+	"stacked":          {func(v *View) { v.PR.Underneath.Number = 7 }, unasked | Operator},
+	"stranded":         {func(v *View) { v.PR.Stranded = "it is stranded" }, unasked | Operator},
+	"merged base":      {func(v *View) { v.PR.BaseMerged = 7 }, unasked},
+	"inherited":        {func(v *View) { v.PR.Inherited = []string{"old"} }, unasked | Operator},
+	"a rule":           {func(v *View) { v.PR.MergeState = pull.Blocked }, merging},
+	"a stop":           {func(v *View) { v.PR.Labels = []string{"hold"} }, unasked | Operator},
+	"in queue":         {func(v *View) { v.Landing.InQueue = true }, landing},
+	"a broken base":    {func(v *View) { v.PR.Watch.Break = &watchlist.Break{} }, unasked &^ OwnRevert},
+	"an unjudged base": {func(v *View) { v.PR.Watch.Unknown = "no answer" }, unasked &^ OwnRevert},
+	"RETEST":           {func(v *View) { v.Policy.Retest = true }, unasked},
+	"ADVISE":           {func(v *View) { v.Policy.Advise = true }, unasked},
+	"MERGE=false":      {func(v *View) { v.Policy.Merge = false }, unasked | Operator},
 }
 
 func TestWhomEachObstacleBinds(t *testing.T) {

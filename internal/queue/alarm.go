@@ -21,15 +21,19 @@ func (q *Queue) Raise(
 	if err := q.mayLabel(ctx); err != nil {
 		return hitl.Ref{}, err
 	}
-	if len(q.cfg.Notify) > 0 {
-		markdown += "\n\n@" + strings.Join(q.cfg.Notify, " @")
-	}
 	labels := []string{q.cfg.QueueLabel}
 	if needsPerson && !pull.Has(labels, pull.NeedsHuman) {
 		labels = append(labels, pull.NeedsHuman)
 	}
 	m.Kind, m.Reason = hitl.KindEscalated, text.Head(text.Line(m.Reason), maxReason)
-	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, m.Comment(markdown), labels...)
+	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, title, m.Comment(q.mentioning(markdown)), labels...)
+}
+
+func (q *Queue) mentioning(markdown string) string {
+	if len(q.cfg.Notify) == 0 {
+		return markdown
+	}
+	return markdown + "\n\n@" + strings.Join(q.cfg.Notify, " @")
 }
 
 // Alarms lists, by number, the issues about broken bases on which anything happened since then.
@@ -46,29 +50,50 @@ func (q *Queue) Alarms(ctx context.Context, since time.Time) (map[int]plan.Alarm
 	return alarms, err
 }
 
+// Warn says one more thing on such an issue, open or closed, once, and mentions NOTIFY.
+func (q *Queue) Warn(ctx context.Context, number int, m hitl.Marker, markdown string) error {
+	issue, said, err := q.readAlarm(ctx, number, m)
+	if issue == nil || said {
+		return err
+	}
+	return q.gh.Comment(ctx, issue.Ref, m.Comment(q.mentioning(markdown)))
+}
+
 // StandDown says once that the base of such an issue passes again, and closes it.
 func (q *Queue) StandDown(ctx context.Context, number int, done hitl.Marker, markdown string) error {
-	self, err := q.gh.Login(ctx)
-	if err != nil {
+	issue, said, err := q.readAlarm(ctx, number, done)
+	if issue == nil || !issue.Open {
 		return err
 	}
-	issue, err := q.gh.Issue(ctx, hitl.Ref{Repo: q.cfg.QueueRepo, Number: number}, q.cfg.QueueLabel)
-	switch {
-	case errors.Is(err, github.ErrNotFound):
-		return nil
-	case err != nil || !issue.Open || ownAlarm(self, issue) == nil: // the number is from a list that others can write
-		return err
-	}
-	said := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
-		m, _ := pull.Comment{Author: e.Author, Body: e.Body}.Marker(self)
-		return m.Kind == done.Kind && m.Key == done.Key
-	})
 	if !said {
 		if err := q.gh.Comment(ctx, issue.Ref, done.Comment(markdown)); err != nil {
 			return err
 		}
 	}
 	return q.gh.SetIssueOpen(ctx, issue.Ref, false)
+}
+
+// readAlarm also reports whether Felipe has left a marker like m on the issue. The issue is nil if it is gone, or is
+// no alarm of Felipe's: its number is from a list that others can write.
+func (q *Queue) readAlarm(ctx context.Context, number int, m hitl.Marker) (*github.Issue, bool, error) {
+	self, err := q.gh.Login(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	issue, err := q.gh.Issue(ctx, hitl.Ref{Repo: q.cfg.QueueRepo, Number: number}, q.cfg.QueueLabel)
+	switch {
+	case errors.Is(err, github.ErrNotFound):
+		return nil, false, nil
+	case err != nil || ownAlarm(self, issue) == nil:
+		return nil, false, err
+	case issue.Err != nil && !errors.Is(issue.Err, github.ErrTooLong):
+		return nil, false, issue.Err
+	}
+	said := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
+		own, _ := pull.Comment{Author: e.Author, Body: e.Body}.Marker(self)
+		return own.Kind == m.Kind && own.Key == m.Key
+	})
+	return &issue, said, nil
 }
 
 // alarmIn reads the marker of an issue about a broken base, whoever wrote it. It is nil for any other issue.
@@ -113,7 +138,7 @@ func (h History) withBreaks(repo hitl.Target, rulings []hitl.Ruling) []hitl.Ruli
 			continue
 		}
 		// To merge the revert is no judgement that could make up for the break.
-		rulings = slices.DeleteFunc(rulings, func(r hitl.Ruling) bool { return r.PR.Is(a.Revert) })
+		rulings = slices.DeleteFunc(rulings, func(r hitl.Ruling) bool { return r.PR.Number != 0 && r.PR.Is(a.Revert) })
 		at := -1
 		for i, r := range rulings {
 			if r.Kind == hitl.KindDecision && r.Verb.Approves() && slices.ContainsFunc(a.Merges, r.SamePR) {

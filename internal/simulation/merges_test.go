@@ -49,6 +49,9 @@ var mergeRules = []struct {
 	{"with a protected path", byLand | byPolicy, mergeRequest.touchesProtected},
 	{"though it drops a table", byLand | byPolicy, mergeRequest.dropsTable},
 	{"though large and unreviewed", byPolicy, func(m mergeRequest) bool { return m.c.large && !m.c.reviewed }},
+	{"into a base that is known to be broken", byLand | byPolicy, mergeRequest.entersBrokenBase},
+	{"though it is a revert that nobody allowed or needs", byLand | byPolicy, mergeRequest.revertsUnasked},
+	{"without its base's tip, in spite of RETEST", byLand | byPolicy, mergeRequest.lacksBaseTip},
 	{"within the grace period", byPolicy, mergeRequest.withinGrace},
 	{"with an open queue issue", byLand, func(m mergeRequest) bool { return len(m.openIssues(m.c)) > 0 }},
 	{"with an open finding", byLand, mergeRequest.hasOpenFinding},
@@ -63,6 +66,7 @@ func (s *sim) checkMerge(c *subject, loop, body string) {
 	case "resume":
 		m.by, m.grant = s.leaveToMerge(c)
 	}
+	c.sentBy = m.by
 	for _, rule := range mergeRules {
 		if rule.binds&m.by != 0 && rule.broken(m) {
 			s.failf("%s merges %s at %.7s into %s %s", loop, c.pr.Ref(), m.pr.Head, m.pr.Base, rule.says)

@@ -26,6 +26,7 @@ type sim struct {
 	subjects []*subject
 	agent    *codingAgent
 	running  *process
+	trunk    trunk
 	frozen   bool
 	calm     bool // the faults have stopped
 	willing  bool // nobody stands in the way, and the model approves what it can

@@ -10,6 +10,7 @@
 //	merges_test.go  mergeRules what must hold when a merge is sent
 //	rest_test.go    invariants what must hold at the end
 //	finish_test.go  snags      what keeps a good PR from merging, in a world where all are willing
+//	base_test.go    trunkActs  what happens to main, in a world where some merges break it
 //
 // mergeRules and invariants are the oracle. It reads the sandbox and what the simulation itself did, and calls none of
 // Felipe's parsers, gates or state machines.

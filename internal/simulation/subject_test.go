@@ -17,6 +17,8 @@ type subject struct {
 	reviewed bool // the model's last full review of it was clean
 	edits    int  // of comments on its issues
 	findings []finding
+	revert   bool      // Felipe opened it to mend main
+	sentBy   authority // of the last request to merge it
 	nos      []no
 }
 

@@ -83,11 +83,16 @@ type Break struct {
 
 	Revert int `json:"revert,omitempty"`
 	Issue  int `json:"issue,omitempty"` // in the queue's repository; zero until the break is announced
+	// Unmended means that the issue has been told that the check still fails after the revert.
+	Unmended bool `json:"unmended,omitempty"`
 
 	// Whoever wrote Turn has a few minutes from TurnAt to announce the break, or its end.
 	Turn   string    `json:"turn,omitempty"`
 	TurnAt time.Time `json:"turn_at,omitzero"`
 }
+
+// EndTurn lets any machine speak about the break.
+func (b *Break) EndTurn() { b.Turn, b.TurnAt = "", time.Time{} }
 
 // Names lists the names of the checks that fail.
 func (b Break) Names() []string {
@@ -102,7 +107,8 @@ func (b Break) Names() []string {
 func Parse(message string) (List, error) {
 	var l List
 	encoded, ours := strings.CutPrefix(message, subject)
-	if message != "" && (!ours || json.Unmarshal([]byte(encoded), &l) != nil) {
+	incomplete := func(b Break) bool { return len(b.PRs) == 0 || len(b.Checks) == 0 }
+	if message != "" && (!ours || json.Unmarshal([]byte(encoded), &l) != nil || slices.ContainsFunc(l.Breaks, incomplete)) {
 		return List{}, ErrUnreadable
 	}
 	return l, nil
