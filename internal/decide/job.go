@@ -144,7 +144,7 @@ func BuildCase(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pu
 	if err != nil {
 		return Case{}, err
 	}
-	e.Facts.Waited = t.Waited(now)
+	e.Facts.Waited, e.Said = t.Waited(now), t.Said()
 	past.AddTo(&e.Facts, pr.Head)
 	e.Facts.Unanswered = past.Instruction.Unanswered(t, now)
 	about := pr.Title + " " + strings.Join(e.Facts.Paths, " ")

@@ -55,6 +55,6 @@ func (s *Survey) Illustrate(ctx context.Context, e *Evidence) (err error) {
 	if err != nil || !s.asOf.IsZero() {
 		return err
 	}
-	e.Discussion, err = s.discussion(ctx, e.PR.Brief)
+	e.Discussion, err = s.discussion(ctx, e.PR.Brief, e.Said)
 	return err
 }

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"html"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"felipe/internal/change"
-	"felipe/internal/github"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 	"felipe/internal/trust"
@@ -27,13 +25,7 @@ const (
 var foldedAway = regexp.MustCompile(`(?is)<details\b.*?</details>|</details>|<img\b[^>]*>|!\[[^\]]*\]\([^)]*\)`)
 
 // discussion is what operators and review Apps said on a PR.
-func (s *Survey) discussion(ctx context.Context, pr pull.Brief) (string, error) {
-	said, err := s.g.gh.Conversation(ctx, pr.PR)
-	if errors.Is(err, github.ErrTooLong) {
-		return "(There are too many comments to read.)", nil
-	} else if err != nil {
-		return "", err
-	}
+func (s *Survey) discussion(ctx context.Context, pr pull.Brief, said pull.Conversation) (string, error) {
 	speakers, err := s.g.roles.Speakers(ctx, "", pr, said)
 	return digest(said, speakers, pr.Author, s.g.gh.Secrets().Certain()), err
 }

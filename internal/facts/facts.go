@@ -44,6 +44,8 @@ type Evidence struct {
 	Failures []Failure
 	Guidance string
 
+	Said pull.Conversation // from the caller, who has read it for the stops
+
 	// From Illustrate:
 	Commits    string
 	Linked     []Linked

@@ -120,9 +120,13 @@ func (q *Queue) Listen(ctx context.Context, t *Thread, pr pull.Snapshot) error {
 	if err != nil {
 		return err
 	}
+	t.said = said
 	t.Heard, err = q.Hear(ctx, pr, *said, aborts)
 	return err
 }
+
+// Said is the conversation on the thread's PR, once [Queue.Listen] has read it.
+func (t *Thread) Said() pull.Conversation { return *cmp.Or(t.said, &pull.Conversation{}) }
 
 // Hear looks up who counts among those who acted or spoke on an open PR, and what they said on its closed issues.
 func (q *Queue) Hear(
