@@ -68,6 +68,7 @@ type Facts struct {
 	FailsAlone   bool // a failed check is known not to
 	MendedOnBase bool // every one failed on the base that the PR started from, and passes there now
 	Rerunnable   bool // an Actions job failed or was cancelled
+	FailedAgain  bool // such a job had been re-run, by anybody
 	Unapproved   bool // a workflow awaits a person's approval
 	Mergeability Mergeability
 	Behind       bool

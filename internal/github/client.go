@@ -58,6 +58,7 @@ type Client struct {
 	slowed        atomic.Bool // polling is
 	lacksAttempts atomic.Bool // the server has no attemptField
 	ancestry      sync.Map    // the answers of Contains
+	released      sync.Map    // by a workflow run's id, whether it began by awaiting approval
 }
 
 // New makes a client. It sends nothing.

@@ -167,7 +167,10 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 		first = &commits[0].Commit
 	}
 	s.Checks, err = c.checksFrom(ctx, s.PR.Repo, s.Head, first)
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return s, c.markReleased(ctx, s.PR.Repo, s.Checks)
 }
 
 func (n *pullNode) plainSnapshot() pull.Snapshot {

@@ -26,6 +26,27 @@ func workflowRunPath(repo string, id int64) string {
 	return fmt.Sprintf("repos/%s/actions/runs/%d", repo, id)
 }
 
+// markReleased tells a re-run from an approval, which also starts a run's second attempt.
+func (c *Client) markReleased(ctx context.Context, repo string, checks pull.Checks) error {
+	for i, check := range checks.List {
+		if !check.CanRerun() || check.Run.Attempt < 2 {
+			continue
+		}
+		released, known := c.released.Load(check.Run.ID)
+		if !known {
+			var first workflowRunState
+			err := c.get(ctx, workflowRunPath(repo, check.Run.ID)+"/attempts/1", &first)
+			if err != nil && !Refused(err) {
+				return wrap(err, "read the first attempt of workflow run %d", check.Run.ID)
+			}
+			released = first.Conclusion == "action_required"
+			c.released.Store(check.Run.ID, released)
+		}
+		checks.List[i].Run.Released = released == true
+	}
+	return nil
+}
+
 // RerunFailedJobs starts the attempt that follows run.Attempt. If there is one already it does nothing,
 // so it is safe to call again after a crash, or from another machine.
 func (c *Client) RerunFailedJobs(ctx context.Context, repo string, run pull.WorkflowRun) error {

@@ -29,7 +29,7 @@ func (v view) openChecks() []pull.Check {
 	return slices.DeleteFunc(v.pr.Checks.FailedBuilds().List, func(c pull.Check) bool {
 		_, answered := v.said.answerTo(checkKey(v.pr.Head, c))
 		_, answeredBefore := v.said.answerTo(jobKey(v.pr.Head, c))
-		return answered || answeredBefore && c.Run.Attempt == 2 // land's own re-run tells the agent nothing new
+		return answered || answeredBefore && c.Run.Reruns() == 1 // land's own re-run tells the agent nothing new
 	})
 }
 
@@ -46,10 +46,9 @@ func (v view) waitForBase() step {
 	return v.waitForOthers("these checks fail on " + v.pr.Base + " too: " + text.List(v.blame.Shared, 5)).on(onBase)
 }
 
-// firstAttempts lists the runs that did not pass, and that nobody has re-run. GitHub counts the attempts, so that
-// holds for every loop and machine.
+// firstAttempts lists the runs that did not pass, and that nobody has re-run.
 func (v view) firstAttempts() []pull.WorkflowRun {
-	return slices.DeleteFunc(v.pr.Checks.Rerunnable(), func(run pull.WorkflowRun) bool { return run.Attempt > 1 })
+	return slices.DeleteFunc(v.pr.Checks.Rerunnable(), pull.WorkflowRun.WasRerun)
 }
 
 // rerunOrGiveUp rules out a chance failure before a person is called for a head's checks.

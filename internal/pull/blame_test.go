@@ -34,6 +34,14 @@ func TestBlame(t *testing.T) {
 	}
 }
 
+func TestAReviewersStatusHidesNoRedBase(t *testing.T) {
+	base := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}})
+	head := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}, {Name: pull.CIStatus, Result: pull.Fail}})
+	if b := head.Blame(base, base); !b.Waits() {
+		t.Errorf("%+v", b)
+	}
+}
+
 func TestWhoWroteIt(t *testing.T) {
 	for _, c := range []struct {
 		author, branch, mention string

@@ -140,6 +140,7 @@ func (s Snapshot) Update(f *persona.Facts, operators []string) {
 	f.Draft = s.Unfinished()
 	f.DependencyBot = s.Bot() != ""
 	f.Rerunnable = len(s.Checks.Rerunnable()) > 0
+	f.FailedAgain = slices.ContainsFunc(s.Checks.Rerunnable(), WorkflowRun.WasRerun)
 	f.Unapproved = len(s.Checks.Unapproved()) > 0
 	f.Objectors = s.Objectors(operators)
 	f.Checks = s.Checks.State()

@@ -71,6 +71,39 @@ func TestARerunThatWasCutShortIsFinishedOnce(t *testing.T) {
 	}
 }
 
+// Land re-runs as anybody would, and leaves no record but GitHub's count of attempts.
+func TestAHeadThatWasRerunElsewhereIsNotRerunAgain(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{Checks: sandbox.Red})
+	gh := w.hub.Client("felipe")
+	before, err := gh.Snapshot(w.Context(), pr.Ref())
+	if err == nil {
+		err = gh.RerunFailedJobs(w.Context(), "acme/app", before.Checks.Rerunnable()[0])
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.model = always("CEO: rerun")
+	w.decide()
+	w.expect(pr, issue, "open: defer")
+	w.lastSays(issue, "re-run once already")
+}
+
+func TestApprovingAWorkflowIsNoRerun(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{Checks: []sandbox.Check{{NoJob: true, Result: sandbox.ActionRequired}}})
+	w.app.ApproveWorkflows(pr.State().Head)
+	pr.SetChecks(sandbox.Red...)
+	w.model = always("CEO: rerun")
+	w.decide()
+	w.resume()
+	w.resume()
+	w.expect(pr, issue, "open: decision rerun defer")
+	if n := len(w.app.Reruns()); n != 2 {
+		t.Errorf("%d attempts followed the first", n)
+	}
+}
+
 func TestARefusedRerunEndsInOneDefer(t *testing.T) {
 	w := newWorld(t)
 	pr, issue := w.stuck(sandbox.PRSpec{Checks: sandbox.Red, Age: 40 * 24 * time.Hour})

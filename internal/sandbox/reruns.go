@@ -29,6 +29,16 @@ func (r *Repo) Reruns() []Rerun {
 	return slices.Clone(r.reruns)
 }
 
+// ApproveWorkflows releases the runs on a commit that await approval. That starts their second attempt.
+func (r *Repo) ApproveWorkflows(sha string) {
+	defer r.s.lock()()
+	for _, job := range r.newest(sha) {
+		if job.Result == ActionRequired {
+			r.reruns = append(r.reruns, Rerun{SHA: sha, run: job.suite})
+		}
+	}
+}
+
 func (r *Repo) attempt(run int64) int {
 	attempt := 1
 	for _, again := range r.reruns {
@@ -68,6 +78,18 @@ func (c *call) getWorkflowRun() reply {
 	out := fields{"id": c.id(), "run_attempt": c.repo.attempt(c.id()), "status": "in_progress", "conclusion": nil}
 	if result := outcome(jobs); result != Pending {
 		out["status"], out["conclusion"] = "completed", strings.ToLower(string(result))
+	}
+	return answer(http.StatusOK, out)
+}
+
+func (c *call) getFirstAttempt() reply {
+	i := slices.IndexFunc(c.repo.reruns, func(again Rerun) bool { return again.run == c.id() })
+	if i < 0 {
+		return c.getWorkflowRun()
+	}
+	out := fields{"id": c.id(), "run_attempt": 1, "status": "completed", "conclusion": "failure"}
+	if len(c.repo.reruns[i].Jobs) == 0 {
+		out["conclusion"] = "action_required"
 	}
 	return answer(http.StatusOK, out)
 }

@@ -52,6 +52,7 @@ var routes = []route{
 	{"GET check-runs/{id}/annotations", Read, (*call).listAnnotations},
 	{"GET actions/jobs/{id}/logs", Read, (*call).getLog},
 	{"GET actions/runs/{id}", Read, (*call).getWorkflowRun},
+	{"GET actions/runs/{id}/attempts/1", Read, (*call).getFirstAttempt},
 	{"POST actions/runs/{id}/rerun-failed-jobs", Write, (*call).rerunFailedJobs},
 
 	{"GET git/matching-refs/{name}", Read, (*call).listRefs},

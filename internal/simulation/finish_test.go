@@ -15,7 +15,8 @@ import (
 	"felipe/internal/status"
 )
 
-// touchedPRsAreListed holds `felipe queue` to every open PR that Felipe has opened, or written about in the queue.
+// touchedPRsAreListed holds `felipe queue` to every open PR that Felipe has opened, written about in the queue,
+// or reported on.
 func touchedPRsAreListed(s *sim, c *subject) error {
 	listed, err := (&status.Reader{GitHub: s.hub.MemoryClient("felipe"), Settings: s.cfg}).Queue(s.t.Context(), "")
 	if err != nil {
@@ -24,6 +25,9 @@ func touchedPRsAreListed(s *sim, c *subject) error {
 	written := slices.ContainsFunc(s.issues(c), func(issue sandbox.Issue) bool {
 		intact := func(comment sandbox.Comment) bool { return comment.Author == "felipe" && comment.EditedAt.IsZero() }
 		return issue.State().Author == "felipe" || slices.ContainsFunc(issue.State().Comments, intact)
+	})
+	written = written || slices.ContainsFunc(c.pr.State().Comments, func(comment sandbox.Comment) bool {
+		return comment.Author == "felipe" && comment.EditedAt.IsZero() && markOf(comment).Kind == "land"
 	})
 	var errs []error
 	for _, pr := range s.app.PRs() {
