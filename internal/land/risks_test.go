@@ -23,7 +23,8 @@ func TestTheAgentMayRemoveASecretButNotQuoteIt(t *testing.T) {
 	key := fmt.Sprintf("%x", sha256.Sum256([]byte("mail")))
 	w.agent(`echo "I took out $(cut -d= -f2 mail.env)."; rm mail.env` + "\n" + mend)
 	pr := w.app.OpenPR(sandbox.PRSpec{
-		Files: sandbox.Files{"total.txt": broken, "mail.env": "API_KEY=" + key + "\n"}, Checks: sandbox.Red, Age: time.Hour,
+		Files:  sandbox.Files{"total.txt": broken, "mail.env": "API_KEY=" + key + "\n"},
+		Checks: sandbox.Red, Age: time.Hour,
 	})
 	w.land(w.machine(), pr, loop.Merged, "")
 	written := w.read("prompts") + fmt.Sprint(pr.State().Comments)

@@ -51,7 +51,8 @@ func TestNoPromptHoldsACredentialOfThePROrOfItsRival(t *testing.T) {
 	})
 	key := func(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed))) }
 	attempt := func(seed string) sandbox.Files {
-		return sandbox.Files{"mail.py": lines(20, "mail") + "API_KEY = '" + key(seed) + "'\nsign('" + key(seed) + "')\n"}
+		code := fmt.Sprintf("API_KEY = '%s'\nsign('%[1]s')\n", key(seed))
+		return sandbox.Files{"mail.py": lines(20, "mail") + code}
 	}
 	w.app.OpenPR(sandbox.PRSpec{Files: attempt("rival"), Checks: sandbox.Green})
 	log := sandbox.Check{Name: "ci", Result: sandbox.Failure, Log: "leak: " + key("own")[:30] + "..."}
@@ -71,7 +72,8 @@ func TestAFixInOtherFilesIsARivalIfItClosesTheSameIssue(t *testing.T) {
 		asked = p.User
 		return "CEO: approve", nil
 	})
-	w.app.OpenPR(sandbox.PRSpec{Title: "Guard the cache", Body: "Fixes #90", Files: sandbox.Files{"cache.go": "guard\n"}})
+	elsewhere := sandbox.Files{"cache.go": "guard\n"}
+	w.app.OpenPR(sandbox.PRSpec{Title: "Guard the cache", Body: "Fixes #90", Files: elsewhere})
 	w.stuck(sandbox.PRSpec{Body: "Closes #90."})
 	w.decide()
 	if !strings.Contains(asked, "Guard the cache") {

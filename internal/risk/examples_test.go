@@ -14,7 +14,7 @@ import (
 	"felipe/internal/risk"
 )
 
-// In an example, «40» is that many random characters, «h40» as many hexadecimal digits, and ⟦200b⟧ a code point.
+// In an example, «40» is that many random characters, «h40» as many hex digits, and ⟦200b⟧ a code point.
 var standIn = regexp.MustCompile(`«(h?)(\d+)»|⟦(\w+)⟧`)
 
 func filledIn(example string) string {

@@ -19,7 +19,7 @@ var (
 			`refute\w*)\b\s*[^\s=,;}]`,
 		`\b(?:expect(?:[A-Z]\w*)?|verify|Expect)(?:\.\w+)?\s*[({]|\brequire\.[A-Z]|`+
 			`\b(?:t|tb)\.(?:Error|Fatal|Fail|is|deepEqual)`,
-		`\b(?:s|suite)\.(?:Require\(\)|Equal|NoError|True|False|Contains|Len\(|Nil\()`,
+		`\b(?:s|suite)\.(?:Require|(?:Not)?(?:Equal|Nil|Contains)|NoError|True|False|Len)\(`,
 		`\.(?:should|Should\w*|must_\w+)\b|\sshould(?:Be|Not|Have|Contain|Throw)|\bpytest\.raises\b|\bis_expected\b`)
 	// A call of this kind may stand in for assertions. It may as well be the product's, so it is not missed.
 	checkingHelper = expression(`\b_?(?:check|verify|ensure|must|expect|validate)[A-Z_]\w*\s*\(|^\s*[\w.]+\(t, `)
@@ -32,7 +32,7 @@ var (
 		`(?i)assert(?:[._]?(?:is)?(?:true|ok|that))?!?[ (]+(?:t,\s*)?(?:true|1)\s*(?:[,)]|$|==\s*(?:true|1)\b)`,
 		`(?i)assert[._]?(?:are)?eq\w*!?\((?:t,\s*)?(?:true,\s*true|1,\s*1)\s*[,)]|\bexpect\((?:true|1)\)`,
 		`\s(?:or True|\|\| true)\b`,
-		`^\s*(?:import|from|use|using|#include)\s|\brequire\(|^\s*"[\w./-]+"\s*$`)
+		`^\s*(?:import|from|use|using|#include)\s|\brequire\(|^\s*(?:\w+ )?"[\w./-]+"\s*$`)
 	rustTest = expression(`#\[(?:\w+::)?(?:rs)?test\b|^\s*assert\w*!`)
 )
 

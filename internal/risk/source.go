@@ -100,7 +100,9 @@ func squeeze(code string) string {
 }
 
 func (s *source) finding(signal Signal, h hit) Finding {
-	return Finding{Signal: signal, Path: s.path, Line: s.lines[s.lineAt(h.start)].number, What: h.what}
+	// A match can start with the blank lines above it.
+	start := h.end - len(strings.TrimLeft(h.of(s.text), " \t\n"))
+	return Finding{Signal: signal, Path: s.path, Line: s.lines[s.lineAt(start)].number, What: h.what}
 }
 
 func indentOf(text string) int {
