@@ -40,7 +40,7 @@ const (
 		`a (?:bit|moment)))`
 	person = `(?:me|us|@\S+|legal|security|compliance|qa|product|design|marketing|ops|upstream|(?:the )?\w+ team)`
 	// occasion is something outside the PR that a merge can wait for.
-	occasion = `(?:(?:the |our |a )?(?:next )?(?:\S+ )?(?:release|launch|freeze|audit|demo|holidays|sprint|` +
+	occasion = `(?:(?:the |our |a )?(?:next )?(?:\S+ )?(?:release|launch|freeze|migration|audit|demo|holidays|sprint|` +
 		`major)|` +
 		`(?:pr )?#\d+|tomorrow|\w+day|next (?:week|month|year|quarter))`
 	// beforeMerge is "before it goes in", in its many forms.
