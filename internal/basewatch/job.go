@@ -141,8 +141,8 @@ func (j *job) sustain(ctx context.Context, broken watchlist.Break, found []watch
 		more = without(found[i].Checks, broken.Checks)
 	}
 	if len(more) > 0 {
-		err := j.change(ctx, broken, func(b *watchlist.Break) { b.Checks = append(b.Checks, without(more, b.Checks)...) })
-		if err != nil {
+		extend := func(b *watchlist.Break) { b.Checks = append(b.Checks, without(more, b.Checks)...) }
+		if err := j.change(ctx, broken, extend); err != nil {
 			return err
 		}
 	}

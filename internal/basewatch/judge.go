@@ -167,7 +167,8 @@ func (b base) awaitsResult(m merged) bool {
 	since, before := b.history[:at+1], b.history[at+1:]
 	// A check that ran neither on the merge nor just before it is for other paths.
 	nearby := slices.Concat(b.history[at:at+1], before.lastTested())
-	return slices.ContainsFunc(nearby.keys(pull.Pass, pull.Fail, pull.Running, pull.Cancelled), func(key watchlist.Check) bool {
+	expected := nearby.keys(pull.Pass, pull.Fail, pull.Running, pull.Cancelled)
+	return slices.ContainsFunc(expected, func(key watchlist.Check) bool {
 		last := before.newest(key, pull.Pass, pull.Fail, pull.Running)
 		switch {
 		case last < 0 || shows(before[last], key, pull.Fail):

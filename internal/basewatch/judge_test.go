@@ -22,7 +22,7 @@ func tell(story string, age time.Duration) base {
 	var commits []pull.BaseCommit
 	for i, word := range strings.Fields(story) {
 		who, result, _ := strings.Cut(word, ":")
-		commit := pull.BaseCommit{SHA: strconv.Itoa(i), Checks: pull.Checks{Read: true, List: checksFor(result, int64(i))}}
+		commit := pull.BaseCommit{SHA: strconv.Itoa(i), Checks: pull.Checks{List: checksFor(result, int64(i))}}
 		switch who {
 		case "own", "revert":
 			b.merges = append(b.merges, merged{i, commit.SHA, b.now.Add(-age), who == "revert"})

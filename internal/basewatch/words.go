@@ -58,8 +58,9 @@ func (a alarm) reasonToRevert() string {
 func (a alarm) markdown() string {
 	var b strings.Builder
 	repo := strings.TrimSuffix(a.original.URL, fmt.Sprintf("/pull/%d", a.original.PR.Number))
-	fmt.Fprintf(&b, "**%s of %s is broken.** %s passed on `%.7s`, and failed on [`%.7s`](%s/commit/%s/checks). "+
-		"Between the two:\n\n", text.Code(a.Base), a.original.PR.Repo, text.Codes(a.Names(), 5), a.Good, a.Bad, repo, a.Bad)
+	fmt.Fprintf(&b, "**%s of %s is broken.** %s passed on `%.7s`, and failed on [`%.7s`](%s/commit/%s/checks). ",
+		text.Code(a.Base), a.original.PR.Repo, text.Codes(a.Names(), 5), a.Good, a.Bad, repo, a.Bad)
+	b.WriteString("Between the two:\n\n")
 	for _, pr := range slices.Concat(a.PRs, a.Others) {
 		if slices.Contains(a.PRs, pr) {
 			fmt.Fprintf(&b, "- %s, merged on my own authority\n", a.ref(pr))

@@ -82,7 +82,8 @@ func TestAttemptsOnAServerWhoseGraphQLLacksThem(t *testing.T) {
 				return wire.RoundTrip(r)
 			}
 			refused++
-			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(refusal)), Request: r}, nil
+			answer := io.NopCloser(strings.NewReader(refusal))
+			return &http.Response{StatusCode: http.StatusOK, Body: answer, Request: r}, nil
 		})
 	})
 	run := w.failedRun()

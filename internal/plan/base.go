@@ -78,7 +78,7 @@ func (v View) revertsBreak() bool {
 }
 
 func isAlarm(s subject) string {
-	return when(s.Alarm != nil, "it is a revert, which I merge only with FELIPE_AUTO_REVERT and while its base is broken")
+	return when(s.Alarm != nil, "I merge a revert only with FELIPE_AUTO_REVERT, and while its base is broken")
 }
 
 // alarmed is the step for an issue about a broken base on which nothing is decided. No model has a say in it.
@@ -106,7 +106,7 @@ func (v View) alarmed() Step {
 	case age < v.Policy.ChecksSettle && unchecked, checks == persona.ChecksRunning && age < v.Policy.StaleAfter:
 	case checks == persona.ChecksPassed, unchecked && !v.Policy.RequireChecks:
 		return v.ruleOnRevert(hitl.KindDecision, hitl.Approve, loop.Posted, "its checks passed, and "+v.Alarm.Says,
-			"I am merging the revert, as FELIPE_AUTO_REVERT says").foretold(byResume("approves the revert and merges it"))
+			"I am merging the revert, as FELIPE_AUTO_REVERT says").foretold(byResume("merges the revert"))
 	case v.Phase != hitl.Deferred && (!unchecked || age >= checksStart):
 		return v.ruleOnRevert(hitl.KindDefer, hitl.Defer, loop.Deferred, "its checks have not passed",
 			"**This needs a person.** I am not merging the revert")

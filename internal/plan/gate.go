@@ -17,7 +17,7 @@ const (
 	Operator                          // an operator's approval
 	Land                              // land's own merge
 	AutoMerge                         // GitHub's merge, which land arms
-	OwnRevert                         // its approval of the revert of its own breaking merge, to which its limits on size do not apply
+	OwnRevert                         // its approval of the revert of its own breaking merge
 	Review                            // an approval by `felipe review`
 
 	// rebased is added to Operator once there is a head whose checks they cannot have seen.

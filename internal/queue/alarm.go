@@ -146,7 +146,8 @@ func (h History) withBreaks(repo hitl.Target, rulings []hitl.Ruling) []hitl.Ruli
 			}
 		}
 		if at < 0 { // land merged it
-			at, _ = slices.BinarySearchFunc(rulings, a.At, func(r hitl.Ruling, t time.Time) int { return r.At.Compare(t) })
+			byTime := func(r hitl.Ruling, t time.Time) int { return r.At.Compare(t) }
+			at, _ = slices.BinarySearchFunc(rulings, a.At, byTime)
 			approval := hitl.Marker{Kind: hitl.KindDecision, Decision: hitl.Decision{Verb: hitl.Approve}}
 			rulings = slices.Insert(rulings, at, hitl.Ruling{Marker: approval, At: a.At})
 		}

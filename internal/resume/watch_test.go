@@ -96,7 +96,8 @@ func TestABreakStopsMergesUntilItIsMended(t *testing.T) {
 	w.expect(w.reverts()[0], alarm, "closed: done")
 	next.SetChecks(sandbox.Green...)
 	w.resume()
-	if !next.State().Merged || alarm.State().Open || len(w.app.Reruns()) != 1 || strings.Contains(said(nextIssue), "failed") {
+	gaveUp := strings.Contains(said(nextIssue), "failed")
+	if !next.State().Merged || alarm.State().Open || len(w.app.Reruns()) != 1 || gaveUp {
 		t.Errorf("after %d re-runs, the next PR has %q", len(w.app.Reruns()), said(nextIssue))
 	}
 }
@@ -125,7 +126,9 @@ func TestAMergeThatAnOperatorApprovedIsNotWatched(t *testing.T) {
 	pr, issue := w.stuck(sandbox.PRSpec{Files: sandbox.Files{poison: "x\n"}})
 	w.decide()
 	// Felipe's own attempt leaves the merge on the list.
-	restore := w.hub.Inject(sandbox.Fault{Op: "PUT pulls/{n}/merge", Status: http.StatusBadGateway, Times: sandbox.Always})
+	restore := w.hub.Inject(sandbox.Fault{
+		Op: "PUT pulls/{n}/merge", Status: http.StatusBadGateway, Times: sandbox.Always,
+	})
 	w.hub.Advance(2 * w.cfg.Grace)
 	_, r := w.loops()
 	if items, _ := r.Pass(t.Context()); !loop.AnyFailed(items) || len(w.app.Refs(watchlist.Ref)) == 0 {
@@ -176,7 +179,7 @@ func TestAutoRevert(t *testing.T) {
 		meanwhile func(revert sandbox.PR, alarm sandbox.Issue)
 		want      string
 	}{
-		"green": {func(revert sandbox.PR, _ sandbox.Issue) { revert.SetChecks(sandbox.Green...) }, "merged: decision done"},
+		"green": {func(pr sandbox.PR, _ sandbox.Issue) { pr.SetChecks(sandbox.Green...) }, "merged: decision done"},
 		"red":   {func(revert sandbox.PR, _ sandbox.Issue) { revert.SetChecks(sandbox.Red...) }, "open: defer"},
 		"an operator speaks": {func(revert sandbox.PR, alarm sandbox.Issue) {
 			alarm.Comment("owner", "Wait, I have a fix.")
@@ -319,5 +322,27 @@ func TestAnIdleWatchIsOneRequestForAHundredRepositories(t *testing.T) {
 	}
 	if !slices.Equal(ops, []string{"Watchlists"}) {
 		t.Error(ops)
+	}
+}
+
+func TestABreakSwitchesOffTheAutoMergeOfALandThatHasStopped(t *testing.T) {
+	w := watchedWorld(t)
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
+	armed := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"armed.go": "x\n"}})
+	armed.SetChecks(sandbox.Running...)
+	armed.ArmAutoMerge("felipe")
+	err := w.hub.Client("felipe").UpdateWatchlist(t.Context(), "acme/app", func(l *watchlist.List) {
+		l.Add(watchlist.Merge{
+			PR: armed.Number(), Head: armed.Head(), Base: "main", Way: watchlist.AutoMerge, At: w.hub.Now(),
+		})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.mergePoison()
+	w.resume()
+	armed.SetChecks(sandbox.Green...)
+	if state := armed.State(); state.Merged || state.AutoMergeBy != "" {
+		t.Errorf("%+v", state)
 	}
 }

@@ -30,7 +30,8 @@ func (r *Repo) pushedAt() time.Time {
 
 func (q *query) watchedRepo(r *Repo) fields {
 	return fields{
-		"nameWithOwner": r.name, "isArchived": r.settings.Archived, "pushedAt": r.pushedAt(), "watchlist": q.watchlist(r),
+		"nameWithOwner": r.name, "isArchived": r.settings.Archived, "pushedAt": r.pushedAt(),
+		"watchlist": q.watchlist(r),
 	}
 }
 

@@ -51,8 +51,9 @@ func (r *Repo) attempt(run int64) int {
 
 // workflowRun finds the newest jobs of a run. A run has the number of its check suite.
 func (r *Repo) workflowRun(id int64) (sha string, jobs []*run) {
+	other := func(c *run) bool { return c.suite != id || c.Status || c.App != actions }
 	for sha := range r.checks {
-		jobs = slices.DeleteFunc(r.newest(sha), func(c *run) bool { return c.suite != id || c.Status || c.App != actions })
+		jobs = slices.DeleteFunc(r.newest(sha), other)
 		if len(jobs) > 0 {
 			return sha, jobs
 		}

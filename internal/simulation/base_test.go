@@ -53,7 +53,8 @@ func TestSomeMergesBreakTheBase(t *testing.T) {
 		w.cfg.AutoRevert = seed%2 == 0
 		w.cfg.Retest = seed%5 == 0
 		s := &sim{
-			world: w, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 2)), willing: true, replies: map[int64]reply{},
+			world: w, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 2)), willing: true,
+			replies: map[int64]reply{},
 		}
 		synctest.Test(t, func(t *testing.T) {
 			s.t = t
@@ -86,8 +87,8 @@ func (s *sim) arrangeTrunk() {
 	for i := range 4 {
 		c := &subject{file: fmt.Sprint("part", i, pick(s, "", poison))}
 		c.pr = s.app.OpenPR(sandbox.PRSpec{
-			Files: sandbox.Files{c.file: lines(3, fmt.Sprint("part", i))}, Checks: pick(s, sandbox.Green, sandbox.Running),
-			Age: time.Hour,
+			Files: sandbox.Files{c.file: lines(3, fmt.Sprint("part", i))}, Age: time.Hour,
+			Checks: pick(s, sandbox.Green, sandbox.Running),
 		})
 		if s.oneIn(2) {
 			s.enqueue(c, time.Hour)

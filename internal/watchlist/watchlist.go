@@ -106,9 +106,12 @@ func (b Break) Names() []string {
 // Parse reads a commit's message. No message is the empty list.
 func Parse(message string) (List, error) {
 	var l List
+	if message == "" {
+		return l, nil
+	}
 	encoded, ours := strings.CutPrefix(message, subject)
 	incomplete := func(b Break) bool { return len(b.PRs) == 0 || len(b.Checks) == 0 }
-	if message != "" && (!ours || json.Unmarshal([]byte(encoded), &l) != nil || slices.ContainsFunc(l.Breaks, incomplete)) {
+	if !ours || json.Unmarshal([]byte(encoded), &l) != nil || slices.ContainsFunc(l.Breaks, incomplete) {
 		return List{}, ErrUnreadable
 	}
 	return l, nil
