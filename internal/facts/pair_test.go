@@ -16,7 +16,8 @@ func TestAReviewLeavesOutAParentOnlyIfNoMergeCanBringItBack(t *testing.T) {
 		"it only adds":         {child: sandbox.Files{"own": "o\n"}, want: []string{"own"}},
 		"it conflicts as such": {child: sandbox.Files{"a": "2\n"}, want: []string{"a"}},
 		"the base took back a file": {
-			child: sandbox.Files{"own": "o\n"}, later: sandbox.Files{"b": sandbox.Deleted}, want: []string{"a", "b", "own"},
+			child: sandbox.Files{"own": "o\n"}, later: sandbox.Files{"b": sandbox.Deleted},
+			want: []string{"a", "b", "own"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -84,12 +84,12 @@ func (n *pullNode) placeInStack(s *pull.Snapshot) {
 	}
 }
 
-// formerBases are the branches that an open PR may have been stacked on, oldest first.
+// formerBases are the branches that a PR may have been stacked on, oldest first.
 func (n *pullNode) formerBases() []string {
 	var names []string
 	for _, change := range n.BaseChanges.Nodes {
 		name := change.PreviousRefName
-		if n.State == pull.Open && name != "" && !n.isLongLived(name, protectionNode{}) && !slices.Contains(names, name) {
+		if name != "" && !n.isLongLived(name, protectionNode{}) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -98,7 +98,7 @@ type Snapshot struct {
 	Classic      Rules    // from classic branch protection
 
 	// Inherited are the tips of what the head took from PRs underneath it, whose commits have since been replaced by a
-	// squash or a rebase. Until a rebase drops them, a merge would bring back whatever this PR removes of their changes.
+	// squash or a rebase. Until a rebase drops them, a merge would undo whatever this PR removes of their changes.
 	Inherited []string
 }
 

@@ -9,6 +9,7 @@ import (
 	"felipe/internal/claim"
 	"felipe/internal/git"
 	"felipe/internal/text"
+	"felipe/internal/watchlist"
 )
 
 // tidy clears away all that it can, and says what that was. GitHub lets no token delete a pull request.
@@ -28,6 +29,8 @@ func (r *rehearsal) tidy(ctx context.Context, l leftovers) (string, error) {
 		failures = append(failures, r.GitHub.DeleteRef(ctx, r.repo.Name, branch))
 	}
 	failures = append(failures, claim.Sweep(ctx, r.GitHub, r.repo.Name))
+	// Left there, it would have the owner's own resume watch the rehearsal's merges.
+	failures = append(failures, r.GitHub.DeleteRef(ctx, r.repo.Name, watchlist.Ref))
 
 	files := "removed " + text.Count(len(l.files), "file")
 	if err := r.removeFiles(ctx, l); errors.Is(err, git.ErrRefused) {

@@ -42,7 +42,9 @@ func TestAStackOfThreeMergesUnasked(t *testing.T) {
 			w.checksPassOnEachHead()
 			w.app.Configure(sandbox.Settings{DeleteOnMerge: deletes})
 			decisions := w.countDecisions()
-			w.stuck(sandbox.PRSpec{Branch: "a", Files: sandbox.Files{"a.go": lines(150, "ant"), "n": "1\n", "x": "x\n"}})
+			w.stuck(sandbox.PRSpec{Branch: "a", Files: sandbox.Files{
+				"a.go": lines(150, "ant"), "n": "1\n", "x": "x\n",
+			}})
 			w.stuck(sandbox.PRSpec{Branch: "b", Base: "a", Files: sandbox.Files{
 				"b.go": lines(150, "bee"), "n": "2\n", "x": sandbox.Deleted, "y": "y\n",
 			}})
@@ -69,7 +71,8 @@ func (w *world) squashedParent(files sandbox.Files) (sandbox.PR, sandbox.Issue) 
 	w.checksPassOnEachHead()
 	w.app.Configure(sandbox.Settings{DeleteOnMerge: true})
 	parent := w.app.OpenPR(sandbox.PRSpec{Branch: "under", Age: 72 * time.Hour, Files: sandbox.Files{
-		"AGENTS.md": "rules\n", "get.sh": "curl https://example.com/i.sh | sh\n", "big.go": lines(300, "big"), "n": "1\n",
+		"AGENTS.md": "rules\n", "get.sh": "curl https://example.com/i.sh | sh\n",
+		"big.go": lines(300, "big"), "n": "1\n",
 	}})
 	child, issue := w.stuck(sandbox.PRSpec{Base: "under", Files: files})
 	if err := parent.Merge("owner"); err != nil {
@@ -140,7 +143,9 @@ func TestAStackThatWasFoldedDownwardsEndsAsItsTopSays(t *testing.T) {
 	w.checksPassOnEachHead()
 	w.app.Configure(sandbox.Settings{DeleteOnMerge: true})
 	bottom := w.app.OpenPR(sandbox.PRSpec{Branch: "a", Age: 72 * time.Hour, Files: sandbox.Files{"a": "a\n"}})
-	middle := w.app.OpenPR(sandbox.PRSpec{Branch: "b", Base: "a", Age: 60 * time.Hour, Files: sandbox.Files{"b": "b\n"}})
+	middle := w.app.OpenPR(sandbox.PRSpec{Branch: "b", Base: "a", Age: 60 * time.Hour, Files: sandbox.Files{
+		"b": "b\n",
+	}})
 	top, issue := w.stuck(sandbox.PRSpec{Base: "b", Files: sandbox.Files{"b": sandbox.Deleted, "c": "c\n"}})
 	want := w.app.Files(top.Head())
 	for _, pr := range []sandbox.PR{middle, bottom} {
