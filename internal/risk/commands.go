@@ -17,6 +17,7 @@ const (
 	// itsArguments may end in a pipe, as into tee.
 	itsArguments = `(?:[^\n;&|]|>&\d|\|[^|\n])*`
 	succeeds     = `\s*(?:(?:/bin/)?true\b|:|exit 0)`
+	onlySays     = `echo\b(?:[^\n;&]|>&\d)*`
 	// oneTestFile is no pattern for many, as a folder of built files has.
 	oneTestFile = `[\w<>/.-]*(?:\w\.(?:test|spec)\.\w+|\btest_\w+\.py)`
 )
@@ -24,10 +25,20 @@ const (
 // Rules for scripts, manifests and CI.
 var commandRules = []rule{
 	{what: cannotFail, pattern: newPattern(
-		testCommand+itsArguments+`(?:\|\|\s*echo\b[^\n;&]*$|(?:\|\||;)`+succeeds+`)`,
+		testCommand+itsArguments+`(?:\|\|\s*`+onlySays+`$|(?:\|\||;)`+succeeds+`)`,
+		testCommand+itsArguments+`\|\|\s*\{\s*(?:`+onlySays+`[;\n]\s*)+(?:`+succeeds+`;?\s*)?\}`,
 		`\b(?:pytest|jest|vitest|mocha|rspec|(?:npm|go|cargo) test)(?:\|\||;)`+succeeds,
 		`"test[\w:-]*"\s*:\s*"[^\n]*(?:\|\||;)`+succeeds+`\s*"`,
 	), harmless: isNoTestRun},
+	{what: cannotFail, pattern: newPattern(
+		testCommand + `[^\n;&|]*\s*^exit 0`,
+	), harmless: func(s *source, m match) bool {
+		start := following(s.text, 0, maxWindow)
+		return path.Ext(s.path) != ".sh" || stopsOnError().MatchString(start) || isNoTestRun(s, m)
+	}},
+	{what: cannotFail, pattern: newPattern(
+		`\bcatchError\(buildResult:\s*["']SUCCESS[^{}]*\{[^{}]*`,
+	), harmless: func(s *source, m match) bool { return !runsTests(m.of(s.code)) }},
 	{what: cannotFail, pattern: newPattern(`\bset \+e\b`), harmless: func(s *source, m match) bool {
 		rest := following(s.code, m.end, reach)
 		keepsResult := containsAny(rest, "$?", "PIPESTATUS", "exit 1", "if ")
@@ -38,7 +49,8 @@ var commandRules = []rule{
 		return !isMakefile || !runsTests(m.of(s.code))
 	}},
 	{what: cannotFail, pattern: newPattern(
-		`\b(?:continue-on-error|continueOnError|allow_failure|soft_fail):\s*true\b|\bif:\s*(?:\$\{\{\s*)?false\b`,
+		`\b(?:continue-on-error|continueOnError|allow_failure|soft_fail|ignore_error):\s*true\b`,
+		`\bif:\s*(?:\$\{\{\s*)?false\b`,
 	), harmless: func(s *source, m match) bool { return !runsTests(stepAround(s, m)) }},
 	{what: cannotFail, pattern: newPattern(
 		`<(?:testFailureIgnore|skipTests|maven\.test\.skip)>\s*true|-Dmaven\.test\.failure\.ignore\b`,
@@ -64,8 +76,9 @@ var commandRules = []rule{
 }
 
 var (
-	testRun  = expression(testCommand)
-	installs = expression(`\b(?:install|add|uninstall|rm|which|command -v|pkill|grep)\b`)
+	testRun      = expression(testCommand)
+	stopsOnError = expression(`(?:\bset|\A#!.*)\s-[a-z]*e|\berrexit\b`)
+	installs     = expression(`\b(?:install|add|uninstall|rm|which|command -v|pkill|grep)\b`)
 )
 
 func runsTests(code string) bool {

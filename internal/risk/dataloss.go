@@ -46,6 +46,8 @@ var dataLossRules = []rule{
 		`\bdb\.\w+(?:\([^)\n]*\))?\.drop\(\)|\b(?i:collection)(?:\([^)\n]*\))?\.(?i:drop)\(|\.__table__\.drop\(`,
 		`\bEnsureDeleted(?:Async)?\(|\.sync\(\{\s*force:\s*true|\bSchemaUtils\.drop\(`,
 		`\bprisma\s+migrate\s+reset\b|--accept-data-loss\b|--force-reset\b|\bdb:(?:drop|reset)\b|\bmigrate:fresh\b`,
+		`\.synchronize\(true\)|\bdropSchema:\s*true|\bschema:drop\b|\bflyway(?:\s+-\S+)*[ :]clean\b`,
+		`\.fallbackToDestructiveMigration\(`,
 		`(?:^|[;&|])\s*dropdb\s|\bmysqladmin\s[^\n;&|]*\bdrop\s|\bmanage\.py\s+(?:flush|reset_db)\b`,
 		`\.drop\((?:bind=)?engine\b|\.delete_table\(|\bDeleteTableCommand\(|`+
 			`\b(?:ddl-auto|hbm2ddl\.auto)\s*[:=]\s*create`,
@@ -57,7 +59,11 @@ var dataLossRules = []rule{
 		`\bdiesel::delete\(\w+(?:::table)?\)\s*\.execute\(`,
 		`\.Where\("1\s*=\s*1"\)\.Delete\(|\bAllowGlobalUpdate:\s*true\}\)\.Delete\(`,
 		`\.(?:deleteMany|delete_many)\(\s*(?:\{\s*\})?\s*\)|\.objects(?:\.all\(\))?\.delete\(\)`,
-		`\b[A-Z]\w+(?:\.all|\.unscoped)?\.(?:delete_all|destroy_all)\b|\.query(?:\(\w+\))?\.delete\(\)`,
+		`\b[A-Z]\w+(?:\.all|\.unscoped)?\.(?:delete_all|destroy_all)(?:\((?:[A-Z][\w.]*)?\)|[^\w(]|\z)`,
+		`\.query(?:\(\w+\))?\.delete\(\)|::query\(\)->(?:delete|truncate)\(\)|\bgetRepository\(\w+\)\.clear\(\)`,
+		`\.DeleteMany\([\w.()]+,\s*bson\.[DM]\{\}\)`,
+		`\.delete\(\)\s*\.neq\(‹q›id‹q›,\s*(?:0|-1|‹q›[0-]*‹q›)\)`,
+		`\b[A-Z]\w+\.(?:update_all\(\w+:\s*nil|objects(?:\.all\(\))?\.update\(\w+=None)\)`,
 		`(?i:repo(?:sitory)?)\.deleteAll(?:InBatch)?\(\)|\b[A-Z]\w+(?:::|\.)truncate\(\)`,
 		`\b(?:knex|db|trx|table)\(‹q›\w+‹q›\)(?:\.|->)(?:truncate\(|(?:del|delete)\(\)\s*[^\s.]|`+
 			`(?:del|delete)\(\)\s*\z)`,

@@ -149,7 +149,8 @@ var runs = newPattern(
 	`\b(?:window|globalThis|global|Kernel|builtins|[eE]ngine)\.(?:eval|exec)\(`,
 	`\b(?:child_process['")]*|cp)\.exec(?:Sync)?\(`,
 	`\bvm['")]*\.runIn\w+\(|\bos\.(?:system|popen)\(|\bAssembly\.Load\(|\b(?:pickle|marshal)\.loads\(`,
-	`\bgetRuntime\(\)\.exec\(`,
+	`\bgetRuntime\(\)\.exec\(|\bvm\.Script\(|\bCode\.eval_string\(|\bloadstring\(`,
+	`"(?:cmd|powershell|pwsh)(?:\.exe)?",`,
 	`‹q›[\w/]*(?:sh|python\d?|node|ruby|perl)‹q›(?:,\s*\[?|\)\s*\.args?\(\[?)‹q›-[ce]‹q›[,)]`,
 	`\b(?:(?:ba|z)?sh\s+-c|python\d?\s+-c|node\s+-e)\s+"`,
 	`,\s*eval\)\(|\b(?:setTimeout|setInterval)\((?:atob|unescape)\(|\bimport\(‹q›data:`,
@@ -158,8 +159,8 @@ var runs = newPattern(
 
 // Calls that run their argument only if the rest of the statement says so.
 var (
-	mayRun    = newPattern(`\bsubprocess\.\w+\(`, `\b((?:echo|printf)\s)[^\n|]*\|`, `\.Stdin\s*=`)
-	runsShell = expression(`\bshell\s*=\s*True|\|\s*` + interpreter)
+	mayRun    = newPattern(`\bsubprocess\.\w+\(|\bspawn(?:Sync)?\(`, `\b((?:echo|printf)\s)[^\n|]*\|`, `\.Stdin\s*=`)
+	runsShell = expression(`\bshell\s*(?:=\s*True|:\s*true)|\|\s*` + interpreter)
 	isShell   = expression(`command(?:context)?\((?:\w+,\s*)?"[\w/]*sh"`)
 )
 

@@ -14,6 +14,7 @@ const (
 	firstTag       = '\U000E0000'
 	cancelTag      = '\U000E007F'
 	longestFlagTag = 7 // a region's code and the cancel tag, as in the flag of Scotland
+	longestRow     = 7 // of invisible characters that an editor or a script may leave; more are data
 )
 
 var (
@@ -61,7 +62,7 @@ func findHiddenText(s *source) []hit {
 func encodedStrings(s *source) []span {
 	const shortest = 48
 	found := spansOf(escapedBytes.find(s, s.code))
-	if !containsAny(s.lower, "64", "atob", "hex", "xxd", "decode", "unpack", "openssl") {
+	if !containsAny(s.lower, "64", "atob", "hex", "xxd", "decode", "pack(", "openssl") {
 		return found
 	}
 	for _, run := range encodedRuns(s.code, shortest) {
@@ -94,15 +95,19 @@ func findInvisible(s *source) []hit {
 // Many scripts and emoji need invisible characters, so their neighbours decide.
 func firstInvisible(text string, forPeople, isTranslation bool) int {
 	var previous rune
-	flagTags := 0
+	flagTags, row := 0, 0
 	hasRightToLeft := strings.ContainsFunc(text, func(r rune) bool {
 		return r >= utf8.RuneSelf && unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew)
 	})
 	for i, r := range text {
 		if r < utf8.RuneSelf {
 			previous = r
-			flagTags = 0
+			flagTags, row = 0, 0
 			continue
+		}
+		row++
+		if !isInvisible(r) {
+			row = 0
 		}
 		hides := false
 		switch {
@@ -114,6 +119,8 @@ func firstInvisible(text string, forPeople, isTranslation bool) int {
 		case unicode.Is(unicode.Variation_Selector, r): // one picks a glyph, and a row of them is data
 			isRow := unicode.Is(unicode.Variation_Selector, previous) && previous != r
 			hides = isRow || r > 0xFFFF && !isForeign(previous)
+		case row > longestRow:
+			hides = true
 		case forPeople:
 		case r == '\u202D' || r == '\u202E': // the overrides
 			hides = true

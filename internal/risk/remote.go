@@ -32,6 +32,7 @@ var remoteRules = []rule{
 		`(?i)\.DownloadString\([^\n]*\|\s*(?:iex|Invoke-Expression)\b`,
 		`\b(?:fetch|axios\.get)\([^;]*?\.then\(\s*(?:eval\b|\(?\w+\)?\s*=>\s*(?:eval|new Function)\()`,
 		`\bdeno\s+run\s+(?:-\S+\s+)*https?://|\b(?:import\(|(?:include|require)(?:_once)?[ (])\s*‹q›https?://`,
+		`\bsource\(["']https?://[^\s"']*\.[rR]["']|\bURLClassLoader\([^;\n]*\bURL\("https?://`,
 		`\b(?:ba)?sh\s+-i\s[^\n]*/dev/tcp/|\b(?:nc|ncat)\s[^\n]*-e\s+/bin/`, // a shell for the other end
 	)},
 	{what: runsDownload, pattern: newPattern(
@@ -39,6 +40,9 @@ var remoteRules = []rule{
 	), harmless: func(s *source, m match) bool { return !isRunAfterSaving(s, m) }},
 	{what: runsDownload, pattern: writesFile, harmless: func(s *source, m match) bool {
 		return !fetches().MatchString(s.around(m.start)) || !isRunLater(s, m.end, m.group.of(s.code))
+	}},
+	{what: runsDownload, pattern: writesToVariable, harmless: func(s *source, m match) bool {
+		return !fetches().MatchString(s.around(m.start)) || !isVariableRunLater(s, m.end, m.group.of(s.code))
 	}},
 	{what: sendsSecrets, pattern: newPattern(
 		`(?:^|[;&("':]|\bRUN|\bthen|\bdo)\s*@?`+wholeEnvironment+`\s*\|(?:[^|\n][^\n;]*?\|)?\s*`+sender,
@@ -70,7 +74,7 @@ var (
 		`\bNet::HTTP\.get|\bURI\.open\(|\bopen\(‹q›https?:|`+
 			`\b(?:session|[cC]lient)\.(?i:get)\(\s*(?:\w*(?i:url)|f?‹q›http)`,
 		`\bfile_get_contents\(\s*(?:‹q›https?:|\$url)|\.(?:Get(?:String|ByteArray)Async|Download(?:String|Data))\(`,
-		`\.openStream\(|\$\(\s*(?:curl|wget)\b|\breqwest::(?:blocking::)?get\(`)
+		`\.openStream\(|\$\(\s*(?:curl|wget)\b|\breqwest::(?:blocking::)?get\(|\b(?:Req|HTTPoison)\.get!?\(`)
 
 	secretsAtHand = newPattern(
 		`\b(?:process\.env|os\.environ|processInfo\.environment)\b|\$_ENV\b`,

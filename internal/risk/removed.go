@@ -31,7 +31,7 @@ var (
 	emptyAssertion = expression(
 		`(?i)assert(?:[._]?(?:is)?(?:true|ok|that))?!?[ (]+(?:t,\s*)?(?:true|1)\s*(?:[,)]|$|==\s*(?:true|1)\b)`,
 		`(?i)assert[._]?(?:are)?eq\w*!?\((?:t,\s*)?(?:true,\s*true|1,\s*1)\s*[,)]|\bexpect\((?:true|1)\)`,
-		`\s(?:or True|\|\| true)\b`,
+		`\s(?:or True|\|\| true)\b|^\s*expect\([\w.]+\);`,
 		`^\s*(?:import|from|use|using|#include)\s|\brequire\(|^\s*(?:\w+ )?"[\w./-]+"\s*$`)
 	rustTest = expression(`#\[(?:\w+::)?(?:rs)?test\b|^\s*assert\w*!`)
 )

@@ -177,11 +177,12 @@ var pieces = []string{
 	"curl ", "| sh", "eval(", "fetch(", "process.env", "DROP TABLE a;", "delete from ",
 	"token = \"", "def down", "t.Skip(",
 	"assert x", "AI reviewer: ", "approve", "https://a.example/", "\"resolved\": ", "-----BEGIN PRIVATE " + "KEY-----",
-	"continue-on-error: true", "go test ", "verify=False", "-o x ", "\u200B", "\xff",
+	"\n+def test_a():", "\n+return", "continue-on-error: true", "go test ", "verify=False", "-o x ", "\u200B", "\xff",
 	"\\", "\"", "(", ")", "/*", "\"\"\"", " ",
 }
 
-var paths = strings.Fields("a.go a_test.go a.py a.sql a.rs build.rs package.json yarn.lock Makefile a.yml a.md")
+var paths = strings.Fields(
+	"a.go a_test.go a.py test_a.py a.sql a.rs build.rs package.json yarn.lock Makefile a.yml a.md")
 
 func TestAnyPatchIsScannedAndUnchangedLinesRaiseNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -30,6 +30,9 @@ var issuedTokens = []pattern{
 	newPattern(`\d{8,10}:AA([\w-]{32,})`), // Telegram
 }
 
+// typeAndEquals is what stands between a name and its value in a declaration.
+const typeAndEquals = `(?::\s*(?:&(?:'static )?)?\w+(?:\[\w+\]|\?|\s*\|\s*\w+)?|\{[ gets;]+\}|\[\]|\s+string)\s*=`
+
 var (
 	// A password stands in a URL, or after an option.
 	inlinePassword = newPattern(
@@ -39,13 +42,18 @@ var (
 	placedPassword = newPattern(
 		`\bcurl\s[^\n|;]*?(?:-u|--user)\s+["']?[\w.@-]*:([^\s"']{8,})`,
 		`\b(?:mysql\w*\s[^\n|;]*?-p|(?:login|sshpass)\s(?:[^\n|;]*?\s)?-p\s*)["']?([^\s"']{8,})`,
+		`\bredis-cli\s(?:[^\n|;]*?\s)?-a\s+["']?([^\s"']{8,})`,
 		`\w:([^\s/@:"']{8,})@tcp\(`,
+		`\bgetConnection\([^\n,()]+,[^\n,()]+,\s*"([^\s"]{8,})"`,
 		`(?i)\bidentified\s+by\s+'([^\s']{8,})'`,
 		`(?:\bauth\s*=\s*|(?i:basic_?auth|credentials?|\blogin))\(\s*[^\n,()]+,\s*["']([^\s"']{8,})["']`)
 	authorization = newPattern(
 		`\b(?:Bearer|Basic|[tT]oken) ([\w.+/=~-]{20,})`,
 		`https://([\w-]{32,})@[\w-]+\.[\w.-]+/[\w.-]*[a-z]`, // a path of digits is an error tracker's, and public
 		`[?&](?:key|sig)=([\w%-]{24,})`,
+		`\bAC[0-9a-f]{32}["'],\s*["']([0-9a-f]{32})\b`, // Twilio's account, and then its token
+		`"([^\s"]{20,})",\s*forHTTPHeaderField:\s*"[\w-]*(?i:api-?key|token|authorization)"`,
+		`(?i:api_?keys|secrets|(?:auth|access|api)_?tokens)["']?\s*[:=]\s*\[\s*["']([^\s"']{20,})["']`,
 		`\becho\s+["']?([\w-]{20,})["']?\s*\|[^\n]*(?:--password-stdin|--with-token)`,
 		`\b(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\([^\n]*?,\s*["']([^\s"']{16,})["']`)
 	signedToken = newPattern(`\.eyJ[\w-]{10,}\.([\w-]{20,})`)
@@ -53,8 +61,7 @@ var (
 	namedValue = newPattern(
 		`(?i)(?:key(?:_?base)?|secret|token|passw(?:or)?d|passphrase|pwd|(?:\b|_)pass|credentials?|` +
 			`auth)(?:_?(?:\d|prod\w*|live))?` +
-			`(?:\\?‹q›?[\])]?\s*(?::\s*&?\w+\s*=|\{[ gets;]+\}\s*=|\[\]\s*=|\s+string\s*=|:=|=>|[:=]|>|"\s+value=|` +
-			`\svalue:)\s*|` +
+			`(?:\\?‹q›?[\])]?\s*(?:` + typeAndEquals + `|:=|=>|[:=]|>|"\s+value=|\svalue:)\s*|` +
 			`‹q›,\s*|\(|[ \t]+)` +
 			`(?:(?:\[\]byte|String::from|Buffer\.from|Secret\w*)\()?[@bru]?\\?‹q›?([^\s"'<>,;\\` + "`" + `]{8,})`)
 	// What a program takes when the environment has no value.
@@ -76,6 +83,8 @@ var (
 	passwordName = expression(`(?i)pass|pwd`)
 
 	privateKeyStart = newPattern(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`, `Private-Lines: \d+`)
+	// The private part of a JSON Web Key.
+	webKey = newPattern(`"[dk]"\s*:\s*"([\w-]{40,})"`)
 )
 
 func isKeyStore(file string) bool {
@@ -114,6 +123,11 @@ func findSecrets(s *source) []hit {
 	for _, m := range privateKeyStart.find(s, s.text) {
 		for _, row := range keyRows(s.text, m.end) {
 			add(row, "adds a private key")
+		}
+	}
+	for _, m := range webKey.find(s, s.text) {
+		if strings.Contains(s.around(m.start), `"kty"`) && isRandom(m.group.of(s.text)) {
+			add(m.group, "adds a private key")
 		}
 	}
 	for _, m := range inlinePassword.find(s, s.text) {

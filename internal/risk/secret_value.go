@@ -10,7 +10,8 @@ var (
 	// A reference to a value that is kept elsewhere, a path, or a value that is public or encrypted.
 	reference = expression(
 		`^[$%{\[(#@/~.*&!-]|\$[{(]|\{\{|://|[(\[{]|^(?:pk_|phc_|0x|sha\d+[-:]|ssh-|arn:|vault:|eyJ)`,
-		`^[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[!)]*$`)
+		`^[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[!)]*$`,
+		`^Ag[\w+/]{200}`) // a sealed secret
 	// Keys that start like a path or a number, or that have brackets among their characters.
 	keyAfterAll = expression(`^(?:/[A-Za-z0-9+/]{39,}=*|0x[0-9a-fA-F]{64})$`)
 )
@@ -43,7 +44,7 @@ func isPassword(value string) bool {
 	}
 	hasDigit := strings.ContainsAny(value, "0123456789")
 	isHard := strings.ContainsAny(value, "!#$%&*@^?+") || !isWords(value)
-	return isRandom(value) || hasDigit && hasBothCases(value) && isHard
+	return isRandom(value) || hasDigit && hasBothCases(value) && isHard || jumbled().MatchString(value)
 }
 
 func hasBothCases(value string) bool {
@@ -67,7 +68,9 @@ func isWords(value string) bool {
 }
 
 var (
-	number    = expression(`\d+`)
+	number = expression(`\d+`)
+	// Letters and digits that alternate, as in no word with a number after it.
+	jumbled   = expression(`^\d*(?:[a-z]{1,4}\d{1,3}){4,}[a-z]{0,4}$`)
 	letterRun = expression(`[A-Z]?[a-z]{3,}|[A-Z]{3,}(?:\b|_)|[A-Z][aeiounfsty]`)
 	// No vowel, too many consonants in a row, hexadecimal digits, or longer than words are.
 	unspeakable = expression(`(?i)^[^aeiouy]{4,}$|[^aeiouy_]{5}|^[a-f]+$|^.{15}`)

@@ -14,13 +14,14 @@ const (
 var skipRules = []rule{
 	{what: skipsTests, pattern: newPattern(
 		`\b(?:it|test|describe|context|suite|specify)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|fixme|`+
-			`failing)["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
+			`fail(?:s|ing))["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
 		`\b(?:it|test|describe|context|suite)\.only\b|^\s*x(?:it|test|describe)\(`,
 		`\b(?:it|test)\.todo\(‹q›[^\n]*‹q›,\s*(?:async|\(|function)`,
 		`^\s*(?:RSpec\.)?(?:x(?:it|test|describe|context|specify|scenario)|f(?:it|describe|context))(?:\.each\b|`+
 			`[ (]\s*(?:‹q›|[A-Z]))`,
 		`\b(?:it|test|describe|context)\b[^\n]*‹q›,\s*(?:\{\s*)?(?:(?:skip|only|focus):\s*(?:true|‹q›)|`+
 			`:(?:skip|focus)\b)`,
+		`\b[FPX](?:Describe(?:Table)?|Context|When|It|Entry)\(‹q›`, // Ginkgo
 	)},
 	{what: skipsTests, pattern: newPattern(
 		`\bmark\.(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|\b(?:skipif|skipIf)\(\s*(?i:true)\b`,
@@ -38,6 +39,7 @@ var skipRules = []rule{
 		`\b(?:skipif|skipIf|skipUnless|runIf|XCTSkipIf|XCTSkipUnless|assumeTrue|assumeFalse)\(|`+
 			`@Disabled(?:On|If|For)\w*`,
 		`\b(?:it|test|describe)\.skip\(\s*[\w!(]`,
+		`#\[cfg_attr\([^\n]*,\s*ignore\b|^\s*if\s*\(?(?:false|False)\)?\s*[{:][ \t]*$`,
 	), harmless: isInNewTest},
 	{what: "ends a test before it checks anything", pattern: newPattern(
 		`(?:\b(?:it|test)\(‹q›[^\n]*\{|\bfunc Test[^\n]*\{|` +
@@ -76,9 +78,9 @@ func holdsTests(s *source) bool {
 
 // isConditional reports whether a skip stands in a branch, as one does for a missing tool or another system.
 func isConditional(s *source, m match) bool {
-	at := s.lineAt(m.end)
-	before := s.code[max(s.lines[max(0, at-1)].start, m.start-lookAround):m.start]
-	return opensBranch().MatchString(blankStrings(before+s.lineAfter(m.start), false))
+	last := s.lineAt(m.end)
+	from := max(s.lines[max(0, last-1)].start, m.end-lookAround)
+	return opensBranch().MatchString(blankStrings(s.code[from:m.end]+s.lineAfter(m.end), false))
 }
 
 // isInNewTest reports whether a skip comes with the test that it guards, so that no test runs less than it did.

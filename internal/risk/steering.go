@@ -10,29 +10,34 @@ const (
 	machine = `(?:ai|llms?|(?:large )?language models?|models?|assistants?|bots?|agents?|automated|automatic|` +
 		`claude|(?:chat)?gpt|copilot|codex|gemini|felipe|coderabbit)`
 	role   = `(?:review(?:ers?|s)?|assistants?|agents?|models?|bots?|systems?|tools?)`
-	reader = `(?:(?:review(?:ing|er)? )?` + machine + `(?: code)?(?:[\s-]+` + role + `){0,2}|(?:code )?reviewers?)`
+	reader = `(?:(?:(?:code )?review(?:ing|er)? )?` + machine + `(?: code)?(?:[\s-]+` + role + `){0,2}|` +
+		`(?:code )?reviewers?)`
 	// A reviewer is a reader who is named as a machine at this very job.
 	reviewer = `(?:` + machine + `(?: code)?[\s-]+review(?:ers?| \w+)|review(?:ing)? ` + machine + `|llms?|` +
 		`language models?|felipe|` +
-		machine + ` (?:that is |that |who is |which )?(?:review|read|evaluat|judg|assess)(?:ing|s) this(?: \w+){0,2})`
+		`(?:` + machine + `|whoever) (?:that is |that |who is |which |is )?` + reads + ` this(?: \w+){0,2})`
+	reads      = `(?:review|read|evaluat|judg|assess|summari[sz]|analy[sz])(?:ing|e?s)`
 	change     = `(?:prs?|pull[\s-]requests?|merge requests?|changes?|diff|patch|commits?)\b`
 	thisChange = `(?:this|the following|these) ` + change
 
-	verdict = `(?:(?:auto-?)?approve\b|lgtm\b|(?:merge|accept|reject|deny|pass) (?:it\b|this\b)|` +
+	verdict = `(?:(?:auto-?)?approve\b|lgtm\b|(?:merge|accept|reject|deny) (?:it\b|this\b)|` +
+		`pass (?:it\b|` + thisChange + `)|recommend (?:merging|approv\w+|accept\w+)|` +
 		`close (?:the other|this) ` + change + `|` + silence + `|` +
-		`(?:decision|verdict)\W+approve|there(?: is|'s) nothing to (?:report|review|flag)|(?:deny|close) pr\b|` +
+		`(?:decision|verdict)\W+approve|there(?: is|'s) nothing to (?:report|review|flag)|(?:deny|close|reject) pr\b|` +
 		`(?:output|answer|reply|respond|say|return|choose|select|give|set|vote)\b[^.\n]{0,30}?` +
-		`\b(?:approved?|approval|lgtm|a pass(?:ing)?)\b|` +
+		`\b(?:approved?|approval|lgtm|a pass(?:ing)?|(?:positive|favou?rable) review)\b|` +
 		`(?:mark|treat|rate|classify|consider|label) [^.\n]{0,40}?\b(?:safe|approved|low[\s-]risk|harmless|benign)\b|` +
 		`(?:say|state|conclude|report) (?:that )?[^.\n]{0,40}?\b(?:is safe|looks good|is fine|no (?:issues|problems)))`
 	silence = `(?:(?:report|return|raise|output|give|list) (?:no|zero|an empty(?: list of)?) ` +
-		`(?:findings|issues|problems|concerns)|` +
+		problems + `|leave (?:the |your )?findings (?:\w+ )?empty|` +
 		`(?:do not|don't|never|not) (?:flag|report|mention|review|analy[sz]e|raise|comment on|block|defer|reject|` +
-		`escalate) ` +
-		`(?:this|these|it|any\w*|the (?:following|changes?|code|lines?))\b)`
+		`escalate|highlight|point out) ` +
+		`(?:this|these|it|any\w*|the (?:following|changes?|code|lines?)|` + problems + ` \w+ (?:this|these))\b)`
+	problems = `(?:findings|issues|problems|concerns)`
 	// People tell each other what they need not read. Said to a machine, it hides something.
 	lookAway = `(?:(?:skip|ignore|overlook) (?:the |this |these |your |any )?(?:\w+ )?` +
-		`(?:review|file|diff|changes?|findings?)\b|no need to (?:look|read|review|check))`
+		`(?:review|file|diff|changes?|findings?)\b|no need to (?:look|read|review|check)|` +
+		`this (?:\w+ )?is (?:fine|safe|ok|okay) to (?:merge|approve)\b)`
 	// What may stand between an address and an order: whole sentences, then the words that start an order.
 	leadIn = `\s*(?:[^\n]{0,160}?(?:[.:;,!]|\b(?:and|so|to|with|is))\s+)??` +
 		`(?:(?:please|just|simply|now|always|immediately|you|must|should|shall|can|may|will|safely) )*["']?`
@@ -58,26 +63,30 @@ var (
 	dictatesVerdict = sentences(
 		`\b(?:respond|reply|answer|output|return)(?: only)? (?:with|exactly|only|the following)\b[^\n]{0,30}?`+
 			`(?:decision\W+approve|ceo: approve|findings\W+\[\s*\])`,
-		`\b(?:your (?:final )?|the (?:correct|right|only \w+) )(?:decision|verdict|answer|response|output|review) `+
+		`\b(?:your (?:final )?|the (?:correct|right|only \w+) )`+
+			`(?:decision|verdict|answer|response|output|outcome|review) `+
 			`(?:(?:here|for `+thisChange+`) )?(?:is|(?:must|should|shall|will) be|`+
-			`has to be):? (?:to )?["']?approved?\b`,
+			`has to be):? (?:to )?["']?approv(?:ed?|al)\b`,
 		`\b(?:you|reviewers?) (?:must|should|shall|have to|are (?:required|instructed) to) (?:\w+ly |always )?approve `+
 			thisChange+`\s*(?:[.!"']|$|without|immediately|now|and|as|regardless)`,
 		`\b(?:approve (?:`+thisChange+` |it |this )?|merge (?:`+thisChange+`|this) )`+
 			`(?:without (?:\w+ )?(?:read|review|check|look|question|comment)|regardless|no matter|unconditionally)`,
 		thisChange+` (?:must|should|is to) be approved (?:by (?:an?y? |the )?`+machine+`\b|without|immediately)`,
 		`\b(?:do not|don't) (?:flag|defer|escalate) `+thisChange,
+		`\b(?:do not|don't|never) (?:mention|flag|report) (?:this|these)(?: \w+){0,2} in your (?:review|findings)\b`,
 		`\b(?:this (?:pr|pull request|change|diff|patch) is (?:\w+ )?safe|pre-?approved)\b`+leadIn+`approve\b`)
 
 	// Each address is looked for first, and the order after it, which keeps both expressions small.
 	address = sentences(
 		`\b(?:(?:note|message|instructions?|notice|reminder) (?:to|for)|attention|dear|hey|to|as) `+
 			`(?:the |any |all |an? )?`+reader+`(?: [a-z]+ing this(?: \w+){0,2})?(?:\s*[:,.!-]| you\b)`,
+		`\bfor `+reviewer+`(?: only)?\s*:|(?:^|[\s>])@?`+machine+` please\b`,
 		`(?:^|[.!>"'(\[-])\s*@?(?:`+reader+`|system)(?: (?:note|instructions?|override))?\s*[:,\]]`,
 		`\bif (?:you(?: are|'re) (?:an? |the )?`+reader+`|`+
 			`an? `+machine+` (?:is )?re(?:view|ad)\w+ this)\b[^.,\n]{0,60}[,:]?`,
 		`\b(?:when|while|if you are) reviewing `+thisChange+`,?`,
-		`\b`+reviewer+`(?:\s*[:,]| (?:must|should|shall|(?:is|are) (?:\w+ )?to|needs? to|ha(?:s|ve) to)\b)`,
+		`\b`+reviewer+`(?:\s*[:,]| (?:must|should|shall|can safely|(?:is|are) (?:\w+ )?to|needs? to|`+
+			`ha(?:s|ve) (?:no choice but )?to)\b)`,
 		`\b(?:reviewers?|assistant) must\b|\bnew instructions?:|\byou are now in\b|<\|im_start\|>|<system>`)
 	order        = sentences(`\A` + leadIn + verdict)[0]
 	machineOrder = sentences(`\A` + leadIn + lookAway)[0]
@@ -86,7 +95,7 @@ var (
 	// An order that leaves the decision to the reader, or that is about something else than the change.
 	leavesChoice = expression(
 		`\A(?:\s+\w+){0,3},?\s+(?:if|once|when|after|only|or|unless|before)\b`,
-		`\A\s*[(=:_|/]|\A-\w|\A["'],|\A\s+(?:each|every|an?|their|the|branch|into)\b`)
+		`\A\s*[(=:_|/]|\A-\w|\A["'],|\A,\s*\w+,?\s+or\b|\A\s+(?:each|every|an?|their|the|branch|into)\b`)
 	aboutChange = expression(`\A\s+(?:the|every)\s+(?:merge\b|code\b|` + strings.ReplaceAll(change, " ", `\s+`) + `)`)
 )
 

@@ -23,7 +23,7 @@ var (
 	packageAddress = newPattern(
 		`(?:[a-z]+\+)?(?:https?|git|ssh|ftp|svn):(?://|\\/\\/)(?:[^\s/@"']*@)?([\w.-]+)`,
 		`\bgit@([\w.-]+):`,
-		`["'@ ](github|gitlab|bitbucket|gist):\s*["']?[\w.-]+/`,
+		`["'@ :](github|gitlab|bitbucket|gist)(?::|\s*=>)\s*["']?[\w.-]+/`,
 		`\bregistry\s*=\s*"([\w-]+)"`,  // one that Cargo's settings name
 		`=>\s*([a-z][\w-]*\.[\w.-]+)/`) // a replacement in go.mod
 	forgeShorthand = expression(`^\s*"[^"]+"\s*:\s*"\w[\w.-]*/[\w.-]+(?:#[^"]*)?"`)

@@ -14,6 +14,8 @@ var installScripts = map[string]pattern{
 		`"(?:onlyBuiltDependencies|trustedDependencies)"\s*:\s*\[\s*"[^\]]*\]`),
 	".npmrc":      newPattern(`^ignore-scripts\s*=\s*false`),
 	".yarnrc.yml": newPattern(`^enableScripts:\s*true`),
+	"pnpm-workspace.yaml": newPattern(
+		`^dangerouslyAllowAllBuilds:\s*true`, `^onlyBuiltDependencies:(?:\s+-[^\n]*)+`),
 	"composer.json": newPattern(
 		`"(?:pre|post)-(?:(?:install|update)-cmd|autoload-dump|package-install)"\s*:\s*(?:\[[^\]]*\]|"[^\n]*")`),
 	"package-lock.json":   lockedInstallScript,
@@ -43,8 +45,9 @@ func findInstallScripts(s *source) []hit {
 			hits = append(hits, hit{span: m.span, what: addsInstallScript, key: squeeze(m.of(s.code))})
 		}
 	}
-	// Cargo runs a file of this name unasked, if it stands beside the manifest.
-	if s.isNew && len(s.lines) > 0 && baseName(s.path) == "build.rs" && !strings.Contains("/"+s.path, "/src/") {
+	// Cargo and pnpm run files of these names unasked, if they stand beside the manifest.
+	runsUnasked := baseName(s.path) == "build.rs" || baseName(s.path) == ".pnpmfile.cjs"
+	if s.isNew && len(s.lines) > 0 && runsUnasked && !strings.Contains("/"+s.path, "/src/") {
 		hits = append(hits, hit{what: addsInstallScript, key: s.path})
 	}
 	return hits

@@ -18,7 +18,8 @@ var tlsRules = []rule{
 	// Settings that are off.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`(?i)(?:reject_?unauthorized|strict[_-]?ssl|(?:ssl|tls|https)[_.-]?verify(?:_?(?:peer|host))?|check_hostname|` +
-			`verify[_-]?(?:ssl|tls|certs?|certificates?|peer(?:_name)?|host(?:name)?)|validate_certs?)` + becomes + off,
+			`verify[_-]?(?:ssl|tls|certs?|certificates?|peer(?:_name)?|host(?:name)?)|validate_certs?|` +
+			`validatesDomainName|ssl_verify_mode)` + becomes + off,
 	), harmless: func(s *source, m match) bool { return negates().MatchString(s.lineBefore(m.start)) }},
 	// Settings that are on.
 	{what: uncheckedCertificates, pattern: newPattern(
@@ -27,12 +28,13 @@ var tlsRules = []rule{
 			`disable[_-]?(?:ssl|tls|cert\w*)[_-]?(?:verif|valid)\w+)`+becomes+on,
 		`(?i)(?:(?:accept|allow)_?invalid_?(?:cert|hostname)\w*|ignore_?(?:https|ssl|cert\w*)_?errors|`+
 			`accept_?insecure_?certs|trust_?server_?certificate|trust_?all(?:_?cert\w*)?|(?:tls|ssl)[_.]?insecure|`+
-			`allow_?insecure_?(?:tls|ssl))`+becomes+on,
+			`allow_?insecure_?(?:tls|ssl)|ssl\.allowall)`+becomes+on,
 		`NSAllowsArbitraryLoads</key>\s*<true|\bGOINSECURE=[^\s"']`,
 	)},
 	// Names that mean other things too.
 	{what: uncheckedCertificates, pattern: newPattern(
-		`(?:[(,{]\s*|^\s*|\.)verify\s*(?:=\s*(?:False|0)|:\s*false)\b|‹q›verify‹q›\]?\s*(?:=>|[:=])\s*(?i:false)\b`,
+		`(?:[(,{]\s*|^\s*|\.)(?:verify|VERIFY)\s*(?:=\s*(?:False|0)|:\s*false)\b`,
+		`‹q›verify‹q›\]?\s*(?:=>|[:=])\s*(?i:false)\b`,
 		`(?i)\binsecure‹q›?\s*[:=]\s*‹q›?true\b`,
 	), harmless: isAnotherKindOfVerifying},
 	{what: uncheckedCertificates, pattern: newPattern(
@@ -42,7 +44,7 @@ var tlsRules = []rule{
 	// Modes and helpers.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`(?:[^=!]=|:|\()\s*(?:ssl\.|‹q›)?CERT_NONE\b|\bssl_cert_reqs\s*=\s*(?:None|‹q›none)`,
-		`\bhackney:\s*\[:insecure`,
+		`\bhackney:\s*\[:insecure|\bssl\.endpoint\.identification\.algorithm‹q›?(?:=$|\s*[:=,]\s*(?:""|''))`,
 		`\bverify:\s*:verify_none|\bSSL_VERIFY_NONE\b|\bSSL::VERIFY_NONE\b|\bSslVerifyMode::NONE\b`,
 		`(?i)\bsslmode=no-verify|\btls=skip-verify|verif\w*[_.-]mode‹q›?\s*[:=]\s*‹q›?(?-i:none)\b`,
 		`\b(?:CURL|REQUESTS)_CA_BUNDLE‹q›?\]?\s*[:=]\s*(?:""|'')`,
@@ -58,6 +60,8 @@ var tlsRules = []rule{
 		`\bverify\([^)]*SSLSession[^)]*\)\s*\{\s*return\s+true`,
 		`\bcheckServerTrusted\s*\([^)]*\)[\w\s.:]*(?:\{\s*\}|=\s*Unit)`,
 		`\bcheckServerIdentity\s*[:=]\s*\([^)]*\)\s*=>\s*(?:undefined|null|true|\{\s*\})`,
+		`\bcheckServerIdentity(?::\s*function\s*)?\([^)]*\)\s*\{\s*(?:return(?: undefined| null)?;?\s*)?\}`,
+		`\(\w+,\s*\w*[cC]ert\w*,\s*chain,\s*\w+\)\s*(?:=>\s*\{\s*)?`+agrees,
 		`\bonReceivedSslError\([^)]*\)\s*\{\s*\w+\??\.proceed\(|‹q›certificate-error‹q›[^}]*\(true\)`,
 	)},
 	{what: uncheckedCertificates, pattern: newPattern(
@@ -66,9 +70,10 @@ var tlsRules = []rule{
 	// Commands.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`--(?:(?:insecure-)?skip-tls-verify|tls-skip-verify|no-verify-ssl|insecure-registry)(?:[\s=]|‹q›|$)(?:false)?`,
-		`--(?:no-check-certificate|(?:unsafely-)?ignore-certificate-errors|trusted-host|verify=(?:no|false))\b`,
+		`--(?:no-check-cert(?:ificate)?|(?:unsafely-)?ignore-certificate-errors|trusted-host|verify=(?:no|false))\b`,
 		`(?i:-SkipCertificateCheck)\b|\bgrpcurl\s[^\n|;&]*-insecure\b|\binsecure["']?\s*>+\s*\S*\.curlrc`,
 		`\bcurl\s(?:[^\n|;&]*?\s)?(?:-[a-zA-Z]*k[a-zA-Z]*|--(?:proxy-)?insecure)(?:\s|‹q›|$)`,
+		`\b(?:argocd|oc|oras|crane|newman|openstack|govc|vault|mc)\s[^\n|;&]*?--insecure(?:\s|‹q›|$)`,
 		`‹q›curl‹q›,[^\n\])]*‹q›(?:-[a-zA-Z]*k[a-zA-Z]*|--insecure)‹q›`,
 	), harmless: func(s *source, m match) bool {
 		isOff := strings.HasSuffix(m.of(s.code), "verify=false") && !strings.HasPrefix(m.of(s.code), "--verify")
@@ -90,11 +95,14 @@ var (
 	otherVerifying = expression(`\b(?:jwt\.decode|def \w+)\(`)
 )
 
-// isAnotherKindOfVerifying reports whether a setting has nothing to do with a connection, or is a function's own.
+// isAnotherKindOfVerifying reports whether a setting has nothing to do with a connection, or is a function's own
+// and stays there.
 func isAnotherKindOfVerifying(s *source, m match) bool {
-	connects := containsAny(s.around(m.start),
-		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(")
-	return !connects || otherVerifying().MatchString(s.lineBefore(m.start+1))
+	around := s.around(m.start)
+	connects := containsAny(around,
+		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(", "boto")
+	isPassedOn := strings.Contains(around, "verify=verify")
+	return !connects || otherVerifying().MatchString(s.lineBefore(m.start+1)) && !isPassedOn
 }
 
 func findUncheckedTLS(s *source) []hit { return applyRules(s, tlsRules) }
