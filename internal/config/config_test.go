@@ -74,6 +74,8 @@ func TestDefaults(t *testing.T) {
 	for file, want := range map[string]bool{
 		".github/workflows/ci.yml": true, ".github/actions/a/action.yml": true, "CODEOWNERS": true, ".github/CODEOWNERS": true,
 		"a/b/AGENTS.md": true, "CLAUDE.md": true, "FELIPE.md": true, "AUTOLAND.hooks.toml": true, ".shipd-config.json": true,
+		".github/copilot-instructions.md": true, ".github/instructions/go.instructions.md": true,
+		"web/.cursorrules": true, ".clinerules": true, ".clinerules/style.md": true, "AGENTS.override.md": true,
 		".claude/settings.json": true, "web/.codex/config.toml": true, ".mcp.json": true, "README.md": false, ".github/logo.png": false,
 	} {
 		if slices.ContainsFunc(got.ProtectedPaths, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) }) != want {
