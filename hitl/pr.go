@@ -15,7 +15,8 @@ var (
 
 // saysNothing reports whether a comment is empty but for quotes and thumbs up.
 func saysNothing(body string) bool {
-	return strings.Trim(thumbsUp.ReplaceAllString(quoteLine.ReplaceAllString(body, ""), ""), " \t\r\n.!") == ""
+	rest := thumbsUp.ReplaceAllString(quoteLine.ReplaceAllString(body, ""), "")
+	return strings.Trim(rest, " \t\r\n.!") == "" && readWords(body).aside == ""
 }
 
 func (w words) visible() string { return text.Visible(w.own) }
@@ -97,10 +98,16 @@ func (f *folder) disliked(e Entry) {
 func (f *folder) replyOf(e Entry, w words) Reply {
 	r := w.operatorsReply(f.offered)
 	prose := r.Verb == "" && r.Unclear == nil
-	if prose && f.Phase == Ordered && !f.Order.Own && (!e.OnPR && f.Order.Verb.Approves() || f.Order.Verb == Deny) {
+	held := w.orHold(r)
+	switch {
+	case !prose || f.Phase != Ordered || f.Order.Own:
+	case f.Order.Verb == Deny:
 		return r
+	case f.Order.Verb.Approves() && !e.OnPR && held.Verb == Hold:
+		f.hear(e, Hold) // which lasts, though the question ends with its issue
+		return Reply{Unclear: errSecondThoughts}
 	}
-	return w.orHold(r)
+	return held
 }
 
 // doneUnseen takes in the record of an order that is not among the entries: a closed issue is read without its PR.

@@ -44,6 +44,14 @@ func TestThePRIsPartOfTheThread(t *testing.T) {
 		"a no on a deferred one":  {story{deferred, owner("Let's not merge this for now")}, held},
 		"a merge of loops":        {story{owner("CEO: don't merge the two loops")}, "decided custom"},
 
+		"a no on the issue after their yes": {story{owner("CEO: approve"), owner("We shouldn't merge this")}, "unclear"},
+		"a no below their yes":              {story{owner("CEO: approve\n\nThis can't go in before May.")}, "unclear"},
+		"a no with a retry":                 {story{deferred, owner("CEO: retry\n\nDo not merge it before May.")}, held},
+		"a no with a re-run":                {story{deferred, owner("CEO: rerun\n\nDo not merge it before May.")}, held},
+		"a no in an alert":                  {story{approve, onPR("> [!WARNING]\r\n> Do not merge yet")}, held},
+		"a quoted alert":                    {story{approve, onPR("> > [!WARNING]\n> > Do not merge yet")}, stands},
+		"a yes in an alert":                 {story{deferred, onPR("> [!NOTE]\n> CEO: approve")}, "deferred"},
+
 		"thumbs-down on the PR":       {story{dislikePR, approve}, held},
 		"passed over":                 {story{dislikePR, owner("CEO: approve")}, stands},
 		"after their denial":          {story{owner("CEO: deny"), dislikePR}, "decided deny"},
@@ -78,6 +86,8 @@ func TestAWordOnAPRWithNoIssue(t *testing.T) {
 	for body, want := range map[string]hitl.Verb{
 		"CEO: hold off for a week": hitl.Hold, "CEO: deny": hitl.Hold, "CEO: close": hitl.Hold, "CEO: hlod": hitl.Hold,
 		"**Do not merge** before the audit": hitl.Hold, "CEO: retry": hitl.Retry, "CEO: Add a test": hitl.Custom,
+		"> [!CAUTION]\n> Do not merge": hitl.Hold, "> Is it done?\nNo, do not merge it yet.": hitl.Hold,
+		"CEO: retry\nBut do not merge it yet.": hitl.Hold, "👎": hitl.Hold,
 		"Add a test": "", "> Do not merge\n\nThat is over.": "", "```\nDo not merge\n```": "",
 	} {
 		if word, ok := onPR(body).Word(); !ok || word.Verb != want {

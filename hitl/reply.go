@@ -11,6 +11,7 @@ import (
 	mdtext "github.com/yuin/goldmark/text"
 
 	"felipe/internal/text"
+	"felipe/internal/veto"
 )
 
 var (
@@ -20,6 +21,7 @@ var (
 	anyDecisionLine = regexp.MustCompile("(?i)CEO[\\s*_`]*[:：]")
 	ignoreMark      = regexp.MustCompile(`(?i)<!--\s*felipe:ignore\s*-->`)
 	htmlQuote       = regexp.MustCompile(`(?is)<blockquote\b.*(?:</blockquote>)|<blockquote\b.*|<pre\b.*?(?:</pre>|$)`)
+	alertStart      = regexp.MustCompile(`(?i)^\[!(?:note|tip|important|warning|caution)\]`)
 	// emailHeader is the line with which a mail program introduces the message that is being answered. A
 	// person's own "Support wrote:" has no date or address in it.
 	emailHeader = regexp.MustCompile(`(?i)^\s*(?:-{2,}\s*(?:original|forwarded) message\s*-{2,}|_{20,}|` +
@@ -50,6 +52,7 @@ func ParseReply(body string) Reply {
 // words is a comment without the parts that repeat or show somebody else's.
 type words struct {
 	own        string // HTML comments included
+	aside      string // what GitHub shows in a quote, but is their own: an alert, or a line right under a quote
 	lastLine   string // as it was typed, unless it is in a quote or an answered decision
 	underQuote bool   // a decision line follows a quote so closely that GitHub shows it inside
 }
@@ -63,7 +66,7 @@ func readWords(body string) words {
 	if !strings.HasPrefix(strings.TrimSpace(last), ">") && !anyDecisionLine.MatchString(html.UnescapeString(mail)) {
 		w.lastLine = last
 	}
-	var own strings.Builder
+	var own, aside strings.Builder
 	var walk func(n ast.Node, quoted bool)
 	walk = func(n ast.Node, quoted bool) {
 		if n.Type() == ast.TypeInline || n.Kind() == ast.KindCodeBlock || n.Kind() == ast.KindFencedCodeBlock {
@@ -74,10 +77,14 @@ func readWords(body string) words {
 			lines = append(lines, block.ClosureLine)
 		}
 		for _, line := range lines {
-			if !quoted {
-				own.WriteString(strings.TrimSpace(string(line.Value(source))) + "\n")
-			} else if decisionLine.Match(line.Value(source)) && !behindQuoteMark(source, line.Start) {
-				w.underQuote = true
+			switch said := strings.TrimSpace(string(line.Value(source))) + "\n"; {
+			case !quoted:
+				own.WriteString(said)
+			case !behindQuoteMark(source, line.Start):
+				w.underQuote = w.underQuote || decisionLine.MatchString(said)
+				aside.WriteString(said)
+			case inAlert(n, source):
+				aside.WriteString(said)
 			}
 		}
 		if len(lines) > 0 && !quoted {
@@ -89,7 +96,19 @@ func readWords(body string) words {
 	}
 	walk(markdown.Parse(mdtext.NewReader(source)), false)
 	w.own = htmlQuote.ReplaceAllString(own.String(), "")
+	w.aside = aside.String()
 	return w
+}
+
+// inAlert reports whether a block is in one of GitHub's alerts: a quote that starts with a line like "[!WARNING]".
+func inAlert(n ast.Node, source []byte) bool {
+	for n != nil && n.Kind() != ast.KindBlockquote {
+		n = n.Parent()
+	}
+	if n == nil || n.Parent().Kind() != ast.KindDocument || !ast.IsParagraph(n.FirstChild()) {
+		return false
+	}
+	return alertStart.Match(n.FirstChild().Lines().Value(source))
 }
 
 func behindQuoteMark(source []byte, at int) bool {
@@ -170,5 +189,8 @@ func (w words) reply() Reply {
 		return Reply{Unclear: errUnderQuote}
 	}
 	r.Remark = strings.TrimSpace(strings.Join(remarks, "\n"))
+	if r.Verb.Approves() && veto.In(r.Remark+"\n\n"+w.aside) {
+		return Reply{Unclear: errCondition}
+	}
 	return r
 }

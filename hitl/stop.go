@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"felipe/internal/text"
 	"felipe/internal/veto"
 )
 
@@ -51,13 +52,13 @@ func (e Entry) Word() (Word, bool) {
 	return word, true
 }
 
-// orHold makes a hold of a reply that says not to merge, unless it is one of the fixed decisions.
+// orHold makes a hold of a reply that says not to merge, unless it decides what becomes of the PR.
 func (w words) orHold(r Reply) Reply {
-	if r.Verb != "" && r.Verb != Custom {
+	if !slices.Contains([]Verb{"", Custom, Retry, Rerun}, r.Verb) {
 		return r
 	}
 	var said []string
-	for line := range strings.SplitSeq(w.visible(), "\n") {
+	for line := range strings.SplitSeq(w.visible()+"\n\n"+text.Visible(w.aside), "\n") {
 		if m := decisionLine.FindStringSubmatch(line); m != nil {
 			if r.Unclear != nil && verbFirst.MatchString(plainWords(InFixedWords(unwrap(m[1])))) {
 				return r // "approve, but don't merge yet" gets its question

@@ -3,7 +3,6 @@ package basewatch
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -70,19 +69,18 @@ func (j *job) announce(ctx context.Context, found watchlist.Break) error {
 		return err
 	}
 	j.judged = true
-	disarmErr := j.disarm(ctx)
 	if b == nil {
 		j.report(found, loop.Waiting, j.headline(found))
-		return disarmErr
+		return nil
 	}
 	if err := j.raise(ctx, b); err != nil {
 		return err
 	}
 	j.report(*b, loop.Escalated, j.headline(*b))
-	return errors.Join(disarmErr, j.change(ctx, *b, func(listed *watchlist.Break) {
+	return j.change(ctx, *b, func(listed *watchlist.Break) {
 		listed.Revert, listed.Issue = b.Revert, b.Issue
 		listed.EndTurn()
-	}))
+	})
 }
 
 // raise fills in the break's revert and issue.

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"felipe/hitl"
 	"felipe/internal/github"
 	"felipe/internal/loop"
-	"felipe/internal/merge"
 	"felipe/internal/pull"
 	"felipe/internal/watchlist"
 )
@@ -23,7 +21,6 @@ type job struct {
 	repo  string
 	list  watchlist.List
 	void  []watchlist.Merge // that will not happen, or were not Felipe's doing
-	armed []hitl.Ref        // open PRs on which Felipe armed auto-merge
 	items []loop.Item
 	// judged means that the list says how the base stands. If the job fails before that, nobody knows.
 	judged bool
@@ -66,8 +63,8 @@ func (j *job) read(ctx context.Context, fates map[hitl.Ref]github.Found[github.F
 			commits = append(commits, pr.Value.MergeCommit)
 		case pr.Value.State != pull.Open || j.now.Sub(m.At) > maxAge:
 			j.void = append(j.void, m)
-		case m.Way == watchlist.AutoMerge:
-			j.armed = append(j.armed, pr.Value.PR)
+		case m.Way == watchlist.AutoMerge, m.Way == watchlist.Queue:
+			j.pending = append(j.pending, pr.Value.PR)
 		}
 	}
 	if broken := j.list.Broken(j.name); broken != nil {
@@ -146,26 +143,11 @@ func (j *job) sustain(ctx context.Context, broken watchlist.Break, found []watch
 			return err
 		}
 	}
-	return errors.Join(j.disarm(ctx), j.warnIfUnmended(ctx, broken))
+	return j.warnIfUnmended(ctx, broken)
 }
 
 func without(checks, known []watchlist.Check) []watchlist.Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c watchlist.Check) bool { return slices.Contains(known, c) })
-}
-
-// disarm takes back the auto-merges that land armed. It would do so itself, but it may not be running.
-func (j *job) disarm(ctx context.Context) error {
-	self, err := j.GitHub.Login(ctx)
-	if err != nil || j.DryRun {
-		return err
-	}
-	for _, pr := range j.GitHub.Snapshots(ctx, j.armed) {
-		if pr.Err == nil && pr.Value.Watch.Break != nil && strings.EqualFold(pr.Value.AutoMergeBy, self) {
-			pr.Err = merge.Withdraw(ctx, j.GitHub, pr.Value)
-		}
-		err = errors.Join(err, pr.Err)
-	}
-	return err
 }
 
 // tidy strikes off what needs no more watching.

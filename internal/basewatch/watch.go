@@ -36,7 +36,12 @@ type Watcher struct {
 	DryRun   bool
 
 	unjudged []hitl.Target // only the repository and the base
+	pending  []hitl.Ref
 }
+
+// Pending lists the open PRs that Felipe has armed or put in a merge queue, among the repositories looked at. Either
+// may have been taken back since.
+func (w *Watcher) Pending() []hitl.Ref { return w.pending }
 
 // All looks at every repository that Felipe may act on. It returns an item for each base that needed anything.
 func (w *Watcher) All(ctx context.Context) []loop.Item {

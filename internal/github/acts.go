@@ -3,6 +3,8 @@ package github
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"felipe/hitl"
@@ -36,6 +38,25 @@ const actsQuery = `query Acts($owner: String!, $name: String!, $number: Int!, $a
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...ActFields } }
 }` + actFields
 
+// queueActsQuery is apart, as few bases have a merge queue.
+const queueActsQuery = `query QueueActs($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    acts: timelineItems(last: 100, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT]) {
+      nodes {
+        __typename
+        ... on AddedToMergeQueueEvent { createdAt actor { __typename login } }
+        ... on RemovedFromMergeQueueEvent { createdAt actor { __typename login } reason }
+      }
+    }
+  } }
+}`
+
+type actsData struct {
+	Repository struct {
+		PullRequest struct{ Acts connection[actNode] }
+	}
+}
+
 type requestNode struct {
 	AsCodeOwner       bool
 	RequestedReviewer actor
@@ -47,7 +68,7 @@ type actNode struct {
 	Actor, Author, RequestedReviewer actor
 	Label                            struct{ Name string }
 	PreviousTitle, CurrentTitle      string
-	ReasonCode                       string
+	Reason, ReasonCode               string
 }
 
 var deeds = map[string]pull.Deed{
@@ -55,6 +76,7 @@ var deeds = map[string]pull.Deed{
 	"ReviewRequestedEvent": pull.AskedReview, "ReviewRequestRemovedEvent": pull.UnaskedReview,
 	"PullRequestReview": pull.Reviewed, "AutoMergeDisabledEvent": pull.Disarmed,
 	"AutoMergeEnabledEvent": pull.Armed, "AutoSquashEnabledEvent": pull.Armed, "AutoRebaseEnabledEvent": pull.Armed,
+	"AddedToMergeQueueEvent": pull.Enqueued, "RemovedFromMergeQueueEvent": pull.Dequeued,
 }
 
 func (n actNode) act() (pull.Act, bool) {
@@ -66,8 +88,30 @@ func (n actNode) act() (pull.Act, bool) {
 		a.By, a.At = n.Author.name(), n.SubmittedAt // a draft has no such time
 	}
 	// When GitHub switches auto-merge off, it names whoever pushed or closed. With no code, it may have been them.
-	byGitHub := a.Deed == pull.Disarmed && n.ReasonCode != "" && n.ReasonCode != "manually_disabled"
+	byGitHub := a.Deed == pull.Disarmed && n.ReasonCode != "" && n.ReasonCode != "manually_disabled" ||
+		a.Deed == pull.Dequeued && n.Reason != "" && !strings.EqualFold(n.Reason, "manual")
 	return a, a.Deed != 0 && !a.At.IsZero() && !byGitHub
+}
+
+// acts lists, in order, what people did on a pull request. first is the page that came with its snapshot.
+func (c *Client) acts(ctx context.Context, pr pull.Snapshot, first connection[actNode]) ([]pull.Act, error) {
+	acts, err := c.actsFrom(ctx, pr.PR, first)
+	if err != nil {
+		return nil, err
+	}
+	if pr.MergeQueue && pr.State == pull.Open {
+		var data actsData
+		if err := c.query(ctx, queueActsQuery, refVars(pr.PR), &data); err != nil {
+			return nil, err
+		}
+		for _, node := range data.Repository.PullRequest.Acts.Nodes {
+			if a, ok := node.act(); ok {
+				acts = append(acts, a)
+			}
+		}
+		slices.SortStableFunc(acts, func(a, b pull.Act) int { return a.At.Compare(b.At) })
+	}
+	return c.withoutOwnDisarms(ctx, pr.Brief, acts)
 }
 
 // actsFrom reads on from the first page of a pull request's acts.
@@ -86,11 +130,7 @@ func (c *Client) actsFrom(ctx context.Context, ref hitl.Ref, page connection[act
 		if read >= MaxThread {
 			return nil, ErrTooLong
 		}
-		var data struct {
-			Repository struct {
-				PullRequest struct{ Acts connection[actNode] }
-			}
-		}
+		var data actsData
 		v := refVars(ref)
 		v["actsAfter"] = page.next()
 		problems, err := splitPartial(c.query(ctx, actsQuery, v, &data))

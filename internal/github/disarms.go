@@ -25,7 +25,8 @@ const (
 	disarmWindow = 2 * time.Minute
 )
 
-// NoteDisarm records that Felipe is about to switch a pull request's auto-merge off.
+// NoteDisarm records that Felipe is about to switch a pull request's auto-merge off, or take
+// it out of the merge queue.
 func (c *Client) NoteDisarm(ctx context.Context, pr pull.Brief) error {
 	self, err := c.Login(ctx)
 	if err != nil || pull.IsApp(self) {
@@ -42,16 +43,16 @@ func (c *Client) NoteDisarm(ctx context.Context, pr pull.Brief) error {
 	return nil
 }
 
-// withoutOwnDisarms leaves out the times that Felipe switched auto-merge off.
+// withoutOwnDisarms leaves out the times that Felipe did either.
 func (c *Client) withoutOwnDisarms(ctx context.Context, pr pull.Brief, acts []pull.Act) ([]pull.Act, error) {
-	if pr.State != pull.Open || !slices.ContainsFunc(acts, func(a pull.Act) bool { return a.Deed == pull.Disarmed }) {
+	if pr.State != pull.Open || !slices.ContainsFunc(acts, pull.Act.TakesBack) {
 		return acts, nil
 	}
 	self, err := c.Login(ctx)
 	if err != nil {
 		return nil, err
 	}
-	bySelf := func(a pull.Act) bool { return a.Deed == pull.Disarmed && strings.EqualFold(a.By, self) }
+	bySelf := func(a pull.Act) bool { return a.TakesBack() && strings.EqualFold(a.By, self) }
 	if pull.IsApp(self) || !slices.ContainsFunc(acts, bySelf) {
 		return slices.DeleteFunc(acts, bySelf), nil
 	}
@@ -72,7 +73,7 @@ func dropNoted(acts []pull.Act, notes []time.Time, bySelf func(pull.Act) bool) [
 	var kept []pull.Act
 	var armed time.Time
 	for _, a := range acts {
-		if a.Deed == pull.Armed {
+		if a.HandsOver() {
 			armed = a.At
 		}
 		i := slices.IndexFunc(notes, func(note time.Time) bool {

@@ -132,11 +132,7 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	}
 	s := n.plainSnapshot()
 	var err error
-	s.Acts, err = c.actsFrom(ctx, s.PR, n.Acts)
-	if err != nil {
-		return pull.Snapshot{}, err
-	}
-	s.Acts, err = c.withoutOwnDisarms(ctx, s.Brief, s.Acts)
+	s.Acts, err = c.acts(ctx, s, n.Acts)
 	if err != nil {
 		return pull.Snapshot{}, err
 	}

@@ -61,9 +61,14 @@ func ReadAborts(ctx context.Context, gh *github.Client, repo string) (Aborts, er
 	return record, err
 }
 
+// Stands reports whether a hook has aborted, and has not passed since.
+func (r Aborts) Stands(h Hook) bool {
+	return slices.ContainsFunc(r.all, func(a abort) bool { return a.key == h.key() && a.until == 0 })
+}
+
 // Failed records that a hook has aborted, unless that is on record. The record must have been read after the hook ran.
 func (r Aborts) Failed(ctx context.Context, h Hook) error {
-	if slices.ContainsFunc(r.all, func(a abort) bool { return a.key == h.key() && a.until == 0 }) {
+	if r.Stands(h) {
 		return nil
 	}
 	commit, err := r.gh.EmptyCommit(ctx, r.repo, "felipe: a hook aborted")

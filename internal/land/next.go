@@ -116,9 +116,12 @@ func next(v view) step {
 		return step{outcome: loop.Closed, says: "it was closed without a merge"}
 	case v.AutoMerge && strings.EqualFold(v.pr.AutoMergeBy, v.said.Self) && !v.mayArm():
 		return step{action: disarm}
-	case v.enqueued && v.pr.Queued && (forPerson || blockers.Has(plan.Yield, plan.Fix, plan.Hold)):
+	case v.pr.Queued && (v.enqueued || v.forGate().LeftToGitHub()) && (forPerson || blockers.Has(plan.Fix)),
+		v.pr.Queued && v.enqueued && blockers.Has(plan.Yield):
 		return step{action: disarm} // the merge queue knows of none of these
-	case v.mergesPastStop(blockers):
+	case v.enqueued && blockers.Has(plan.Hold):
+		return step{action: disarm} // also if it is out already: the queue did not drop it, so it may join again
+	case v.forGate().Overrun().Rule != "":
 		return step{action: disarm}
 	case blockers.Has(plan.Yield):
 		return step{outcome: loop.Skipped, says: blockers.First().Says}

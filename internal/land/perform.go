@@ -49,10 +49,7 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 	case takeTurn:
 		return j.hooked(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
 	case mergePR:
-		if _, err := j.enlist(ctx, v, plan.Land); err != nil {
-			return s, err
-		}
-		return j.hooked(ctx, v, func() (step, result, error) { return j.merge(ctx, v) })
+		return j.mergeBetweenHooks(ctx, v)
 	case handOver:
 		return j.handOver(ctx, s)
 	case rest:
@@ -130,10 +127,34 @@ func (j *job) markReady(ctx context.Context, pr pull.Snapshot) error {
 	return err
 }
 
+func (j *job) mergeBetweenHooks(ctx context.Context, v view) (step, error) {
+	aborted, err := j.endHookAborted(ctx, v)
+	if err == nil && aborted {
+		_, err = j.hooked(ctx, v, func() (step, result, error) { return step{}, resultNoChange, nil })
+	}
+	if err == nil {
+		_, err = j.enlist(ctx, v, plan.Land)
+	}
+	if err != nil {
+		return step{}, err
+	}
+	return j.hooked(ctx, v, func() (step, result, error) { return j.merge(ctx, v) })
+}
+
+// lastLook reads again if a reading had to fetch, as when the base has moved: a no may have come meanwhile.
+func (j *job) lastLook(ctx context.Context) (view, error) {
+	fetched := j.cache.pair
+	v, err := j.Read(ctx)
+	if err != nil || j.cache.pair == fetched {
+		return v, err
+	}
+	return j.Read(ctx)
+}
+
 // merge looks once more after the hooks, which can take long.
 func (j *job) merge(ctx context.Context, was view) (step, result, error) {
 	var r merge.Result
-	err := reconcile.Write(ctx, j.GitHub, j.Read, func(ctx context.Context, v view) (err error) {
+	err := reconcile.Write(ctx, j.GitHub, j.lastLook, func(ctx context.Context, v view) (err error) {
 		hooksHold := v.pr.BaseTip == was.pr.BaseTip || !v.setup.mayAbort() // they spoke of the base as it was
 		if v.pr.Is(was.pr.Target) && hooksHold && next(v).action == mergePR {
 			r, err = j.merger.Attempt(ctx, v.forGate(), plan.Land)

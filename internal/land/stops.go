@@ -3,7 +3,6 @@ package land
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"felipe/hitl"
@@ -23,28 +22,6 @@ func stopped(b plan.Blocker) step {
 		return step{outcome: loop.Held, says: "nothing is left to fix, and " + b.Says + ", so a person merges it"}
 	}
 	return waiting(b.Says).on(onBase)
-}
-
-// mergesPastStop reports whether GitHub would merge the PR in spite of a stop: on an arming of Felipe's, by whichever
-// run, or on anybody's if an operator holds the PR. Whoever armed it after the no has had the last word.
-func (v view) mergesPastStop(blockers plan.Blockers) bool {
-	if v.pr.AutoMergeBy == "" {
-		return false
-	}
-	var armed pull.Act
-	for _, a := range v.pr.Acts {
-		if a.Deed == pull.Armed {
-			armed = a
-		}
-	}
-	standing := blockers.With(plan.Hold)
-	if !strings.EqualFold(v.pr.AutoMergeBy, v.said.Self) {
-		standing = nil
-	}
-	byOperator := pull.Has(v.heard.Operators, armed.By)
-	return slices.ContainsFunc(append(standing, v.forGate().Held()...), func(b plan.Blocker) bool {
-		return !byOperator || b.Since.IsZero() || !b.Since.Before(armed.At)
-	})
 }
 
 // hear reads what bears on the PR's stops. Land runs the hooks itself, so their record matters only to auto-merge.
@@ -73,6 +50,18 @@ func (j *job) beforeHook(ctx context.Context, v view, h hooks.Hook) (passed func
 			j.log.Warn().Err(err).Str("hook", h.Name).Msg("if it aborted before, the queue stays stopped for now")
 		}
 	}
+}
+
+// endHookAborted reports whether an abort at a loop's end stands. That hook has to pass before a merge, not after it.
+func (j *job) endHookAborted(ctx context.Context, v view) (bool, error) {
+	guards := slices.DeleteFunc(slices.Clone(v.setup.hooks), func(h hooks.Hook) bool {
+		return !h.Abort || h.Event != hooks.LoopEnd
+	})
+	if len(guards) == 0 {
+		return false, nil
+	}
+	aborts, err := hooks.ReadAborts(ctx, j.GitHub, v.pr.PR.Repo)
+	return slices.ContainsFunc(guards, aborts.Stands), err
 }
 
 // noteAbort stops the queue too.

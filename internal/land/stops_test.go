@@ -146,3 +146,81 @@ func TestAnAbortStandsUntilTheHookIsPassedOrGone(t *testing.T) {
 		})
 	}
 }
+
+// queued is a green PR that a run of land, which has ended since, put in the merge queue.
+func (w *world) queued() sandbox.PR {
+	w.app.SetRules("main", sandbox.Rules{MergeQueue: true})
+	pr := w.open("total.txt", sandbox.Green)
+	w.hub.Advance(time.Hour)
+	w.poll(w.machine().newJob(pr.Ref()))
+	w.want("queued", pr.State().Queued, true)
+	w.hub.Advance(5 * time.Second)
+	return pr
+}
+
+func TestALaterRunLeavesTheMergeQueueForANo(t *testing.T) {
+	for name, sayNo := range map[string]func(sandbox.PR){
+		"a label":   func(pr sandbox.PR) { pr.Label("ann", "hold") },
+		"a comment": func(pr sandbox.PR) { pr.Comment("ann", "Do not merge yet.") },
+		"by hand":   func(pr sandbox.PR) { pr.Dequeue("ann") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			pr := w.queued()
+			sayNo(pr)
+			j := w.machine().newJob(pr.Ref())
+			w.poll(j)
+			w.poll(j)
+			w.want("queued", pr.State().Queued, false)
+		})
+	}
+}
+
+func TestTheMergeQueueIsJoinedAgainAndIsLeftToWhoeverHadTheLastWord(t *testing.T) {
+	w := newWorld(t)
+	pr := w.queued()
+	j := w.machine().newJob(pr.Ref())
+	step := func(what string, queued bool) {
+		w.hub.Advance(5 * time.Second)
+		w.poll(j)
+		w.want(what+": queued", pr.State().Queued, queued)
+		w.hub.Advance(5 * time.Second)
+	}
+	pr.Label("ann", "hold")
+	step("under the label", false)
+	pr.Unlabel("ann", "hold")
+	step("after it", true)
+	pr.Label("ann", "hold")
+	step("under it again", false)
+	pr.Enqueue("felipe") // the owner, on the same login
+	step("by hand", true)
+}
+
+func TestAnArmedPRThatGitHubQueuedAfterAStopIsTakenOut(t *testing.T) {
+	w := newWorld(t)
+	pr, j := w.armed()
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}, MergeQueue: true})
+	pr.Label("ann", "hold")
+	w.hub.Advance(5 * time.Second)
+	pr.SetChecks(sandbox.Green...)
+	w.want("queued at first", pr.State().Queued, true)
+	w.poll(j)
+	w.want("queued", pr.State().Queued, false)
+}
+
+func TestAnAbortAtALoopsEndStopsTheNextMerge(t *testing.T) {
+	w := newWorld(t)
+	guard := func(command string) {
+		hook := "[[hooks]]\nname = 'guard'\nevent = 'loop_end'\non_error = 'abort'\ncommand = ['" + command + "']"
+		w.app.Push("main", sandbox.Change{Files: sandbox.Files{hooksFile: hook}})
+	}
+	guard("false")
+	first, second := w.open("total.txt", sandbox.Green), w.open("other.txt", sandbox.Green)
+	for _, pr := range []sandbox.PR{first, second} {
+		_, err := w.machine().Land(t.Context(), pr.Ref())
+		w.want("aborted", errors.Is(err, ErrAborted), true)
+	}
+	w.want("the second merged", second.State().Merged, false)
+	guard("true")
+	w.land(w.machine(), second, loop.Merged, "")
+}

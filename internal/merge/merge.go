@@ -99,9 +99,11 @@ func (m *Merger) Arm(ctx context.Context, v plan.View) error {
 // Withdraw keeps GitHub from merging a PR by itself, whoever told it to: it switches auto-merge off, and takes the
 // PR out of the merge queue.
 func Withdraw(ctx context.Context, gh *github.Client, pr pull.Snapshot) (err error) {
-	if pr.AutoMergeBy != "" {
-		// Without the note it is switched off all the same, and may then pass for an operator's stop.
+	if pr.AutoMergeBy != "" || pr.Queued {
+		// Without the note it is taken back all the same, and may then pass for an operator's stop.
 		_ = gh.NoteDisarm(ctx, pr.Brief)
+	}
+	if pr.AutoMergeBy != "" {
 		err = gh.DisarmAutoMerge(ctx, pr.Brief)
 	}
 	if pr.Queued {

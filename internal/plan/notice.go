@@ -102,7 +102,9 @@ func (v View) FailWith(why, markdown string) Step {
 
 // Enqueued says that the PR has joined the merge queue.
 func (v View) Enqueued() Step {
-	return v.notice(hitl.KindQueued, loop.Waiting, "it is in the merge queue", "Put "+v.subject()+" in the merge queue.")
+	s := v.notice(hitl.KindQueued, loop.Waiting, "it is in the merge queue", "Put "+v.subject()+" in the merge queue.")
+	s.TakeBack = nil // which would take it out again
+	return s
 }
 
 // askAgain tells an operator that the PR is not as it was when they decided.

@@ -40,11 +40,11 @@ const anyWord = unasked | Operator
 var stops = []stop{
 	{"hold-label", anyWord, pausesAll, holdLabels},
 	{"title", anyWord, pausesAll, unfinishedTitles},
-	{"needs-human", ownOrder | Operator, pausesAll, lateNeedsHuman},
+	{"needs-human", ownOrder | Operator | AutoMerge, pausesAll, lateNeedsHuman},
 	{"review", anyWord, pausesAll, requestedReviews},
 	{"auto-merge", anyWord, pausesAll, autoMergeOff},
 	{"hook", ownOrder | Operator | AutoMerge, pausesAll, abortedHooks}, // land runs the hooks itself
-	{heldRule, OwnDecision | Operator, needsOperator, holds},           // land has a row of its own
+	{heldRule, ownOrder | Operator, needsOperator, holds},              // land has a row of its own
 	{PleaRule, anyWord, needsOperator, pleas},
 	{"release", anyWord, needsOperator, releaseBranch},
 	{"long-lived", anyWord, needsOperator, longLivedBranch},

@@ -93,6 +93,9 @@ func lateNeedsHuman(v View) []Spell {
 	if len(v.Rulings) > 0 && (decided.IsZero() || v.Rulings[0].At.Before(decided)) {
 		decided = v.Rulings[0].At
 	}
+	if decided.IsZero() && v.LeftToGitHub() {
+		decided = v.PR.HandOver().At // that was land's decision
+	}
 	var t tally
 	for _, a := range v.PR.Acts {
 		late := !decided.IsZero() && !a.At.Before(decided) && a.At.After(v.Issue.CreatedAt)
@@ -134,10 +137,13 @@ func (v View) asksPerson(a pull.Act) bool {
 func autoMergeOff(v View) []Spell {
 	var spells []Spell
 	for _, a := range v.PR.Acts {
-		if a.Deed == pull.Disarmed && v.byOperator(a) {
+		switch {
+		case !v.byOperator(a):
+		case a.Deed == pull.Disarmed:
 			spells = append(spells, Spell{Says: a.By + " has switched auto-merge off", Since: a.At})
-		}
-		if a.Deed == pull.Armed && v.byOperator(a) {
+		case a.Deed == pull.Dequeued:
+			spells = append(spells, Spell{Says: a.By + " has taken it out of the merge queue", Since: a.At})
+		case a.HandsOver():
 			endAll(spells, a.At)
 		}
 	}

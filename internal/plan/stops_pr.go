@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"felipe/internal/pull"
 	"felipe/internal/text"
@@ -80,7 +81,12 @@ var unfinishedTitle = regexp.MustCompile(`(?i)^(?:[^\pL\pN]|:\w+:)*` +
 	`[^\pL\pN\[\]()]*(?:[,/|:][^\[\]()]*)?[\])}>】）]`)
 
 // Unfinished reports whether a title says that its pull request is not to be merged.
-func Unfinished(title string) bool { return unfinishedTitle.MatchString(text.Line(title)) }
+func Unfinished(title string) bool { return unfinishedWords(title) != "" }
+
+func unfinishedWords(title string) string {
+	found := strings.Join(unfinishedTitle.FindAllString(text.Line(title), -1), " ")
+	return strings.Join(strings.FieldsFunc(found, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+}
 
 func unfinishedTitles(v View) []Spell {
 	const title, says = "title", "its title says that it is unfinished"
@@ -94,6 +100,10 @@ func unfinishedTitles(v View) []Spell {
 			t.start(title, says, v.PR.CreatedAt)
 		}
 		first = false
+		// From "WIP" to "Do not merge" is a new no, over which an earlier approval does not pass.
+		if !strings.EqualFold(unfinishedWords(a.What), unfinishedWords(a.Was)) {
+			t.end(title, a.At)
+		}
 		if Unfinished(a.What) {
 			t.start(title, says, a.At)
 		} else {

@@ -15,6 +15,8 @@ const (
 	Reviewed
 	Armed    // auto-merge
 	Disarmed // by hand; GitHub's and Felipe's own switching off is no act
+	Enqueued // in the merge queue
+	Dequeued // by hand, as for Disarmed
 	Disliked // a thumbs-down
 )
 
@@ -28,4 +30,26 @@ type Act struct {
 	At   time.Time
 	What string // the label, the new title, or the reviewer, who is empty if it is a team
 	Was  string // the old title
+}
+
+// HandsOver reports whether the act has GitHub merge the pull request by itself.
+func (a Act) HandsOver() bool { return a.Deed == Armed || a.Deed == Enqueued }
+
+// TakesBack reports whether the act undoes one that [Act.HandsOver].
+func (a Act) TakesBack() bool { return a.Deed == Disarmed || a.Deed == Dequeued }
+
+// HandOver is the last act that had GitHub merge the pull request. Where auto-merge put it in the merge queue, that
+// is the arming. It is zero if the timeline shows none.
+func (s Snapshot) HandOver() Act {
+	var found, last Act
+	for _, a := range s.Acts {
+		followsArming := a.Deed == Enqueued && last.Deed == Armed && (a.By == last.By || IsApp(a.By))
+		if a.HandsOver() && !followsArming {
+			found = a
+		}
+		if a.HandsOver() || a.TakesBack() {
+			last = a
+		}
+	}
+	return found
 }

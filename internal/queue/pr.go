@@ -168,7 +168,7 @@ func (q *Queue) operatorsAmong(ctx context.Context, pr pull.Snapshot, entries []
 		logins = append(logins, e.Author)
 	}
 	for _, a := range pr.Acts {
-		if a.Deed == pull.AskedReview || a.Deed == pull.Armed || a.Deed == pull.Disarmed ||
+		if a.Deed == pull.AskedReview || a.HandsOver() || a.TakesBack() ||
 			a.Deed == pull.Labelled && strings.EqualFold(a.What, pull.NeedsHuman) {
 			logins = append(logins, a.By)
 		}

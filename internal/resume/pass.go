@@ -92,6 +92,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 
 	p := r.newPass(q, closed)
 	p.watcher = watcher
+	items = append(items, p.recallStopped(ctx, slices.Concat(rebased, others))...)
 	for _, t := range slices.Concat(closed, rebased, others) {
 		switch {
 		case ctx.Err() != nil:

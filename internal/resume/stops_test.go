@@ -9,6 +9,7 @@ import (
 	"felipe/internal/loop"
 	"felipe/internal/queue"
 	"felipe/internal/sandbox"
+	"felipe/internal/watchlist"
 )
 
 func TestAStopTakesAPROutOfTheMergeQueueAndItJoinsAgain(t *testing.T) {
@@ -121,5 +122,78 @@ func TestAnIdlePassReadsConversationsInBatches(t *testing.T) {
 	}
 	if count["Conversations"] != 2 || count["Conversation"] != 0 {
 		t.Errorf("the requests are %v", count)
+	}
+}
+
+func TestTakingAPROutOfTheMergeQueueStopsLaterHeads(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", sandbox.Rules{MergeQueue: true})
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	w.resume()
+	pr.Dequeue("owner")
+	w.resume()
+	pr.Push(sandbox.Change{Files: sandbox.Files{"more.go": "more\n"}})
+	pr.SetChecks(sandbox.Green...)
+	for range 2 {
+		w.decide()
+		w.resume()
+	}
+	if pr.State().Queued {
+		t.Fatal("it is queued again")
+	}
+	issue.Comment("owner", "CEO: approve")
+	w.resume()
+	w.resume()
+	issue.Comment("owner", "CEO: approve") // the first may be for the old head
+	w.resume()
+	if !pr.State().Queued {
+		t.Errorf("it is not queued after %s", said(issue))
+	}
+}
+
+func TestResumeTakesBackWhatALandThatHasEndedLeftToGitHub(t *testing.T) {
+	for name, c := range map[string]struct {
+		say    func(sandbox.PR)
+		stands bool
+	}{
+		"a label":    {say: func(pr sandbox.PR) { pr.Label("owner", "hold") }},
+		"a comment":  {say: func(pr sandbox.PR) { pr.Comment("owner", "Do not merge yet.") }},
+		"a person":   {say: func(pr sandbox.PR) { pr.Label("owner", "needs-human-review") }},
+		"a stranger": {say: func(pr sandbox.PR) { pr.Comment("eve", "Do not merge yet.") }, stands: true},
+	} {
+		for way, handOver := range map[watchlist.Way]func(sandbox.PR, string){
+			watchlist.AutoMerge: sandbox.PR.ArmAutoMerge, watchlist.Queue: sandbox.PR.Enqueue,
+		} {
+			w := newWorld(t)
+			w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}, MergeQueue: way == watchlist.Queue})
+			pr := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a.go": "a\n"}, Checks: sandbox.Running})
+			listed := watchlist.Merge{PR: pr.Ref().Number, Head: pr.Head(), Base: "main", Way: way, At: w.hub.Now()}
+			list := func(l *watchlist.List) { l.Add(listed) }
+			if err := w.hub.MemoryClient("felipe").UpdateWatchlist(t.Context(), w.app.Name(), list); err != nil {
+				t.Fatal(err)
+			}
+			handOver(pr, "felipe")
+			w.hub.Advance(time.Minute)
+			c.say(pr)
+			w.resume()
+			if s := pr.State(); (s.Queued || s.AutoMergeBy != "") != c.stands {
+				t.Errorf("%s, %s: %+v", name, way, s)
+			}
+		}
+	}
+}
+
+func TestANewNoInTheTitleIsLaterThanAnApproval(t *testing.T) {
+	for title, merges := range map[string]bool{"WIP: more paging": true, "DO NOT MERGE: it loses rows": false} {
+		w := newWorld(t)
+		pr, issue := w.stuck(sandbox.PRSpec{Title: "WIP: paging"})
+		issue.Comment("owner", "CEO: approve")
+		w.hub.Advance(time.Minute)
+		pr.Retitle("owner", title)
+		w.resume()
+		if pr.State().Merged != merges {
+			t.Errorf("%s: %s", title, said(issue))
+		}
 	}
 }

@@ -24,6 +24,7 @@ var operations = map[string]func(*query) fields{
 	"Runs":           inRepo((*query).runs),
 	"Ending":         inRepo((*query).ending),
 	"Acts":           inRepo((*query).acts),
+	"QueueActs":      inRepo((*query).queueActs),
 	"Conversation":   inRepo((*query).conversation),
 	"ThreadComments": (*query).threadComments,
 	"Glances":        (*query).glances,

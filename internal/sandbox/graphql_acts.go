@@ -47,3 +47,20 @@ func (q *query) acts() fields {
 	}
 	return fields{"pullRequest": fields{"acts": q.actsPage(q.item)}}
 }
+
+// queueActs lists when a PR joined the merge queue and left it.
+func (q *query) queueActs() fields {
+	if q.item == nil || q.item.pr == nil {
+		return fields{"pullRequest": q.noPull(q.Number, "repository")}
+	}
+	types := map[string]string{
+		"added_to_merge_queue": "AddedToMergeQueueEvent", "removed_from_merge_queue": "RemovedFromMergeQueueEvent",
+	}
+	nodes := []fields{}
+	for _, e := range q.item.timeline {
+		if name := types[e.Kind]; name != "" {
+			nodes = append(nodes, fields{"__typename": name, "createdAt": e.At, "actor": actor(e.Author), "reason": e.Body})
+		}
+	}
+	return fields{"pullRequest": fields{"acts": fields{"nodes": nodes}}}
+}

@@ -48,7 +48,7 @@ func (q *query) dequeue(fields) error {
 	if q.item.pr.queuedBy == "" {
 		return errors.New("Pull request is not in the queue")
 	}
-	q.item.dequeue()
+	q.item.dequeueByHand(q.act())
 	return nil
 }
 

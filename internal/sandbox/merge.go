@@ -185,6 +185,24 @@ func (s *Sandbox) autoMerge() {
 
 func (it *item) enqueue(by string) {
 	it.pr.queuedBy, it.repo.queue = by, append(it.repo.queue, it)
+	it.record("added_to_merge_queue", "", act{by, it.repo.s.now()})
+}
+
+// Enqueue puts the PR in the merge queue.
+func (p PR) Enqueue(by string) {
+	defer p.lock()()
+	p.it.enqueue(by)
+}
+
+// Dequeue takes the PR out of the merge queue by hand.
+func (p PR) Dequeue(by string) {
+	defer p.lock()()
+	p.it.dequeueByHand(p.act(by))
+}
+
+func (it *item) dequeueByHand(a act) {
+	it.dequeue()
+	it.record("removed_from_merge_queue", "", a).Body = "manual"
 }
 
 func (it *item) dequeue() {
@@ -198,7 +216,7 @@ func (r *Repo) RunQueue() {
 		a := act{it.pr.queuedBy, r.s.now()}
 		if _, unmet := it.mergeState(); unmet != "" || it.merge(squash, a) != nil {
 			it.dequeue()
-			it.record("removed_from_merge_queue", "", a)
+			it.record("removed_from_merge_queue", "", a).Body = "failed_checks"
 		}
 	}
 }
