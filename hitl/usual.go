@@ -90,7 +90,8 @@ func (f *folder) noteBareWord(e Entry, r Reply) {
 func (f *folder) reviewDecides(e Entry) bool {
 	waits := f.Phase == Deferred || f.Phase == Failed && (f.Order.Own || f.Order.Verb.Approves())
 	offered := slices.Contains(f.Notice.Offers, OfferReview) && e.At.After(f.reviewOffered)
-	return waits && offered && e.Named && e.EditedAt.IsZero() && e.Head == f.Notice.Head && f.subject.Is(f.Notice.Target)
+	sameHead := e.Head == f.Notice.Head && f.subject.Is(f.Notice.Target)
+	return waits && offered && sameHead && e.Named && e.EditedAt.IsZero()
 }
 
 // noteOffers takes in what a marker offers, and the hint that it answers.

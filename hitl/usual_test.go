@@ -36,7 +36,10 @@ func TestWhichApprovingReviewsDecide(t *testing.T) {
 	unoffered := felipe(marker)
 	marker.Offers = []hitl.Offer{hitl.OfferReview}
 	deferred := felipe(marker)
-	review := hitl.Entry{Event: hitl.Approved, OnPR: true, Author: "owner", Operator: true, Named: true, Head: first.Head}
+	review := hitl.Entry{
+		Event: hitl.Approved, OnPR: true, Author: "owner", Operator: true, Named: true, Head: first.Head,
+	}
+	elsewhere := with(review, func(e *hitl.Entry) { e.Head = second.Head })
 	says := func(body string) hitl.Entry { return with(review, func(e *hitl.Entry) { e.Body = body }) }
 	for name, c := range map[string]struct {
 		entries []hitl.Entry
@@ -49,7 +52,7 @@ func TestWhichApprovingReviewsDecide(t *testing.T) {
 		"edited since": {[]hitl.Entry{editedBy("owner", says("Fine")), deferred}, hitl.Deferred},
 		"not offered":  {[]hitl.Entry{unoffered, review}, hitl.Deferred},
 		"not named":    {[]hitl.Entry{deferred, with(review, func(e *hitl.Entry) { e.Named = false })}, hitl.Deferred},
-		"another head": {[]hitl.Entry{deferred, with(review, func(e *hitl.Entry) { e.Head = second.Head })}, hitl.Deferred},
+		"another head": {[]hitl.Entry{deferred, elsewhere}, hitl.Deferred},
 		"under a hold": {[]hitl.Entry{deferred, owner("CEO: hold"), review}, hitl.Held},
 	} {
 		if got := fold(first, c.entries...); got.Phase != c.want {

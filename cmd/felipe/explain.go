@@ -18,8 +18,9 @@ func newExplainCmd(a *app) *cobra.Command {
 		Long: "Explain takes a queue issue, open or closed, or a PR, queued or not. A bare number is a queue issue,\n" +
 			"unless --repo is given. It only reads, and asks no model. On the machine that\n" +
 			"decided, the journal adds the facts and the model's reply as they were at the time.",
-		Example: "  felipe explain 41\n  felipe explain acme/app#370\n  felipe explain 41 --json | jq -r .journal.prompt",
-		Args:    cobra.ExactArgs(1),
+		Example: "  felipe explain 41\n  felipe explain acme/app#370\n" +
+			"  felipe explain 41 --json | jq -r .journal.prompt",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := a.openQueue(true)
 			if err != nil {

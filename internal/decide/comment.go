@@ -27,12 +27,14 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 	case m.Kind == hitl.KindDecision:
 		opening, next = reason, schedule(m.Verb, grace, now)
 	case m.Kind == hitl.KindAdvice:
-		opening, next = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason), "I only advise here, so nothing happens until you decide. "+plan.Replies
+		opening = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason)
+		next = "I only advise here, so nothing happens until you decide. " + plan.Replies
 	case j.Advisory:
 		brake := c.Facts.Brake
 		opening = fmt.Sprintf("**I recommend: %s**\n\n%s", choice, reason)
-		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, so there I only recommend approval. "+
-			"It lifts once operators agree with %s. %s", brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), plan.Replies)
+		next = fmt.Sprintf("The brake is on: operators overrode or undid %d of my last ten approvals in %s, "+
+			"so there I only recommend approval. It lifts once operators agree with %s. %s",
+			brake.Overridden, m.PR.Repo, text.Count(brake.Agreements, "more recommendation"), plan.Replies)
 	default:
 		if j.Source == ByFacts && len(m.InTheWay) > 0 {
 			reason = "" // it is made of the same rules

@@ -28,7 +28,8 @@ func obstacles(f persona.Facts, j Judgement) []hitl.Obstacle {
 	for _, r := range j.Verdict.Rules {
 		o := hitl.Obstacle{Name: r.Name, Says: text.Head(text.Line(r.Says), maxObstacle)}
 		binds := slices.ContainsFunc(verbs, func(v hitl.Verb) bool { return slices.Contains(r.For, v) })
-		if !r.Passed && binds && !slices.ContainsFunc(found, func(was hitl.Obstacle) bool { return was.Says == o.Says }) {
+		said := slices.ContainsFunc(found, func(was hitl.Obstacle) bool { return was.Says == o.Says })
+		if !r.Passed && binds && !said {
 			found = append(found, o)
 		}
 	}

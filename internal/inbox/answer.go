@@ -122,7 +122,8 @@ func (r Reply) Answer(subjects []Subject, foreign []string) string {
 		}
 	}
 	for _, repo := range foreign {
-		questions = append(questions, text.Code(repo)+" is no repository that I serve and you operate. Which do you mean?")
+		questions = append(questions,
+			text.Code(repo)+" is no repository that I serve and you operate. Which do you mean?")
 	}
 	markdown := paragraphs(strings.Join(done.lines(), "\n"), r.freezeWords(foreign), questionWords(questions))
 	m := hitl.Marker{Kind: kindAnswer, Re: r.ID}
@@ -184,14 +185,16 @@ func questionWords(questions []string) string {
 func (r Reply) freezeWords(foreign []string) string {
 	var said []string
 	for _, c := range r.Commands() {
-		repos := slices.DeleteFunc(slices.Clone(c.Repos), func(repo string) bool { return slices.Contains(foreign, repo) })
+		isForeign := func(repo string) bool { return slices.Contains(foreign, repo) }
+		repos := slices.DeleteFunc(slices.Clone(c.Repos), isForeign)
 		where := cmp.Or(text.Codes(repos, 5), "all your repositories")
 		switch {
 		case len(repos) == 0 && len(c.Repos) > 0:
 		case c.Lifts:
 			said = append(said, "**Unfrozen:** "+where+".")
 		default:
-			said = append(said, fmt.Sprintf("**Frozen:** %s, %s. I merge, close and split only what an operator asks for.",
+			said = append(said, fmt.Sprintf(
+				"**Frozen:** %s, %s. I merge, close and split only what an operator asks for.",
 				where, untilWords(c.Until)))
 		}
 	}

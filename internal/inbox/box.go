@@ -125,7 +125,9 @@ func Read(self string, issues []Issue) *Box {
 		}
 		b.Current, b.last, b.Full = issue.Ref, last, len(issue.Entries) >= maxEntries
 	}
-	slices.SortStableFunc(b.Replies, func(x, y Reply) int { return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.ID, y.ID)) })
+	slices.SortStableFunc(b.Replies, func(x, y Reply) int {
+		return cmp.Or(x.At.Compare(y.At), cmp.Compare(x.ID, y.ID))
+	})
 	return b
 }
 
@@ -211,7 +213,7 @@ const Title = "Inbox: what needs you"
 // Opening is the body of a new inbox. It carries on the freezes.
 func Opening(commands []Command, now time.Time) string {
 	return comment(hitl.Marker{Kind: kindInbox}, record{Freezes: lasting(commands, now)}, strings.Join([]string{
-		"I comment here when what needs a person has changed. One reply can settle it all, with a line for each decision:",
+		"I comment here when what needs a person has changed. One reply can settle it all, a decision a line:",
 		"",
 		"- " + say("approve", 12, 15),
 		"- " + say("deny 14 - not wanted"),

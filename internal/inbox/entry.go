@@ -36,7 +36,6 @@ var ruleCauses = []struct {
 	cause cause
 }{
 	{"risk", risky},
-	{"held", heldByYou},
 	{plan.PleaRule, "An agent asks for you"},
 	{"release", "Releases"},
 	{"long-lived", "Releases"},
@@ -155,9 +154,13 @@ func (e *Entry) explainRuling(m hitl.Marker) {
 		}
 	}
 	for _, known := range slices.Backward(ruleCauses) {
-		if slices.ContainsFunc(m.InTheWay, func(rule hitl.Obstacle) bool { return strings.HasPrefix(rule.Name, known.rule) }) {
+		matches := func(rule hitl.Obstacle) bool { return strings.HasPrefix(rule.Name, known.rule) }
+		if slices.ContainsFunc(m.InTheWay, matches) {
 			e.cause = known.cause
 		}
+	}
+	if plan.DefersHeld(m) {
+		e.cause = heldByYou
 	}
 	if m.Verb != hitl.Defer {
 		e.cause, e.facts = recommended, "I would choose "+text.Head(m.Decision.String(), 100)
@@ -174,7 +177,8 @@ func (e Entry) heading() string {
 // paragraph relies on GitHub, which keeps a comment's line breaks.
 func (e Entry) paragraph() string {
 	lines := []string{e.heading()}
-	about := slices.DeleteFunc([]string{e.PR.Repo, sentence(text.InertLine(e.facts, 300))}, func(s string) bool { return s == "" })
+	about := []string{e.PR.Repo, sentence(text.InertLine(e.facts, 300))}
+	about = slices.DeleteFunc(about, func(s string) bool { return s == "" })
 	if len(about) > 0 {
 		lines = append(lines, strings.Join(about, " · "))
 	}

@@ -81,7 +81,8 @@ func (l List) comment(needs, coming int) string {
 		parts = append(parts, replyLines(group))
 	}
 	if left := len(l.Needs) - needs; left > 0 {
-		parts = append(parts, fmt.Sprintf("**%d more did not fit.** See [the queue](%s), and answer them on their own issues.",
+		parts = append(parts, fmt.Sprintf(
+			"**%d more did not fit.** See [the queue](%s), and answer them on their own issues.",
 			left, l.QueueURL))
 	}
 	if len(l.Coming) > 0 {

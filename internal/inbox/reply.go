@@ -40,7 +40,8 @@ var (
 	named = regexp.MustCompile(`(?i)(?:^|:|\b(?:` + verbs + `|wait|stop|not|on|except)\b)[\s,*_` + "`" + `]*(` +
 		numbers + `)`)
 	// runsOn is more about issues, where a remark would stand: "12-15", "12. Deny 13".
-	runsOn = regexp.MustCompile(`(?i)^(?:[-–./]+#?\d|\s*(?:[-–—]|\.\.+|to)\s*#?\d+[\s.!]*$|\W+(?:` + verbs + `)\s+#?\d)`)
+	runsOn = regexp.MustCompile(`(?i)^(?:[-–./]+#?\d|\s*(?:[-–—]|\.\.+|to)\s*#?\d+[\s.!]*$|` +
+		`\W+(?:` + verbs + `)\s+#?\d)`)
 	digits = regexp.MustCompile(`\d+`)
 )
 

@@ -82,9 +82,11 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 			"CEO: approve #\u206012\u00a0& 15 12", "Hi!\n\n- CEO: approve 12\n- CEO: approve 15",
 			"CEO: approve 12 15\n\nOn Mon, 2 Mar 2026, Felipe <a@example.com> wrote:\n> CEO: deny 12",
 		},
-		"12 approve rebase":               {"CEO: approve rebase 12", "CEO: approve 12 rebase"},
-		"12 approve build 7 was fine":     {"CEO: approve 12 - build 7 was fine", "CEO: approve 12. build 7\nwas fine"},
-		"12 deny not wanted; 15 hold":     {"CEO: close 12 - not wanted\nCEO: hold 15", "CEO: reject 12: not wanted\n\nCEO: hold 15"},
+		"12 approve rebase":           {"CEO: approve rebase 12", "CEO: approve 12 rebase"},
+		"12 approve build 7 was fine": {"CEO: approve 12 - build 7 was fine", "CEO: approve 12. build 7\nwas fine"},
+		"12 deny not wanted; 15 hold": {
+			"CEO: close 12 - not wanted\nCEO: hold 15", "CEO: reject 12: not wanted\n\nCEO: hold 15",
+		},
 		"12 approve; 15 hold don't merge": {"CEO: approve 12\nCEO: hold 15 - don't merge"},
 		"12 split into api and web":       {"CEO: split 12 into api and web", "CEO: 12 split into api and web"},
 		"12 Use 3 retries":                {"CEO: 12 Use 3 retries", "CEO: #12: Use 3 retries"},
@@ -93,13 +95,20 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 		"12 approve; asks":                {"CEO: approve 12 99", "CEO: approve 12\nCEO: deny"},
 		"12 approve; 15 ?; asks":          {"CEO: approve 12\n\nCEO: aprove 15", "CEO: approve 12\n\nwait, not 15"},
 		"99 ?; asks":                      {"CEO: deny 99"},
-		"12 ?; 15 ?; asks":                {"CEO: approve 12, deny 15", "CEO: approve 12. Deny 15", "CEO: approve 12 15 except 15"},
-		"asks":                            {"CEO: approve", "CEO: approve all", "CEO: approve acme/app#112", "approve", "freeze"},
-		"silence":                         {"Thanks!", "> CEO: approve 12", "```\nCEO: approve 12\n```", "CEO: approve 12\n<!-- felipe:ignore -->"},
+		"12 ?; 15 ?; asks": {
+			"CEO: approve 12, deny 15", "CEO: approve 12. Deny 15", "CEO: approve 12 15 except 15",
+		},
+		"asks": {
+			"CEO: approve", "CEO: approve all", "CEO: approve acme/app#112", "approve", "freeze",
+		},
+		"silence": {
+			"Thanks!", "> CEO: approve 12", "```\nCEO: approve 12\n```", "CEO: approve 12\n<!-- felipe:ignore -->",
+		},
 		"12 ?; asks": {
 			"CEO: approve 12 if build 7 passes", "CEO: deny 12\nCEO: approve 12", "approve 12", "CEO approve 12",
 			"CEO: approve 12-15", "CEO: approve 12 to 15", "CEO: rename 12 files", "CEO: split into 12 parts",
-			"CEO: approve 12\nbut only after Friday", "> 12 Change\nCEO: approve 12\n\nCEO: approve 12", "don't merge 12",
+			"CEO: approve 12\nbut only after Friday", "> 12 Change\nCEO: approve 12\n\nCEO: approve 12",
+			"don't merge 12",
 			"CEO: approve 12\nDon't merge until Friday", "CEO: approve 12\n\nWait!",
 		},
 	} {
@@ -125,6 +134,7 @@ func TestAReplyIsAboutTheHeadThatWasShown(t *testing.T) {
 		moved(s)
 		s.Asked = []hitl.Ruling{{Marker: hitl.Marker{Target: s.Target}, ID: 2}}
 	}
+	forged := hitl.Entry{Author: "stranger", Body: listOf(12).Body}
 	yes := owner("CEO: approve 12")
 	for name, c := range map[string]struct {
 		box    *Box
@@ -141,7 +151,7 @@ func TestAReplyIsAboutTheHeadThatWasShown(t *testing.T) {
 		"a later list lacks it":    {read(listOf(12), listOf(15), yes), unchanged, "asks"},
 		"the list came afterwards": {read(yes, listOf(12)), unchanged, "asks"},
 		"an edited list":           {read(listOf(12), edited(listOf(12)), yes), unchanged, "asks"},
-		"a stranger's list":        {read(hitl.Entry{Author: "stranger", Body: listOf(12).Body}, yes), unchanged, "asks"},
+		"a stranger's list":        {read(forged, yes), unchanged, "asks"},
 		"an edited reply":          {read(listOf(12), edited(yes)), unchanged, "12 ?; asks"},
 		"no operator there":        {first, func(s *Subject) { s.Operator = false }, "asks"},
 		"closed meanwhile":         {first, func(s *Subject) { s.Open = false }, "asks"},
@@ -169,7 +179,8 @@ func TestAnyReplyGetsAnAnswerThatFits(t *testing.T) {
 		fmt.Fprint(&numbers, " ", n+1)
 		fmt.Fprintf(&lines, "CEO: deny %d - %d%s\n", n+1, n, strings.Repeat("é", 300))
 	}
-	for _, body := range []string{"CEO: approve" + numbers.String(), lines.String(), "CEO: 1 " + strings.Repeat("<a ", 9000)} {
+	instruction := "CEO: 1 " + strings.Repeat("<a ", 9000)
+	for _, body := range []string{"CEO: approve" + numbers.String(), lines.String(), instruction} {
 		r := read(listOf(1, 2, 3), owner(body)).Replies[0]
 		var subjects []Subject
 		for _, n := range r.Issues() {

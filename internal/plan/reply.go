@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"felipe/hitl"
@@ -45,4 +46,9 @@ func (v View) Intent() (says string, at time.Time) {
 		return intent + " once nothing is in the way", time.Time{}
 	}
 	return intent, time.Time{}
+}
+
+// DefersHeld reports whether a marker is of a defer that an operator's hold stood in the way of.
+func DefersHeld(m hitl.Marker) bool {
+	return slices.ContainsFunc(m.InTheWay, func(o hitl.Obstacle) bool { return o.Name == heldRule })
 }

@@ -104,7 +104,8 @@ func (q *Queue) inboxList(ctx context.Context, open []*Thread) (inbox.List, erro
 func (q *Queue) AnswerInbox(ctx context.Context, threads []*Thread, done []loop.Item, dryRun bool) []loop.Item {
 	var items []loop.Item
 	for _, reply := range q.box.Replies {
-		item := loop.Item{Issue: reply.Inbox.Number, Outcome: loop.Answered, Reason: "a reply by " + reply.By + " in the inbox"}
+		item := loop.Item{Issue: reply.Inbox.Number, Outcome: loop.Answered}
+		item.Reason = "a reply by " + reply.By + " in the inbox"
 		answer, err := q.answer(ctx, reply, threads, done)
 		if err == nil && answer != "" && !dryRun {
 			err = q.gh.Comment(ctx, reply.Inbox, answer)
@@ -136,7 +137,8 @@ func (q *Queue) answer(ctx context.Context, reply inbox.Reply, threads []*Thread
 		if err := errors.Join(t.Err, err); err != nil {
 			return "", err // the answer is final, so it waits until the issue can be read
 		}
-		if at := slices.IndexFunc(done, func(item loop.Item) bool { return item.Issue == t.Issue.Ref.Number }); at >= 0 {
+		at := slices.IndexFunc(done, func(item loop.Item) bool { return item.Issue == t.Issue.Ref.Number })
+		if at >= 0 {
 			s.Outcome = done[at].Outcome
 		} else if t.Notice.Kind == hitl.KindDone {
 			s.Outcome = loop.Outcome(t.Notice.Key)
@@ -151,7 +153,11 @@ func (q *Queue) answer(ctx context.Context, reply inbox.Reply, threads []*Thread
 func (q *Queue) hasSay(ctx context.Context, reply inbox.Reply, threads []*Thread) (bool, error) {
 	repos := []string{q.cfg.QueueRepo}
 	for _, c := range reply.Commands() {
-		repos = append(repos, slices.DeleteFunc(slices.Clone(c.Repos), func(repo string) bool { return !q.cfg.InRepos(repo) })...)
+		for _, repo := range c.Repos {
+			if q.cfg.InRepos(repo) {
+				repos = append(repos, repo)
+			}
+		}
 	}
 	for _, t := range threads {
 		repos = append(repos, t.home())

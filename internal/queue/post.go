@@ -8,6 +8,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
 )
@@ -32,7 +33,8 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 		if !labelled {
 			err = q.gh.AddLabel(ctx, issue.Ref, pull.NeedsHuman)
 		}
-	case m.Kind == hitl.KindDecision && labelled && t.Notice.Kind != "" && !strings.EqualFold(q.cfg.QueueLabel, pull.NeedsHuman):
+	case m.Kind == hitl.KindDecision && labelled && t.Notice.Kind != "" &&
+		!strings.EqualFold(q.cfg.QueueLabel, pull.NeedsHuman):
 		err = q.gh.RemoveLabel(ctx, issue.Ref, pull.NeedsHuman) // Felipe's own defer is over
 	}
 	if err != nil && !github.Refused(err) { // without its label, a comment still says what is wrong
@@ -56,6 +58,9 @@ func (q *Queue) named(t *Thread) []string {
 
 // offersReview reports whether a comment leaves a PR to a person, whose review would then approve it.
 func (q *Queue) offersReview(t *Thread, m hitl.Marker) bool {
+	if plan.DefersHeld(m) {
+		return false // people approve code that they do not want merged yet
+	}
 	failed := m.Kind == hitl.KindFailed && (t.Order.Own || t.Order.Verb.Approves())
 	return (failed || m.Kind == hitl.KindDefer || m.Kind == hitl.KindAdvice) && t.HasPR() && len(q.named(t)) > 0
 }

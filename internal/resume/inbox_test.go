@@ -72,12 +72,15 @@ func TestAReplyIsCarriedOutAndAnsweredOnceThoughTheAnswerFails(t *testing.T) {
 
 func TestTheLastLookHearsTheInbox(t *testing.T) {
 	for reply, want := range map[string]string{
-		"CEO: hold 1": "open: decision held", "CEO: freeze": "open: decision waiting", "wait, not 1": "open: decision question",
+		"CEO: hold 1": "open: decision held",
+		"CEO: freeze": "open: decision waiting",
+		"wait, not 1": "open: decision question",
 	} {
 		w := newInboxWorld(t)
 		pr, issue := w.stuck(sandbox.PRSpec{})
 		box := w.announce()
-		w.hub.Inject(sandbox.Fault{Op: "POST issues/{n}/labels", After: func(sandbox.Request) { box.Comment("owner", reply) }})
+		replies := func(sandbox.Request) { box.Comment("owner", reply) }
+		w.hub.Inject(sandbox.Fault{Op: "POST issues/{n}/labels", After: replies})
 		w.resume()
 		w.resume()
 		w.expect(pr, issue, want)
@@ -171,4 +174,18 @@ func TestABareWordGetsTheLineThatWouldMergeIt(t *testing.T) {
 	if !strings.Contains(lastComment(issue), "CEO&#58; approve rebase") {
 		t.Errorf("the answer is\n%s", lastComment(issue))
 	}
+}
+
+func TestAnApprovingReviewEndsNoHoldFromBeforeTheIssue(t *testing.T) {
+	w := newInboxWorld(t)
+	held, heldIssue := w.forOwner()
+	held.Ago(49*time.Hour).Comment("owner", "Do not merge before the audit.")
+	free, freeIssue := w.forOwner()
+	w.announce()
+	for _, pr := range []sandbox.PR{held, free} {
+		pr.Review("owner", sandbox.Approved, "")
+	}
+	w.resume()
+	w.expect(held, heldIssue, "open: defer")
+	w.expect(free, freeIssue, "merged: defer done")
 }

@@ -9,7 +9,9 @@ import (
 
 // inboxes lists them, oldest first.
 func (s *sim) inboxes() []sandbox.Issue {
-	return slices.DeleteFunc(s.queue.Issues(), func(issue sandbox.Issue) bool { return !issue.State().HasLabel("felipe:inbox") })
+	return slices.DeleteFunc(s.queue.Issues(), func(issue sandbox.Issue) bool {
+		return !issue.State().HasLabel("felipe:inbox")
+	})
 }
 
 func hasInbox(s *sim, _ *subject) bool { return len(s.inboxes()) > 0 }

@@ -16,7 +16,9 @@ import (
 
 // findFor finds the thread of a queue issue or of a PR. Where the queue shares a repository with the code, one
 // form names either.
-func (r *Reader) findFor(ctx context.Context, q *queue.Queue, ref hitl.Ref, open, recent []*queue.Thread) (*queue.Thread, error) {
+func (r *Reader) findFor(
+	ctx context.Context, q *queue.Queue, ref hitl.Ref, open, recent []*queue.Thread,
+) (*queue.Thread, error) {
 	if ref.Repo == "" {
 		return r.find(ctx, q, ref.Number, open, recent)
 	}
