@@ -41,6 +41,20 @@ func (r RepoRule) applyTo(s *Settings) {
 	s.ProtectedPaths = slices.Concat(protected, r.values.ProtectedPaths) // an entry never lifts a protection
 }
 
+// Unmatched lists the names and globs in policy.toml that stand for none of these repositories.
+func (s *Settings) Unmatched(repos []string) []string {
+	var unmatched []string
+	for _, rule := range s.RepoRules {
+		for _, pattern := range rule.match {
+			isMatched := slices.ContainsFunc(repos, func(repo string) bool { return matches([]string{pattern}, repo) })
+			if !isMatched && !slices.Contains(unmatched, pattern) {
+				unmatched = append(unmatched, pattern)
+			}
+		}
+	}
+	return unmatched
+}
+
 func settingOf(key string) setting { return lookup(prefix + strings.ToUpper(key)) }
 
 // A table is a table of TOML. Its keys are checked against the settings, so that those are listed only once.

@@ -3,6 +3,7 @@ package doctor_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -105,6 +106,17 @@ func TestNamesThatLeadNowhere(t *testing.T) {
 	if strings.Count(strings.ToLower(report), "ok acme/app:") != 1 {
 		t.Error(report)
 	}
+}
+
+func TestARuleThatAppliesToNoRepositoryIsNoted(t *testing.T) {
+	w := newWorld(t)
+	file := filepath.Join(t.TempDir(), "policy.toml")
+	const rules = "version = 1\n[[repo]]\nmatch = ['ACME/a*', 'acme/paymnets']\nadvise = true\n"
+	if err := os.WriteFile(file, []byte(rules), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.set("FELIPE_POLICY_FILE=" + file)
+	w.expect("note policy.toml: acme/paymnets matches no repository")
 }
 
 func TestAWritersReadOnlyTokenIsFoundWithNoWrite(t *testing.T) {

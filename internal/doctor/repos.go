@@ -23,7 +23,15 @@ const (
 )
 
 func (d *Doctor) repos(ctx context.Context) {
-	for names := range slices.Chunk(d.repoNames(ctx), reposAtOnce) {
+	all := d.repoNames(ctx)
+	// After a typo or a rename, a repository would silently lose its stricter rules.
+	for _, pattern := range d.Settings.Unmatched(all) {
+		d.Report(Finding{
+			Check: "policy.toml", Level: Note, Found: pattern + " matches no repository in FELIPE_REPOS",
+			Fix: "correct that match, or add the repository to FELIPE_REPOS",
+		})
+	}
+	for names := range slices.Chunk(all, reposAtOnce) {
 		found := make([][]Finding, len(names))
 		failures := loop.Each(len(names), reposAtOnce, func(i int) (err error) {
 			found[i], err = d.repo(ctx, names[i])
