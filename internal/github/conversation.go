@@ -50,7 +50,9 @@ const saidFields = `
 fragment Said on Comment {
   body createdAt createdViaEmail lastEditedAt author { __typename login } editor { __typename login }
 }
-fragment SaidOnLine on PullRequestReviewComment { fullDatabaseId url state pullRequestReview { fullDatabaseId } ...Said }`
+fragment SaidOnLine on PullRequestReviewComment {
+  fullDatabaseId url state pullRequestReview { fullDatabaseId } ...Said
+}`
 
 type saidNode struct {
 	DatabaseID                           int64 `json:"fullDatabaseId,string"` // reviews' databaseId is deprecated

@@ -247,6 +247,7 @@ func (i *Issue) add(n timelineNode, label string) {
 	}
 	i.Entries = append(i.Entries, entry)
 	for _, a := range n.Reactions.acts() {
-		i.Dislikes = append(i.Dislikes, hitl.Entry{Event: hitl.Disliked, Issue: entry.Issue, Re: entry.ID, At: a.At, Author: a.By})
+		i.Dislikes = append(i.Dislikes,
+			hitl.Entry{Event: hitl.Disliked, Issue: entry.Issue, Re: entry.ID, At: a.At, Author: a.By})
 	}
 }

@@ -13,7 +13,8 @@ import (
 var (
 	// pleaWords are the words that the prompt asks for, and those that agents write in their place.
 	pleaWords = regexp.MustCompile(`(?i)(?:\b|_)(?:(?:needs?|requires?)[\s_*-]+(?:an?[\s_-]+)?human(?:\b|_)|` +
-		`human(?:[\s_-]+(?:input|help|review|decision|intervention|attention|judge?ment))?(?: is)?[\s_-]+(?:needed|required))`)
+		`human(?:[\s_-]+(?:input|help|review|decision|intervention|attention|` +
+		`judge?ment))?(?: is)?[\s_-]+(?:needed|required))`)
 	// notAPlea is what can follow them in other senses: "needs human-readable names", and the label's name.
 	notAPlea = regexp.MustCompile("(?i)^(?:[ -](?:readable|friendly)|-review[`\"' ]+label)")
 	// negation is what denies them, just before.

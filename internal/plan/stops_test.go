@@ -12,7 +12,8 @@ import (
 func TestUnfinishedTitles(t *testing.T) {
 	for want, titles := range map[bool][]string{
 		true: {
-			"WIP", "WIP: paging", "wip paging", "[WIP] Paging", "(wip) Paging", "Paging [WIP]", "Paging (WIP) for lists",
+			"WIP", "WIP: paging", "wip paging", "[WIP] Paging", "(wip) Paging",
+			"Paging [WIP]", "Paging (WIP) for lists",
 			"🚧 WIP: paging", ":construction: WIP paging", "**WIP** paging", " \u00a0WIP - paging", "W.I.P. paging",
 			"Work in progress: paging", "feat: [WIP] paging", "[api, WIP] Paging", "[WIP/RFC] Paging", "【WIP】分页",
 			"Draft: paging", "DRAFT : paging", "[Draft] Paging", "Paging (draft)", "Draft - paging",
@@ -20,7 +21,8 @@ func TestUnfinishedTitles(t *testing.T) {
 			"Trial (do not merge yet)", "Trial [🚫 do not merge]",
 		},
 		false: {
-			"Wipe the cache", "Wiping tables", "Count WIP items", "Draft the release notes", "draft", "Drafts: add a list",
+			"Wipe the cache", "Wiping tables", "Count WIP items",
+			"Draft the release notes", "draft", "Drafts: add a list",
 			"Support JSON Schema (draft 7)", "fix(drafts): keep the title", "[wipe] Clear the cache", "Merge two loops",
 			"Do not mergesort twice", "Add the do-not-merge label", "fix(draft-js): focus",
 		},
@@ -98,7 +100,10 @@ func TestWhenAStopStandsAndForHowLong(t *testing.T) {
 		"deleted from the repository": {func(s *story) { s.act(10, "ann", pull.Labelled, "hold") }, "", 0},
 		"not in the timeline yet":     {func(s *story) { s.PR.Labels = []string{"hold"} }, "hold-label", 60},
 		"a first title":               {func(s *story) { s.PR.Title = "WIP"; s.retitle(15, "Paging") }, "", 15},
-		"two unfinished titles":       {func(s *story) { s.retitle(20, "WIP"); s.retitle(40, "WIP: more") }, "title", 40},
+		"two unfinished titles": {func(s *story) {
+			s.retitle(20, "WIP")
+			s.retitle(40, "WIP: more")
+		}, "title", 40},
 		"stops that overlap": {func(s *story) {
 			s.retitle(10, "WIP")
 			s.say(20, hitl.Hold)
@@ -107,7 +112,10 @@ func TestWhenAStopStandsAndForHowLong(t *testing.T) {
 		}, "", 30},
 
 		"needs-human before a decision": {func(s *story) { s.label(5, "owner", pull.NeedsHuman); s.decide(10) }, "", 0},
-		"needs-human by an App":         {func(s *story) { s.decide(5); s.label(10, "x[bot]", pull.NeedsHuman) }, "", 0},
+		"needs-human by an App": {func(s *story) {
+			s.decide(5)
+			s.label(10, "x[bot]", pull.NeedsHuman)
+		}, "", 0},
 		"needs-human between decisions": {func(s *story) {
 			s.decide(5)
 			s.label(10, "owner", pull.NeedsHuman)
@@ -119,8 +127,11 @@ func TestWhenAStopStandsAndForHowLong(t *testing.T) {
 		"asked by a stranger": {func(s *story) { s.ask(10, "eve", "bob") }, "", 0},
 		"asked of an App":     {func(s *story) { s.ask(10, "owner", "x[bot]") }, "", 0},
 		"of a code owner":     {func(s *story) { s.act(10, "owner", pull.AskedReview, "bob") }, "", 0},
-		"of a team":           {func(s *story) { s.ask(10, "owner", ""); s.PR.Asked = []string{pull.Team} }, "review", 50},
-		"asked by land":       {func(s *story) { s.ask(10, "felipe", "bob"); s.Landing.Awaited = s.PR.Asked }, "", 0},
+		"of a team": {func(s *story) {
+			s.ask(10, "owner", "")
+			s.PR.Asked = []string{pull.Team}
+		}, "review", 50},
+		"asked by land": {func(s *story) { s.ask(10, "felipe", "bob"); s.Landing.Awaited = s.PR.Asked }, "", 0},
 		"given": {func(s *story) {
 			s.act(10, "owner", pull.AskedReview, "bob")
 			s.act(25, "bob", pull.Reviewed, "")
@@ -135,11 +146,23 @@ func TestWhenAStopStandsAndForHowLong(t *testing.T) {
 			s.ask(30, "ann", "bob")
 		}, "", 15},
 
-		"auto-merge off":      {func(s *story) { s.act(10, "owner", pull.Disarmed, "") }, "auto-merge", 50},
-		"and on again":        {func(s *story) { s.act(10, "owner", pull.Disarmed, ""); s.act(20, "ann", pull.Armed, "") }, "", 10},
-		"and on by an App":    {func(s *story) { s.act(10, "ann", pull.Disarmed, ""); s.act(20, "x[bot]", pull.Armed, "") }, "auto-merge", 50},
-		"and approved":        {func(s *story) { s.act(10, "owner", pull.Disarmed, ""); s.say(20, hitl.Approve) }, "", 10},
-		"and retry":           {func(s *story) { s.act(10, "owner", pull.Disarmed, ""); s.say(20, hitl.Retry) }, "auto-merge", 50},
+		"auto-merge off": {func(s *story) { s.act(10, "owner", pull.Disarmed, "") }, "auto-merge", 50},
+		"and on again": {func(s *story) {
+			s.act(10, "owner", pull.Disarmed, "")
+			s.act(20, "ann", pull.Armed, "")
+		}, "", 10},
+		"and on by an App": {func(s *story) {
+			s.act(10, "ann", pull.Disarmed, "")
+			s.act(20, "x[bot]", pull.Armed, "")
+		}, "auto-merge", 50},
+		"and approved": {func(s *story) {
+			s.act(10, "owner", pull.Disarmed, "")
+			s.say(20, hitl.Approve)
+		}, "", 10},
+		"and retry": {func(s *story) {
+			s.act(10, "owner", pull.Disarmed, "")
+			s.say(20, hitl.Retry)
+		}, "auto-merge", 50},
 		"a hold and a remark": {func(s *story) { s.say(10, hitl.Hold); s.say(20, "") }, "held", 50},
 		"a plea":              {func(s *story) { s.say(5, ""); s.plead(10) }, "agent-asks", 50},
 		"answered":            {func(s *story) { s.plead(10); s.say(45, "") }, "", 35},

@@ -108,7 +108,8 @@ func (c Checks) FailedBuilds() Checks {
 
 // FailedReviews names those of Felipe's reviewers that request changes, or could not review.
 func (c Checks) FailedReviews() []string {
-	return Checks{List: slices.DeleteFunc(c.With(Fail), func(check Check) bool { return !check.IsReview() })}.Names(Fail)
+	isBuild := func(check Check) bool { return !check.IsReview() }
+	return Checks{List: slices.DeleteFunc(c.With(Fail), isBuild)}.Names(Fail)
 }
 
 // With lists the checks that have one of these results.

@@ -40,7 +40,8 @@ func (c Conversation) Entries() []hitl.Entry {
 // Entry is a comment on a PR, without its id.
 func (c Comment) Entry() hitl.Entry {
 	return hitl.Entry{
-		OnPR: true, At: c.At, Author: c.Author, Body: c.Body, ViaEmail: c.ViaEmail, EditedAt: c.EditedAt, Editor: c.Editor,
+		OnPR: true, At: c.At, Author: c.Author, Body: c.Body, ViaEmail: c.ViaEmail,
+		EditedAt: c.EditedAt, Editor: c.Editor,
 	}
 }
 

@@ -186,7 +186,8 @@ var (
 			s.runUndisturbed(loops[0], c)
 		},
 		end: func(s *sim, _ *subject) {
-			s.app.Push("main", sandbox.Change{Files: sandbox.Files{"AUTOLAND.hooks.toml": "hooks_enabled = false\n" + guard}})
+			const off = "hooks_enabled = false\n" + guard
+			s.app.Push("main", sandbox.Change{Files: sandbox.Files{"AUTOLAND.hooks.toml": off}})
 		},
 	}
 )
@@ -200,8 +201,8 @@ func (s *sim) runUndisturbed(l loopKind, c *subject) {
 	}}, c)
 }
 
-// In most schedules something else keeps a PR from merging, which would hide a no that Felipe misses. Here nothing does:
-// a sound PR meets one no, at a random step, among lost writes and crashes. It must merge once that has ended.
+// In most schedules something else keeps a PR from merging, which would hide a no that Felipe misses. Here nothing
+// does: a sound PR meets one no, before or after the decision, among lost writes and crashes. It must merge afterwards.
 func TestEachNoIsHeardAndEnds(t *testing.T) {
 	w := newWorld(t)
 	all := append(slices.Clone(ways), releaseWay, hookWay)
@@ -254,9 +255,11 @@ func (s *sim) meetNo(w way, queued bool) {
 	if w.end != nil {
 		ownerRelents(s, c)
 	} else if len(s.openIssues(c)) > 0 {
-		text := map[string]string{"yes": "CEO: approve", "retry": "CEO: retry"}
-		r := reply{means: pick(s, w.endedBy[0], w.endedBy[len(w.endedBy)/3]), then: target{c.pr.Head(), "main"}}
-		s.replies[s.newestIssue(c).Comment("owner", text[r.means])] = r
+		r := reply{text: "CEO: approve", means: "yes", then: target{c.pr.Head(), "main"}}
+		if slices.Contains(w.endedBy, "retry") && s.oneIn(2) {
+			r.text, r.means = "CEO: retry", "retry"
+		}
+		s.replies[s.newestIssue(c).Comment("owner", r.text)] = r
 	}
 	s.rounds(c, 3)
 	if !c.pr.State().Merged {
