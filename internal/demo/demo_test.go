@@ -78,7 +78,7 @@ func TestDemoPlaysToTheEnd(t *testing.T) {
 	for _, want := range []string{"the rules decide", "\n6 merged\n", "\n5 closed\n", "\n1 split\n", "\n7 waiting for the owner\n",
 		"- Explain proxies.\n    - List the exit codes.\n", "still lists acme/guide#3, instructed",
 		"1 escalated, 1 merged, 1 posted",
-		"1 waiting\n\nThe owner takes the label off the next day, and writes nothing:\n\n1 merged\n",
+		"waiting it is labelled do-not-merge", "Announce version 2 approve merged",
 		"changes requested", "as stale", "with no human turn", "7 need you. @owner", "Merged: #5, #8", "Closed: #11, #12"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the output lacks %q:\n%s", want, &out)
