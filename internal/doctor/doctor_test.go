@@ -181,7 +181,7 @@ func TestRulesThatBlockEveryMergeAndWhatMendsThem(t *testing.T) {
 		},
 		"only a method that GitHub cannot sign": {
 			protect(sandbox.Rules{Methods: []pull.Method{pull.Rebase}, Signatures: true}),
-			"FAIL acme/app: .*no merge method in common", "FELIPE_MERGE=false",
+			"FAIL acme/app: .*no merge method in common\nnote acme/app: .*signed", "FELIPE_MERGE=false",
 		},
 		"another method": {
 			func(w *world) {
@@ -200,7 +200,7 @@ func TestRulesThatBlockEveryMergeAndWhatMendsThem(t *testing.T) {
 			w := newWorld(t)
 			w.set("FELIPE_REPOS=acme/app")
 			c.arrange(w)
-			w.expect(c.want)
+			w.expect(strings.Split(c.want, "\n")...)
 			w.set(c.mend)
 			w.expect()
 		})
