@@ -257,7 +257,8 @@ func (f *folder) notice(e Entry, m Marker) {
 		if f.carriesOut(m) {
 			f.progress(e, m)
 		}
-	case KindHint, KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert: // never a step of a thread
+	case KindHint, KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert:
+		// These are never a step of a thread.
 	}
 }
 

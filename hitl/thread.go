@@ -120,7 +120,8 @@ func (t Thread) Overrules(now Target) bool {
 	case Held, Questioned:
 		return true
 	case Ordered, Moved, Failed, Done:
-		return o.ID != 0 && !o.Own && !o.Verb.Approves() && o.Verb != Rerun && (o.Target.Head == "" || o.Target.Head == now.Head)
+		sameHead := o.Target.Head == "" || o.Target.Head == now.Head
+		return o.ID != 0 && !o.Own && !o.Verb.Approves() && o.Verb != Rerun && sameHead
 	}
 	return false
 }

@@ -110,7 +110,9 @@ func (x *Index) LookAlikes(number int) []Match {
 func (x *Index) overlaps(own int32) []vector {
 	all := make([]vector, len(x.entries))
 	for _, f := range x.entries[own].features {
-		first, _ := slices.BinarySearchFunc(x.postings, f.key, func(p posting, k key) int { return cmp.Compare(p.key, k) })
+		first, _ := slices.BinarySearchFunc(x.postings, f.key, func(p posting, k key) int {
+			return cmp.Compare(p.key, k)
+		})
 		for _, p := range x.postings[first:] {
 			if p.key != f.key {
 				break

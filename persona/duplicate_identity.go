@@ -81,7 +81,8 @@ func canonical(f FileChange) (content digest, place placement, ok bool) {
 func (a identity) same(b identity) bool {
 	// Line numbers may differ only where the file did. In one version of a file, other numbers
 	// are another place, however alike the lines around it.
-	return a.known && b.known && a.digest == b.digest && slices.EqualFunc(a.places, b.places, func(p, q placement) bool {
-		return p.oldBlob != q.oldBlob || p.ranges == q.ranges
-	})
+	return a.known && b.known && a.digest == b.digest &&
+		slices.EqualFunc(a.places, b.places, func(p, q placement) bool {
+			return p.oldBlob != q.oldBlob || p.ranges == q.ranges
+		})
 }

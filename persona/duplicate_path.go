@@ -7,9 +7,11 @@ import (
 
 // bookkeeping matches the lower-case paths of files that changes of every kind touch.
 var bookkeeping = regexp.MustCompile(`(^|/)(` +
-	`(change[-_]?log|changes|history|news|release[-_]?notes|releases|whats[-_]?new|authors|contributors|credits|thanks)` +
+	`(change[-_]?log|changes|history|news|release[-_]?notes|releases|` +
+	`whats[-_]?new|authors|contributors|credits|thanks)` +
 	`([-_.]v?[0-9][0-9.x]*)?(\.(md|markdown|rst|txt|adoc|rdoc))?` +
-	`|(changelogs?(\.d)?|\.changeset|whats[-_]?new|release[-_]?notes|newsfragments)/(.*/)?[^/]*\.(md|rst|txt|adoc|ya?ml)` +
+	`|(changelogs?(\.d)?|\.changeset|whats[-_]?new|release[-_]?notes|newsfragments)` +
+	`/(.*/)?[^/]*\.(md|rst|txt|adoc|ya?ml)` +
 	`|[^/]*[-.]lock(\.json|\.ya?ml|\.hcl|b|file)?|go(\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved|\.mailmap` +
 	`)$`)
 

@@ -109,7 +109,10 @@ func (s sketch) addTitle(c Change) {
 
 var (
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
-	closing     = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[ \t:*_\[]+(?:https://[^/\s]+/)?([\w.-]+/[\w.-]+)?(?:#|/issues/)(\d+)`)
+	closing     = regexp.MustCompile(
+		`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[ \t:*_\[]+` +
+			`(?:https://[^/\s]+/)?([\w.-]+/[\w.-]+)?(?:#|/issues/)(\d+)`,
+	)
 )
 
 // addIssues marks the issues that follow GitHub's closing keywords, except a template's examples in comments.

@@ -46,7 +46,9 @@ func (s sketch) features() []feature {
 	for of, fs := range bySignal {
 		if len(fs) > maxFeatures && signal(of) != sameFiles {
 			// Choosing by hash makes two huge changes keep the same sample of what they share.
-			slices.SortFunc(fs, func(a, b feature) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.key, b.key)) })
+			slices.SortFunc(fs, func(a, b feature) int {
+				return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.key, b.key))
+			})
 			fs = fs[:maxFeatures]
 		}
 		slices.SortFunc(fs, func(a, b feature) int { return cmp.Compare(a.key, b.key) })

@@ -11,11 +11,12 @@ const shortestWord = 3
 
 // commonWords are keywords of widespread languages, the boilerplate of tests, and English glue.
 var commonWords = setOf(`
-	and are args assert async await bool boolean break but can case catch class const continue def defer does elif else
-	elsif end equal err error except expect export extends false final finally for from func function get has have if import
-	instance int interface into isinstance its kwargs len let list new nil none not null only package pass private protected
-	public raise range require return self set should static str string struct super switch test than that the then this throw
-	true try type undefined unless use used value var void when which while will with yield`)
+	and are args assert async await bool boolean break but can case catch class const continue def defer does elif
+	else elsif end equal err error except expect export extends false final finally for from func function get has
+	have if import instance int interface into isinstance its kwargs len let list new nil none not null only package
+	pass private protected public raise range require return self set should static str string struct super switch
+	test than that the then this throw true try type undefined unless use used value var void when which while will
+	with yield`)
 
 func setOf(list string) map[string]bool {
 	set := map[string]bool{}

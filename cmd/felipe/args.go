@@ -16,15 +16,17 @@ var repoName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 func (s *session) repo(flag string) (string, error) {
 	var r repository.Repository
 	var err error
-	if flag = strings.TrimSpace(flag); flag == "" {
-		if r, err = repository.Current(); err != nil {
+	flag = strings.TrimSpace(flag)
+	if flag == "" {
+		r, err = repository.Current()
+		if err != nil {
 			return "", usagef("name a repository with --repo OWNER/NAME, or run this in a clone of one")
 		}
-	} else if r, err = repository.ParseWithHost(flag, s.host); err != nil {
-		return "", usagef("--repo %q is not of the form OWNER/NAME", flag)
+	} else {
+		r, err = repository.ParseWithHost(flag, s.host)
 	}
 	name := r.Owner + "/" + r.Name
-	if !repoName.MatchString(name) || strings.Trim(r.Name, ".") == "" {
+	if err != nil || !repoName.MatchString(name) || strings.Trim(r.Name, ".") == "" {
 		return "", usagef("--repo %q is not of the form OWNER/NAME", flag)
 	}
 	if !strings.EqualFold(r.Host, s.host) {

@@ -13,17 +13,20 @@ import (
 
 const maxBacktest = 1000
 
+const backtestHelp = "" +
+	"Backtest puts each merged or closed PR back into its last moment of being open, decides on it with your\n" +
+	"policy and model, and compares that with its outcome. It needs no queue and writes nothing to GitHub.\n" +
+	"Most PRs cost one model call. It ends with the rules that kept PRs from approval, and the settings that would\n" +
+	"change the most; that part needs no model."
+
 func newBacktestCmd(a *app) *cobra.Command {
 	var repoFlag string
 	var limit int
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "backtest",
-		Short: "Replay closed pull requests, and compare Felipe with what people did",
-		Long: "Backtest puts each merged or closed PR back into its last moment of being open, decides on it with your\n" +
-			"policy and model, and compares that with its outcome. It needs no queue and writes nothing to GitHub.\n" +
-			"Most PRs cost one model call. It ends with the rules that kept PRs from approval, and the settings that would\n" +
-			"change the most; that part needs no model.",
+		Use:     "backtest",
+		Short:   "Replay closed pull requests, and compare Felipe with what people did",
+		Long:    backtestHelp,
 		Example: "  felipe backtest --repo acme/cli\n  felipe backtest --repo acme/cli --limit 200 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -73,8 +76,11 @@ func (s *session) printBacktest(results []backtest.Result, asJSON bool) error {
 	if asJSON {
 		err = printJSON(s.stdout, results)
 		fmt.Fprint(s.stderr, figures)
-	} else if err = printTable(s.stdout, []string{"PR", "FELIPE", "PEOPLE", "OUTCOME", "REASON"}, rows); err == nil {
-		_, err = fmt.Fprint(s.stdout, "\n"+figures)
+	} else {
+		err = printTable(s.stdout, []string{"PR", "FELIPE", "PEOPLE", "OUTCOME", "REASON"}, rows)
+		if err == nil {
+			_, err = fmt.Fprint(s.stdout, "\n"+figures)
+		}
 	}
 	return cmp.Or(err, failed)
 }

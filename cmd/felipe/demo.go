@@ -8,13 +8,16 @@ import (
 	"felipe/internal/demo"
 )
 
+const demoHelp = "" +
+	"Demo runs Felipe's real loops against a stand-in GitHub and real git repositories in a temporary folder.\n" +
+	"It uses your model if one is configured, and the rules if not."
+
 func newDemoCmd(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch Felipe work a queue, with no account, key or network",
-		Long: "Demo runs Felipe's real loops against a stand-in GitHub and real git repositories in a temporary folder.\n" +
-			"It uses your model if one is configured, and the rules if not.",
-		Args: cobra.NoArgs,
+		Long:  demoHelp,
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.load()
 			if err != nil {

@@ -8,14 +8,17 @@ import (
 	"felipe/internal/escalate"
 )
 
+const escalateHelp = "" +
+	"Escalate looks at the open PRs by FELIPE_AUTHORS in FELIPE_REPOS. It opens one queue issue for each head\n" +
+	"that has had no push for a while, drafts aside, or is labelled needs-human-review."
+
 func newEscalateCmd(a *app) *cobra.Command {
 	var f passFlags
 	after := 24 * time.Hour
 	cmd := &cobra.Command{
-		Use:   "escalate",
-		Short: "Open a queue issue for each stuck pull request",
-		Long: "Escalate looks at the open PRs by FELIPE_AUTHORS in FELIPE_REPOS. It opens one queue issue for each head\n" +
-			"that has had no push for a while, drafts aside, or is labelled needs-human-review.",
+		Use:     "escalate",
+		Short:   "Open a queue issue for each stuck pull request",
+		Long:    escalateHelp,
 		Example: "  felipe escalate --dry-run\n  felipe escalate --once --after 6h",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

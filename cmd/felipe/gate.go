@@ -18,9 +18,14 @@ func newGateCmd(a *app) *cobra.Command {
 
 // gateGroup refuses a missing or misspelt subcommand, for which cobra would print the help and exit 0.
 func gateGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return usagef("%s needs a command: see '%s --help'", name, cmd.CommandPath())
-	}}
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return usagef("%s needs a command: see '%s --help'", name, cmd.CommandPath())
+		},
+	}
 	cmd.AddCommand(commands...)
 	return cmd
 }
@@ -37,13 +42,16 @@ func printGateResult[T any](s *session, asJSON bool, result T, words string) err
 	return printJSON(s.stdout, []T{result})
 }
 
+const gateInstallHelp = "" +
+	"Install writes one file under .github/workflows in this clone, for you to commit. The workflow runs no code\n" +
+	"from a PR, and gets felipe from FELIPE_GATE_SOURCE."
+
 func newGateInstallCmd(a *app) *cobra.Command {
 	var force, asJSON bool
 	cmd := &cobra.Command{
-		Use:   "install",
-		Short: "Write the workflow that reviews each pull request",
-		Long: "Install writes one file under .github/workflows in this clone, for you to commit. The workflow runs no code\n" +
-			"from a PR, and gets felipe from FELIPE_GATE_SOURCE.",
+		Use:     "install",
+		Short:   "Write the workflow that reviews each pull request",
+		Long:    gateInstallHelp,
 		Example: "  FELIPE_GATE_SOURCE=acme/felipe@v1.0.0 felipe gate install",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -81,22 +89,28 @@ func newGateInstallCmd(a *app) *cobra.Command {
 	return cmd
 }
 
+const gateApplyHelp = "" +
+	"Apply keeps one ruleset, " + gate.RulesetName + ": two approvals that a push dismisses, " +
+	"resolved threads, and the checks ci\n" +
+	"and semantic-review. merge.required_checks in ./.shipd-config.json replaces the checks. " +
+	"It needs an admin's token."
+
 func newGateRulesApplyCmd(a *app) *cobra.Command {
 	var repoFlag string
 	var dryRun, asJSON bool
 	var demands gate.Demands
 	cmd := &cobra.Command{
-		Use:   "apply",
-		Short: "Create or update Felipe's ruleset on the default branch",
-		Long: "Apply keeps one ruleset, " + gate.RulesetName + ": two approvals that a push dismisses, resolved threads, and the checks ci\n" +
-			"and semantic-review. merge.required_checks in ./.shipd-config.json replaces the checks. It needs an admin's token.",
+		Use:     "apply",
+		Short:   "Create or update Felipe's ruleset on the default branch",
+		Long:    gateApplyHelp,
 		Example: "  felipe gate rules apply --repo acme/app --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if demands.Approvals < 0 || demands.Approvals > 10 {
 				return usagef("--approvals must be from 0 to 10")
 			}
-			if demands.Checks, err = gate.RequiredChecks("."); err != nil {
+			demands.Checks, err = gate.RequiredChecks(".")
+			if err != nil {
 				return usageError{err}
 			}
 			s, err := a.open(dryRun)
@@ -123,7 +137,8 @@ func newGateRulesApplyCmd(a *app) *cobra.Command {
 			if dryRun {
 				end += " (dry run: nothing was written)"
 			}
-			out := fmt.Sprintf("%s\nThe ruleset %s of %s %s\n", strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end)
+			out := fmt.Sprintf("%s\nThe ruleset %s of %s %s\n",
+				strings.Join(diff.Lines, "\n"), gate.RulesetName, repo, end)
 			if pull.Has(demands.Checks, pull.CIStatus) {
 				out += "Note: " + gate.PublicNote + "\n"
 			}

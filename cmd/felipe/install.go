@@ -44,7 +44,8 @@ With land or review, add one service that watches a repository instead.`,
 				return usageError{err}
 			}
 			if binary == "" {
-				if binary, err = os.Executable(); err != nil {
+				binary, err = os.Executable()
+				if err != nil {
 					return fmt.Errorf("find this program: %w: name it with --binary", err)
 				}
 			}
@@ -66,7 +67,8 @@ type unitFlags struct {
 
 func (f *unitFlags) register(cmd *cobra.Command, dirUsage string) {
 	cmd.Flags().BoolVar(&f.user, "user", false, "your own units (the default)")
-	cmd.Flags().BoolVar(&f.system, "system", false, "the machine's units, sandboxed under an account of their own; needs root")
+	cmd.Flags().BoolVar(&f.system, "system", false,
+		"the machine's units, sandboxed under an account of their own; needs root")
 	cmd.Flags().StringVar(&f.dir, "dir", "", dirUsage)
 	cmd.Flags().StringVar(&f.repo, "repo", "", "the `owner/name` that land or review watches")
 	cmd.Flags().StringVar(&f.as, "as", "", "the reviewer's `NAME`")
@@ -84,7 +86,8 @@ func (f *unitFlags) watcher(args []string) (install.Choice, error) {
 	case len(args) == 0 || len(args) == 1 && args[0] == "land":
 		return install.Choice{}, errors.New("--repo goes with land or review, and --as with review")
 	}
-	return install.Choice{}, fmt.Errorf("the argument must be land or review, not %q; install --only chooses among the other units", args)
+	return install.Choice{}, fmt.Errorf("the argument must be land or review, not %q; "+
+		"install --only chooses among the other units", args)
 }
 
 type unitAction func(context.Context, install.Options, install.Choice) error

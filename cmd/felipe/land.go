@@ -33,15 +33,19 @@ var (
 	localeName    = regexp.MustCompile(`^[\w.@-]{0,40}$`)
 )
 
+const landHelp = "" +
+	"Land waits for the checks, gives failures and findings to a coding agent, pushes what it changed, and\n" +
+	"repeats until the PR merges. What it cannot finish goes to the queue. It never touches your own checkout.\n" +
+	"PR is a number, a URL or OWNER/NAME#N. With none, it takes the oldest by FELIPE_AUTHORS."
+
 func newLandCmd(a *app) *cobra.Command {
 	var f landFlags
 	cmd := &cobra.Command{
 		Use:   "land [PR]",
 		Short: "Have a coding agent fix a PR's failed checks and review findings, then merge it",
-		Long: "Land waits for the checks, gives failures and findings to a coding agent, pushes what it changed, and\n" +
-			"repeats until the PR merges. What it cannot finish goes to the queue. It never touches your own checkout.\n" +
-			"PR is a number, a URL or OWNER/NAME#N. With none, it takes the oldest by FELIPE_AUTHORS.",
-		Example: "  felipe land 12 --agent claude\n  felipe land --watch --repo acme/app --request-review ann --auto-merge\n" +
+		Long:  landHelp,
+		Example: "  felipe land 12 --agent claude\n" +
+			"  felipe land --watch --repo acme/app --request-review ann --auto-merge\n" +
 			"  felipe land --watch --fix-only",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -68,9 +72,11 @@ func newLandCmd(a *app) *cobra.Command {
 	flags.BoolVar(&f.FixOnly, "fix-only", false, "mend PRs and never merge; with --watch, in all of FELIPE_REPOS")
 	flags.StringVar(&f.agent, "agent", "", "claude, codex or a `command` (default FELIPE_AGENT)")
 	flags.IntVar(&f.MaxTurns, "max-turns", 10, "how many turns the agent gets on one PR, over all runs")
-	flags.StringSliceVar(&f.Reviewers, "request-review", nil, "ask this `login` to review each head, and wait for it; can be repeated")
+	flags.StringSliceVar(&f.Reviewers, "request-review", nil,
+		"ask this `login` to review each head, and wait for it; can be repeated")
 	flags.BoolVar(&f.AutoMerge, "auto-merge", false, "arm GitHub's auto-merge while that is safe")
-	flags.BoolVar(&f.CreateIssue, "create-issue", false, "open issues for the problems that the agent finds outside the PR's scope")
+	flags.BoolVar(&f.CreateIssue, "create-issue", false,
+		"open issues for the problems that the agent finds outside the PR's scope")
 	flags.BoolVar(&f.noCreateIssue, "no-create-issue", false, "the default")
 	flags.StringVar(&f.Locale, "locale", "", "have the agent report in the language of this `locale`, such as ja_JP")
 	flags.IntVar(&f.pollSeconds, "polling-interval", 0, "`seconds` between polls (default FELIPE_POLL_INTERVAL)")
@@ -127,10 +133,12 @@ func (s *session) land(ctx context.Context, f landFlags, args []string) error {
 	}
 	if ref.Number == 0 {
 		repo := ref.Repo
-		if ref, err = l.Oldest(ctx, repo); err != nil {
+		ref, err = l.Oldest(ctx, repo)
+		if err != nil {
 			return err
 		} else if ref.Number == 0 {
-			s.log.Info().Msg("nothing to land: " + repo + " has no open PR by FELIPE_AUTHORS that is ready for review and out of the queue")
+			s.log.Info().Msg("nothing to land: " + repo + " has no open PR by FELIPE_AUTHORS " +
+				"that is ready for review and out of the queue")
 			return nil
 		}
 	}
@@ -173,7 +181,12 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 	if command == "gemini" { // Autoland's third choice. Without these it may not edit in a new directory.
 		command += " --approval-mode auto_edit --skip-trust"
 	}
-	coder, err := agent.New(agent.Options{Command: command, Timeout: s.cfg.AgentTimeout, Secrets: s.secrets, Environ: s.cfg.Environ})
+	coder, err := agent.New(agent.Options{
+		Command: command,
+		Timeout: s.cfg.AgentTimeout,
+		Secrets: s.secrets,
+		Environ: s.cfg.Environ,
+	})
 	if err == nil {
 		err = coder.Check(ctx)
 	}
@@ -182,8 +195,15 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 	}
 	host, _ := os.Hostname() // only a label
 	return &land.Lander{
-		Options: f.Options, GitHub: s.gh, Git: s.git, Agent: coder, Model: s.model, Settings: s.cfg, Secrets: s.secrets, Log: s.log,
-		Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host),
+		Options:  f.Options,
+		GitHub:   s.gh,
+		Git:      s.git,
+		Agent:    coder,
+		Model:    s.model,
+		Settings: s.cfg,
+		Secrets:  s.secrets,
+		Log:      s.log,
+		Holder:   fmt.Sprintf("process %d on %s", os.Getpid(), host),
 	}, nil
 }
 

@@ -65,16 +65,20 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return 1
 }
 
+const rootHelp = "" +
+	"Felipe decides on stuck pull requests, lets you override it by replying, and carries the decisions out.\n" +
+	"Start with 'felipe demo', which needs no account."
+
 func newRootCmd(a *app) *cobra.Command {
 	root := &cobra.Command{
-		Use:   "felipe",
-		Short: "Take coding agents' pull requests from opened to merged or closed",
-		Long: "Felipe decides on stuck pull requests, lets you override it by replying, and carries the decisions out.\n" +
-			"Start with 'felipe demo', which needs no account.",
+		Use:           "felipe",
+		Short:         "Take coding agents' pull requests from opened to merged or closed",
+		Long:          rootHelp,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from this `file` (default $XDG_CONFIG_HOME/felipe/config.env)")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "",
+		"read settings from this `file` (default $XDG_CONFIG_HOME/felipe/config.env)")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "log in more detail")
 	for _, group := range commandGroups(a) {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -21,7 +21,9 @@ func (f *passFlags) add(cmd *cobra.Command, schedule string) {
 }
 
 // runLoop makes one pass, or passes on a schedule until the process is told to stop.
-func (s *session) runLoop(ctx context.Context, name, schedule string, f passFlags, pass func(context.Context) ([]loop.Item, error)) error {
+func (s *session) runLoop(
+	ctx context.Context, name, schedule string, f passFlags, pass func(context.Context) ([]loop.Item, error),
+) error {
 	if !f.dryRun {
 		release, err := loop.Lock(s.cfg.StateDir, name)
 		if err != nil {

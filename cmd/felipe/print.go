@@ -86,8 +86,11 @@ func (s *session) printItems(items []loop.Item, f passFlags, tokens int) error {
 	if f.json || !forPeople() {
 		err = printJSON(s.stdout, items)
 		s.log.Info().Msg(total)
-	} else if err = printTable(s.stdout, []string{"ISSUE", "PR", "DECISION", "OUTCOME", "REASON"}, rows); err == nil {
-		_, err = fmt.Fprintln(s.stdout, total)
+	} else {
+		err = printTable(s.stdout, []string{"ISSUE", "PR", "DECISION", "OUTCOME", "REASON"}, rows)
+		if err == nil {
+			_, err = fmt.Fprintln(s.stdout, total)
+		}
 	}
 	if err == nil && loop.AnyFailed(items) {
 		return errReported

@@ -82,7 +82,8 @@ func (s *session) printQueue(all []status.Standing, repo string, asJSON bool) er
 	if len(all) == 0 && repo != "" {
 		total = "Nothing is waiting in " + repo + "."
 	} else if len(all) == 0 {
-		total = fmt.Sprintf("Nothing is waiting: %s has no open issue with the label %s.", s.cfg.QueueRepo, s.cfg.QueueLabel)
+		total = fmt.Sprintf("Nothing is waiting: %s has no open issue with the label %s.",
+			s.cfg.QueueRepo, s.cfg.QueueLabel)
 	}
 	err := printTable(s.stdout, []string{"ISSUE", "PR", "WAITED", "STATE", "DECISION", "WAITS ON", "DUE", "NEXT"}, rows)
 	if err == nil {

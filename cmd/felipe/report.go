@@ -10,14 +10,17 @@ import (
 	"felipe/internal/text"
 )
 
+const reportHelp = "" +
+	"Report counts the decisions by kind, the share handled without a person, overrides, time in the queue\n" +
+	"and tokens. It reads the queue's issues, so it needs no journal, and asks no model."
+
 func newReportCmd(a *app) *cobra.Command {
 	var since, repo string
 	var asHTML, asJSON bool
 	cmd := &cobra.Command{
-		Use:   "report",
-		Short: "Sum up Felipe's decisions, and what operators made of them",
-		Long: "Report counts the decisions by kind, the share handled without a person, overrides, time in the queue\n" +
-			"and tokens. It reads the queue's issues, so it needs no journal, and asks no model.",
+		Use:     "report",
+		Short:   "Sum up Felipe's decisions, and what operators made of them",
+		Long:    reportHelp,
 		Example: "  felipe report\n  felipe report --since 2w --html > report.html",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -61,7 +64,8 @@ func (s *session) printReport(r report.Report, asHTML, asJSON bool) (err error) 
 		err = printJSON(s.stdout, []report.Report{r})
 	case asHTML:
 		var page string
-		if page, err = r.HTML(); err == nil {
+		page, err = r.HTML()
+		if err == nil {
 			_, err = fmt.Fprint(s.stdout, page)
 		}
 	default:

@@ -6,13 +6,16 @@ import (
 	"felipe/internal/resume"
 )
 
+const resumeHelp = "" +
+	"Resume merges, rebases, closes or splits the PRs whose queue issues have a decision, answers replies,\n" +
+	"and closes the issues. It reads each PR again just before it acts. Idle issues are not listed."
+
 func newResumeCmd(a *app) *cobra.Command {
 	var f passFlags
 	cmd := &cobra.Command{
-		Use:   "resume",
-		Short: "Carry out decisions: operators' at once, Felipe's after the grace period",
-		Long: "Resume merges, rebases, closes or splits the PRs whose queue issues have a decision, answers replies,\n" +
-			"and closes the issues. It reads each PR again just before it acts. Idle issues are not listed.",
+		Use:     "resume",
+		Short:   "Carry out decisions: operators' at once, Felipe's after the grace period",
+		Long:    resumeHelp,
 		Example: "  felipe resume --dry-run\n  felipe resume --once",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -29,6 +32,12 @@ func newResumeCmd(a *app) *cobra.Command {
 
 func (s *session) resumer(dryRun bool) *resume.Resumer {
 	return &resume.Resumer{
-		GitHub: s.gh, Git: s.git, Model: s.model, Settings: s.cfg, Log: s.log, DryRun: dryRun, Decide: s.decider(dryRun).Pass,
+		GitHub:   s.gh,
+		Git:      s.git,
+		Model:    s.model,
+		Settings: s.cfg,
+		Log:      s.log,
+		DryRun:   dryRun,
+		Decide:   s.decider(dryRun).Pass,
 	}
 }

@@ -22,16 +22,20 @@ type reviewFlags struct {
 	watch, ci, again bool
 }
 
+const reviewHelp = "" +
+	"Review has the model read a PR's diff, and posts the findings as one review with a status. High and medium\n" +
+	"findings request changes. With no PR, it serves those where its account's review is requested.\n" +
+	"It needs an account of its own that can push: GitHub lets nobody approve their own PR."
+
 func newReviewCmd(a *app) *cobra.Command {
 	var f reviewFlags
 	cmd := &cobra.Command{
 		Use:   "review [PR]",
 		Short: "Review pull requests, once for each head",
-		Long: "Review has the model read a PR's diff, and posts the findings as one review with a status. High and medium\n" +
-			"findings request changes. With no PR, it serves those where its account's review is requested.\n" +
-			"It needs an account of its own that can push: GitHub lets nobody approve their own PR.",
-		Example: "  felipe review 12 --repo acme/app --as bea --dry-run\n  felipe review --repo acme/app --as bea --watch",
-		Args:    cobra.MaximumNArgs(1),
+		Long:  reviewHelp,
+		Example: "  felipe review 12 --repo acme/app --as bea --dry-run\n" +
+			"  felipe review --repo acme/app --as bea --watch",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.as = strings.TrimSpace(f.as)
 			if err := f.check(len(args) > 0); err != nil {
@@ -93,8 +97,16 @@ func (s *session) review(ctx context.Context, f reviewFlags, args []string) erro
 	}
 	machine, _ := os.Hostname() // only for people to read
 	r := &review.Reviewer{
-		GitHub: s.gh, Git: s.git, Model: s.model, Settings: s.cfg, Log: s.log,
-		Repo: ref.Repo, Name: f.as, Holder: fmt.Sprintf("process %d on %s", os.Getpid(), machine), Watch: f.watch, DryRun: f.dryRun,
+		GitHub:   s.gh,
+		Git:      s.git,
+		Model:    s.model,
+		Settings: s.cfg,
+		Log:      s.log,
+		Repo:     ref.Repo,
+		Name:     f.as,
+		Holder:   fmt.Sprintf("process %d on %s", os.Getpid(), machine),
+		Watch:    f.watch,
+		DryRun:   f.dryRun,
 	}
 	var items []loop.Item
 	switch {

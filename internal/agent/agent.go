@@ -90,7 +90,8 @@ func (a *Agent) Check(ctx context.Context) error {
 	case ownProvider.MatchString(strings.Join(a.tool.Args, " ")), proc.Getenv(a.tool.Env, "CODEX_API_KEY") != "":
 		argv = []string{path, "--version"}
 	case a.tool.Preset == proc.Claude:
-		argv, fix = []string{path, "auth", "status", "--text"}, "sign in with `claude auth login`, or set ANTHROPIC_API_KEY"
+		argv = []string{path, "auth", "status", "--text"}
+		fix = "sign in with `claude auth login`, or set ANTHROPIC_API_KEY"
 	default:
 		argv, fix = []string{path, "login", "status"}, "sign in with `codex login`, or set CODEX_API_KEY"
 	}
@@ -102,7 +103,8 @@ func (a *Agent) Check(ctx context.Context) error {
 	}
 	// Without its sandbox codex still ends each turn with exit 0, having changed nothing.
 	return a.try(ctx, []string{path, "sandbox", "--", "true"}, "its sandbox does not start, so it could edit nothing. "+
-		"It needs user namespaces, which on Ubuntu take the AppArmor profile bwrap-userns-restrict (see docs/models.md)")
+		"It needs user namespaces, which on Ubuntu take "+
+		"the AppArmor profile bwrap-userns-restrict (see docs/models.md)")
 }
 
 // try runs one of a preset's own commands. fix says what to do if it fails.

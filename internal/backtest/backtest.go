@@ -60,7 +60,8 @@ type Tester struct {
 
 // Run replays the newest of a repository's merged and closed PRs. An error means that none could be.
 func (t *Tester) Run(ctx context.Context, repo string, limit int) ([]Result, error) {
-	prs, err := t.GitHub.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Merged, pull.Closed}, Newest: limit})
+	ended := github.PullFilter{States: []pull.State{pull.Merged, pull.Closed}, Newest: limit}
+	prs, err := t.GitHub.Pulls(ctx, repo, ended)
 	if err != nil || len(prs) == 0 {
 		return nil, err
 	}
@@ -118,7 +119,12 @@ func (t *Tester) rebuild(ctx context.Context, g *facts.Gatherer, pr pull.Brief) 
 // compare asks one question of both sides: should this head have been merged?
 func compare(pr pull.Brief, j decide.Judgement, err error) Result {
 	r := Result{Actual: strings.ToLower(string(pr.State)), URL: pr.URL, Item: loop.Item{
-		PR: pr.PR.String(), Head: pr.Head, Decision: string(j.Verb), Detail: j.Detail, Reason: j.Reason, Tokens: j.Reply.Usage.Total(),
+		PR:       pr.PR.String(),
+		Head:     pr.Head,
+		Decision: string(j.Verb),
+		Detail:   j.Detail,
+		Reason:   j.Reason,
+		Tokens:   j.Reply.Usage.Total(),
 	}}
 	switch {
 	case errors.Is(err, errLanded):

@@ -27,6 +27,8 @@ func landedByHand(ctx context.Context, repo *git.Repo, e *facts.Evidence) (bool,
 	namesIt := regexp.MustCompile(fmt.Sprintf(`(#|/pull/)%d\b`, e.PR.PR.Number))
 	return slices.ContainsFunc(base, func(c git.Commit) bool {
 		// A cherry-pick, a rebase and an amendment all keep the author and the author's date.
-		return namesIt.MatchString(c.Message) || slices.ContainsFunc(own, func(o git.Commit) bool { return o.Author == c.Author })
+		return namesIt.MatchString(c.Message) || slices.ContainsFunc(own, func(o git.Commit) bool {
+			return o.Author == c.Author
+		})
 	}), err
 }

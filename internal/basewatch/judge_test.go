@@ -154,7 +154,7 @@ func TestChecksThatFailOnOneCommitAreOneBreak(t *testing.T) {
 	for i, commit := range b.history {
 		lint := commit.Checks.List[0]
 		lint.Name = "lint"
-		b.history[i].Checks.List = append(commit.Checks.List, lint)
+		b.history[i].Checks.List = append(b.history[i].Checks.List, lint)
 	}
 	if breaks := b.judge().breaks; len(breaks) != 1 || !slices.Equal(breaks[0].Names(), []string{"smoke", "lint"}) {
 		t.Errorf("%+v", breaks)

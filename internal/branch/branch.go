@@ -101,7 +101,8 @@ func Describe(pr pull.Brief, made rewrite.Rebased) string {
 	}
 	note := fmt.Sprintf(how, plan.At(pr.Target), text.Code(pr.Base), made.Head)
 	if made.Hunks > 0 {
-		note += fmt.Sprintf(" The model resolved %s in %s.", text.Count(made.Hunks, "conflict"), text.Codes(made.Resolved, 5))
+		note += fmt.Sprintf(" The model resolved %s in %s.",
+			text.Count(made.Hunks, "conflict"), text.Codes(made.Resolved, 5))
 	}
 	return note
 }

@@ -78,7 +78,8 @@ func (p Pusher) sign(ctx context.Context, pr pull.Snapshot, job sign.Job) (strin
 	job.PR = pr.PR
 	signed, err := sign.Commits(github.WaitIfPaused(ctx), p.GitHub, p.Git.Repo(pr.CloneURL), job)
 	if errors.Is(err, sign.ErrImpossible) {
-		return "", &rewrite.Impossible{Reason: fmt.Sprintf("I added no commit, as %s.", text.InertLine(err.Error(), 300))}
+		why := text.InertLine(err.Error(), 300)
+		return "", &rewrite.Impossible{Reason: fmt.Sprintf("I added no commit, as %s.", why)}
 	}
 	return signed, err
 }

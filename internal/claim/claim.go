@@ -49,7 +49,12 @@ type Options struct {
 // Acquire takes a claim, or fails with ErrHeld. The caller must Release the lease, whose context
 // descends from ctx.
 func Acquire(ctx context.Context, gh *github.Client, key Key, o Options) (*Lease, error) {
-	l := &Lease{gh: gh, key: key, abandoned: o.Abandoned, record: record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()}}
+	l := &Lease{
+		gh:        gh,
+		key:       key,
+		abandoned: o.Abandoned,
+		record:    record{Holder: text.Head(text.Line(o.Holder), 200), Lease: rand.Text()},
+	}
 	if err := l.acquire(ctx); err != nil {
 		return nil, fmt.Errorf("claim %s: %w", key.PR, err)
 	}

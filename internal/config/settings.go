@@ -42,13 +42,13 @@ type Settings struct {
 	RebaseMaxLines  int      `envconfig:"FELIPE_REBASE_MAX_LINES" default:"100" min:"1"`
 	SplitMinLines   int      `envconfig:"FELIPE_SPLIT_MIN_LINES" default:"500" min:"1"`
 	StaleDays       int      `envconfig:"FELIPE_STALE_DAYS" default:"7" min:"0" max:"36500"`
-	ProtectedPaths  []string `envconfig:"FELIPE_PROTECTED_PATHS" default:".github/workflows/**,.github/actions/**,**/CODEOWNERS,**/AGENTS.md,**/CLAUDE.md,**/GEMINI.md,**/FELIPE.md,**/AUTOLAND*,**/.shipd-config.json,**/.mcp.json,**/.claude/**,**/.codex/**,**/.gemini/**,**/.devin/**,**/.cursor/**,**/AGENTS.override.md,**/CLAUDE.local.md,**/.cursorrules,**/.windsurfrules,**/.windsurf/**,**/.clinerules/**,.github/copilot-instructions.md,.github/instructions/**,.github/agents/**"`
+	ProtectedPaths  []string `envconfig:"FELIPE_PROTECTED_PATHS" default:".github/workflows/**,.github/actions/**,**/CODEOWNERS,**/AGENTS.md,**/CLAUDE.md,**/GEMINI.md,**/FELIPE.md,**/AUTOLAND*,**/.shipd-config.json,**/.mcp.json,**/.claude/**,**/.codex/**,**/.gemini/**,**/.devin/**,**/.cursor/**,**/AGENTS.override.md,**/CLAUDE.local.md,**/.cursorrules,**/.windsurfrules,**/.windsurf/**,**/.clinerules/**,.github/copilot-instructions.md,.github/instructions/**,.github/agents/**"` //nolint:lll // a tag cannot be broken
 	RequireChecks   bool     `envconfig:"FELIPE_REQUIRE_CHECKS" default:"true"`
 	MaxDecisions    int      `envconfig:"FELIPE_MAX_DECISIONS" default:"100" min:"1"`
 	ReviewMaxLines  int      `envconfig:"FELIPE_REVIEW_MAX_LINES" default:"0" min:"0"`
 	Uncounted       []string `envconfig:"FELIPE_UNCOUNTED"`
 	AllowRisks      []string `envconfig:"FELIPE_ALLOW_RISKS"`
-	HoldLabels      []string `envconfig:"FELIPE_HOLD_LABELS" default:"do-not-merge*,do not merge,dnm,hold,on hold,wip,blocked,autorelease: pending"`
+	HoldLabels      []string `envconfig:"FELIPE_HOLD_LABELS" default:"do-not-merge*,do not merge,dnm,hold,on hold,wip,blocked,autorelease: pending"` //nolint:lll // a tag cannot be broken
 	PolicyFile      string   `envconfig:"FELIPE_POLICY_FILE"`
 
 	Advise        bool          `envconfig:"FELIPE_ADVISE" default:"false"`

@@ -22,7 +22,9 @@ var (
 	deferLine  = regexp.MustCompile(`(?im)^[ \t*_#-]*CEO[*_]*:[ \t*_]*defer\b[ \t*_.:-]*`)
 	splitWords = regexp.MustCompile(`(?i)^(?:split )?(?:it |this )?into:? `)
 	// misgivings around an object suggest that the model is quoting it, most likely from the PR.
-	misgivings = regexp.MustCompile(`(?i)\b(?:inject\w*|tells me|told|asks me|instructs|refuse|will not|won't|should not|cannot)\b`)
+	misgivings = regexp.MustCompile(
+		`(?i)\b(?:inject\w*|tells me|told|asks me|instructs|refuse|will not|won't|should not|cannot)\b`,
+	)
 	separators = strings.NewReplacer("_", " ", "-", " ")
 )
 
@@ -50,14 +52,18 @@ func parseChoice(reply string) (persona.Choice, error) {
 	} else if verb == "split into" {
 		verb = hitl.Split
 	}
-	c := persona.Choice{Decision: hitl.Decision{Verb: verb, Detail: text.Line(string(answer.Detail))}, Reason: tidy(answer.Reason)}
+	c := persona.Choice{
+		Decision: hitl.Decision{Verb: verb, Detail: text.Line(string(answer.Detail))},
+		Reason:   tidy(answer.Reason),
+	}
 	prose := reply[:max(strings.IndexByte(reply, '{'), 0)] + reply[strings.LastIndexByte(reply, '}')+1:]
 	if verb == hitl.Split {
 		c.Detail = splitWords.ReplaceAllString(c.Detail, "")
 	}
 	switch {
 	case !slices.Contains(verbs, verb):
-		return persona.Choice{}, fmt.Errorf(`"decision" is %q, which is none of the decisions`, text.Head(string(verb), 40))
+		said := text.Head(string(verb), 40)
+		return persona.Choice{}, fmt.Errorf(`"decision" is %q, which is none of the decisions`, said)
 	case plain.Verb != "" && plain.Verb != verb:
 		return persona.Choice{}, errors.New("the reply holds two different decisions")
 	case verb.Approves() && misgivings.MatchString(prose):
@@ -100,14 +106,16 @@ func parsePlain(reply string) (persona.Choice, error) {
 // unfence opens a code fence around a whole reply, which would otherwise hide its decision line.
 func unfence(reply string) string {
 	lines := strings.Split(strings.TrimSpace(reply), "\n")
-	if last := len(lines) - 1; last > 1 && strings.HasPrefix(lines[0], "```") && strings.TrimSpace(lines[last]) == "```" {
+	last := len(lines) - 1
+	if last > 1 && strings.HasPrefix(lines[0], "```") && strings.TrimSpace(lines[last]) == "```" {
 		return strings.Join(lines[1:last], "\n")
 	}
 	return reply
 }
 
 func tidy(reason string) string {
-	if reason = text.Head(text.Line(reason), maxReason); reason == "" {
+	reason = text.Head(text.Line(reason), maxReason)
+	if reason == "" {
 		return "The model gave no reason."
 	}
 	return reason

@@ -74,6 +74,7 @@ func (w wording) checks(c Case) string {
 			return "none, as a conflict starts none"
 		}
 		return "none passed"
+	case persona.ChecksUnreadable:
 	}
 	return "the token cannot read them"
 }
@@ -92,7 +93,8 @@ func (w wording) merge(c Case) string {
 				lines += strings.Count(h.Base, "\n") + strings.Count(h.Head, "\n")
 			}
 		}
-		return fmt.Sprintf("conflicts with %s in %s (%s, %s)", base, w(paths, 3), text.Count(hunks, "hunk"), text.Count(lines, "line"))
+		return fmt.Sprintf("conflicts with %s in %s (%s, %s)",
+			base, w(paths, 3), text.Count(hunks, "hunk"), text.Count(lines, "line"))
 	case f.Mergeability == persona.Conflicting:
 		return "conflicts with " + base
 	case f.Mergeability == persona.MergeUnknown:

@@ -135,7 +135,9 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 }
 
 // BuildCase puts together the evidence about a thread's PR and what the queue knows of it.
-func BuildCase(ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pull.Snapshot, history queue.History, now time.Time) (Case, error) {
+func BuildCase(
+	ctx context.Context, survey *facts.Survey, t *queue.Thread, pr pull.Snapshot, history queue.History, now time.Time,
+) (Case, error) {
 	past, err := history.Of(pr.Target)
 	if err != nil {
 		return Case{}, err
@@ -196,8 +198,14 @@ func threadChanged(was, is *queue.Thread) bool {
 
 func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {
 	m := hitl.Marker{
-		Kind: hitl.KindDecision, Target: t.PR.Target, Decision: j.Decision, Reason: j.Reason, Allowed: j.Verdict.Allowed,
-		Key: t.Problem.Key, Tokens: j.Reply.Usage.Total(), Reviewed: j.Reviewed,
+		Kind:     hitl.KindDecision,
+		Target:   t.PR.Target,
+		Decision: j.Decision,
+		Reason:   j.Reason,
+		Allowed:  j.Verdict.Allowed,
+		Key:      t.Problem.Key,
+		Tokens:   j.Reply.Usage.Total(),
+		Reviewed: j.Reviewed,
 	}
 	switch {
 	case j.Verb == hitl.Defer:

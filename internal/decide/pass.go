@@ -86,7 +86,8 @@ func (d *Decider) Pass(ctx context.Context, only ...int) ([]loop.Item, error) {
 	p.runAll(ctx, due)
 	for _, n := range unknown {
 		items = append(items, loop.Item{Issue: n, Outcome: loop.Failed,
-			Reason: fmt.Sprintf("%s has no open issue %d with the label %s", d.Settings.QueueRepo, n, d.Settings.QueueLabel)})
+			Reason: fmt.Sprintf("%s has no open issue %d with the label %s",
+				d.Settings.QueueRepo, n, d.Settings.QueueLabel)})
 	}
 	return items, ctx.Err()
 }
@@ -146,7 +147,8 @@ func (p *pass) runAll(ctx context.Context, jobs []*job) {
 	}
 }
 
-// share gives a wave's jobs the reads that they have in common, and returns those that all of them need, to start early.
+// share gives a wave's jobs the reads that they have in common, and returns those that all
+// of them need, to start early.
 func (p *pass) share(ctx context.Context, wave []*job) []func() error {
 	var refs []hitl.Ref
 	snapshots := sync.OnceValue(func() []github.Found[pull.Snapshot] { return p.GitHub.SettledSnapshots(ctx, refs) })
@@ -158,7 +160,9 @@ func (p *pass) share(ctx context.Context, wave []*job) []func() error {
 		pr, at := j.thread.PR, len(refs)
 		refs, briefs[pr.PR.Repo] = append(refs, pr.PR), append(briefs[pr.PR.Repo], pr)
 		if surveys[pr.PR.Repo] == nil {
-			surveys[pr.PR.Repo] = sync.OnceValues(func() (*facts.Survey, error) { return p.gatherer.Survey(ctx, briefs[pr.PR.Repo]) })
+			surveys[pr.PR.Repo] = sync.OnceValues(func() (*facts.Survey, error) {
+				return p.gatherer.Survey(ctx, briefs[pr.PR.Repo])
+			})
 		}
 		j.survey, j.snapshot = surveys[pr.PR.Repo], func() github.Found[pull.Snapshot] { return snapshots()[at] }
 	}

@@ -89,7 +89,8 @@ func precedents(rulings []hitl.Ruling) string {
 	var b strings.Builder
 	short := func(s string) string { return text.Head(text.Line(s), precedentBytes) }
 	for _, r := range rulings {
-		fmt.Fprintf(&b, "%s: you said %s (%s). An operator said %s.", r.PR, r.Verb, short(r.Reason), short(r.Answer.String()))
+		fmt.Fprintf(&b, "%s: you said %s (%s). An operator said %s.",
+			r.PR, r.Verb, short(r.Reason), short(r.Answer.String()))
 		fmt.Fprintln(&b, strings.TrimRight(" "+short(r.Remark), " "))
 	}
 	return b.String()

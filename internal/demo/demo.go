@@ -64,9 +64,11 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer d.hub.Close()
-	d.say("Felipe's own code is about to run against a stand-in GitHub on this machine, with %d stuck pull requests.", len(stories()))
+	d.say("Felipe's own code is about to run against a stand-in GitHub on this machine, "+
+		"with %d stuck pull requests.", len(stories()))
 	if d.Model == nil {
-		d.say("No model is configured, so the rules decide. They approve only documentation; a model reads the code too.")
+		d.say("No model is configured, so the rules decide. " +
+			"They approve only documentation; a model reads the code too.")
 	} else {
 		d.say("The model is %s.", d.Model.Name())
 	}

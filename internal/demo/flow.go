@@ -32,7 +32,8 @@ func Save(path string, totals []byte) error {
 
 // standInAgent handles each error that the code drops, if its prompt says that one is.
 const standInAgent = `grep -q 'error is dropped' || exit 0
-awk '/^\t_ = / { sub(/^\t_ = /, ""); print "\tif err := " $0 "; err != nil {\n\t\treturn err\n\t}"; next } { print }' save.go > fixed
+awk '/^\t_ = / { sub(/^\t_ = /, "");
+	print "\tif err := " $0 "; err != nil {\n\t\treturn err\n\t}"; next } { print }' save.go > fixed
 mv fixed save.go
 echo 'Save now returns the error. The copy of older totals is for another PR.'
 `
@@ -43,13 +44,19 @@ func (d *demo) flow(ctx context.Context) error {
 	d.say("Stand-ins play the coding agent and both reviewers' models here, whatever is configured. One reviewer")
 	d.say("looks for TODOs, the other for dropped errors.\n")
 	repo := d.hub.AddRepo("acme/ledger", sandbox.RepoSpec{Roles: team})
-	if _, err := gate.Apply(ctx, d.hub.Client(owner), repo.Name(), gate.Demands{Approvals: 2, Checks: []string{"ci", pull.CIStatus}}, false); err != nil {
+	demands := gate.Demands{Approvals: 2, Checks: []string{"ci", pull.CIStatus}}
+	if _, err := gate.Apply(ctx, d.hub.Client(owner), repo.Name(), demands, false); err != nil {
 		return err
 	}
 	rules := repo.Rules("main")
 	d.say("gate     main needs %d approvals and the checks %s", rules.Approvals, strings.Join(rules.Checks, " and "))
 	repo.OnHead(func(sandbox.PR, string) []sandbox.Check { return sandbox.Green })
-	pr := repo.OpenPR(sandbox.PRSpec{Title: "Save the day's totals", Author: self, Files: sandbox.Files{flowFile: saveTotals}, Checks: sandbox.Green})
+	pr := repo.OpenPR(sandbox.PRSpec{
+		Title:  "Save the day's totals",
+		Author: self,
+		Files:  sandbox.Files{flowFile: saveTotals},
+		Checks: sandbox.Green,
+	})
 	d.say("opened   %s at %.7s", pr.Ref(), pr.Head())
 	if err := d.reviewTwice(ctx, pr); err != nil {
 		return err
@@ -59,7 +66,8 @@ func (d *demo) flow(ctx context.Context) error {
 	defer stop()
 	asked := make(chan struct{}, 1)
 	first := pr.Head()
-	defer d.hub.Inject(sandbox.Fault{Op: "POST pulls/{n}/requested_reviewers", Times: sandbox.Always, After: func(sandbox.Request) {
+	const request = "POST pulls/{n}/requested_reviewers"
+	defer d.hub.Inject(sandbox.Fault{Op: request, Times: sandbox.Always, After: func(sandbox.Request) {
 		if pr.Head() != first && len(asked) == 0 {
 			asked <- struct{}{}
 		}
@@ -81,7 +89,8 @@ func (d *demo) flow(ctx context.Context) error {
 	if err != nil {
 		stop()
 	}
-	if err = cmp.Or(err, <-landed); err != nil {
+	err = cmp.Or(err, <-landed)
+	if err != nil {
 		return err
 	}
 	state := pr.State()
@@ -98,10 +107,21 @@ func (d *demo) reviewTwice(ctx context.Context, pr sandbox.PR) error {
 		model       standIn
 	}{
 		{reviewer, "second-opinion", standIn{lookFor: "TODO", severity: "low", says: "A TODO is left in."}},
-		{"github-actions[bot]", "", standIn{lookFor: "_ = ", severity: "high", says: "The error is dropped, so a failed write looks like success."}},
+		{"github-actions[bot]", "", standIn{
+			lookFor:  "_ = ",
+			severity: "high",
+			says:     "The error is dropped, so a failed write looks like success.",
+		}},
 	} {
 		r := &review.Reviewer{
-			GitHub: d.hub.Client(who.login), Git: d.git, Model: who.model, Settings: d.cfg, Log: d.log, Repo: pr.Ref().Repo, Name: who.name, Holder: "the demo",
+			GitHub:   d.hub.Client(who.login),
+			Git:      d.git,
+			Model:    who.model,
+			Settings: d.cfg,
+			Log:      d.log,
+			Repo:     pr.Ref().Repo,
+			Name:     who.name,
+			Holder:   "the demo",
 		}
 		items, err := r.One(ctx, pr.Number(), false)
 		if err != nil || loop.AnyFailed(items) {
@@ -109,7 +129,8 @@ func (d *demo) reviewTwice(ctx context.Context, pr sandbox.PR) error {
 		}
 		for _, posted := range pr.State().Reviews {
 			if posted.Author == who.login && posted.Head == pr.Head() {
-				d.say("review   %s: %s on %.7s", who.login, strings.ReplaceAll(strings.ToLower(string(posted.Verdict)), "_", " "), posted.Head)
+				verdict := strings.ReplaceAll(strings.ToLower(string(posted.Verdict)), "_", " ")
+				d.say("review   %s: %s on %.7s", who.login, verdict, posted.Head)
 			}
 		}
 	}
@@ -121,7 +142,8 @@ func (d *demo) land(ctx context.Context, pr sandbox.PR) error {
 	if err := os.WriteFile(script, []byte(standInAgent), 0o600); err != nil {
 		return err
 	}
-	coder, err := agent.New(agent.Options{Command: "sh '" + strings.ReplaceAll(script, "'", `'\''`) + "'", Environ: onlyPath()})
+	command := "sh '" + strings.ReplaceAll(script, "'", `'\''`) + "'"
+	coder, err := agent.New(agent.Options{Command: command, Environ: onlyPath()})
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,12 @@ func (d *demo) decider() *decide.Decider {
 
 func (d *demo) resumer() *resume.Resumer {
 	return &resume.Resumer{
-		GitHub: d.hub.Client(self), Git: d.git, Model: d.helper(), Settings: d.cfg, Log: d.log, Decide: d.decider().Pass,
+		GitHub:   d.hub.Client(self),
+		Git:      d.git,
+		Model:    d.helper(),
+		Settings: d.cfg,
+		Log:      d.log,
+		Decide:   d.decider().Pass,
 	}
 }
 
@@ -72,8 +77,12 @@ func (d *demo) resume(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		items = slices.DeleteFunc(items, func(item loop.Item) bool { return item.Outcome == loop.Waiting || slices.Contains(acted, item) })
-		if acted, idle = append(acted, items...), idle+1; len(items) > 0 {
+		items = slices.DeleteFunc(items, func(item loop.Item) bool {
+			return item.Outcome == loop.Waiting || slices.Contains(acted, item)
+		})
+		acted = append(acted, items...)
+		idle++
+		if len(items) > 0 {
 			idle = 0
 		}
 		d.hub.Advance(d.cfg.Grace + time.Minute)
@@ -83,7 +92,14 @@ func (d *demo) resume(ctx context.Context) error {
 
 // tally reads the end state from the sandbox, not from what Felipe reported.
 func (d *demo) tally(context.Context) error {
-	fates := []string{"merged", "closed", "split", "sent back to its author", "waiting for the owner", "waiting for its checks"}
+	const (
+		merged    = "merged"
+		closed    = "closed"
+		split     = "split"
+		sentBack  = "sent back to its author"
+		forOwner  = "waiting for the owner"
+		forChecks = "waiting for its checks"
+	)
 	found := map[string][]string{}
 	for _, issue := range d.hub.Repo(queueRepo).Issues() {
 		state := issue.State()
@@ -92,10 +108,24 @@ func (d *demo) tally(context.Context) error {
 		if n := len(state.Comments); n > 0 {
 			last, _ = hitl.ParseMarker(state.Comments[n-1].Body)
 		}
-		fate := fates[slices.Index([]bool{pr.Merged, !pr.Open && last.Verb != hitl.Split, !pr.Open, !state.Open, len(state.Comments) > 0, true}, true)]
+		var fate string
+		switch {
+		case pr.Merged:
+			fate = merged
+		case !pr.Open && last.Verb != hitl.Split:
+			fate = closed
+		case !pr.Open:
+			fate = split
+		case !state.Open:
+			fate = sentBack
+		case len(state.Comments) > 0:
+			fate = forOwner
+		default:
+			fate = forChecks
+		}
 		found[fate] = append(found[fate], pr.Title)
 	}
-	for _, fate := range fates {
+	for _, fate := range []string{merged, closed, split, sentBack, forOwner, forChecks} {
 		if titles := found[fate]; len(titles) > 0 {
 			d.say("%d %s\n    %s", len(titles), fate, strings.Join(titles, "\n    "))
 		}
@@ -111,7 +141,9 @@ func (d *demo) prOf(issue sandbox.IssueState) sandbox.PR {
 // issueAbout finds the queue issue of the PR whose title starts so.
 func (d *demo) issueAbout(title string) sandbox.Issue {
 	issues := d.hub.Repo(queueRepo).Issues()
-	return issues[slices.IndexFunc(issues, func(i sandbox.Issue) bool { return strings.HasPrefix(d.prOf(i.State()).State().Title, title) })]
+	return issues[slices.IndexFunc(issues, func(i sandbox.Issue) bool {
+		return strings.HasPrefix(d.prOf(i.State()).State().Title, title)
+	})]
 }
 
 func (d *demo) titleOf(item loop.Item) string {
@@ -126,7 +158,8 @@ func (d *demo) list(items []loop.Item) error {
 		if item.Issue != 0 {
 			title = text.Head(d.titleOf(item), 34)
 		}
-		rows, tokens = append(rows, []string{item.PR, title, item.Decision, string(item.Outcome), item.Reason}), tokens+item.Tokens
+		rows = append(rows, []string{item.PR, title, item.Decision, string(item.Outcome), item.Reason})
+		tokens += item.Tokens
 	}
 	err := d.Table([]string{"PR", "TITLE", "DECISION", "OUTCOME", "REASON"}, rows)
 	if total := loop.Summary(items); tokens > 0 {

@@ -99,7 +99,8 @@ func (s standIn) review(prompt string) verdict {
 	}
 	for line := range strings.Lines(fenced(prompt, "## Diff")) {
 		var number int
-		if _, err := fmt.Sscan(strings.Replace(line, "+", " ", 1), &number); err == nil && strings.Contains(line, s.lookFor) {
+		_, err := fmt.Sscan(strings.Replace(line, "+", " ", 1), &number)
+		if err == nil && strings.Contains(line, s.lookFor) {
 			v.Findings = append(v.Findings, finding{s.severity, flowFile, number, s.says})
 		}
 	}

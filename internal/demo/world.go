@@ -40,10 +40,19 @@ func populate(hub *sandbox.Sandbox, label string) {
 
 	for _, s := range stories() {
 		repo := hub.Repo("acme/" + s.repo)
-		pr := repo.OpenPR(sandbox.PRSpec{Title: s.title, Body: s.body, Age: s.age, Files: apply(repo, s.edits), Checks: s.checks})
+		pr := repo.OpenPR(sandbox.PRSpec{
+			Title:  s.title,
+			Body:   s.body,
+			Age:    s.age,
+			Files:  apply(repo, s.edits),
+			Checks: s.checks,
+		})
 		if !s.unnoticed {
 			queue.OpenIssue(sandbox.IssueSpec{
-				Title: fmt.Sprintf("Needs a decision: %s", pr.Ref()), Body: "The fleet could not merge " + pr.URL(), Labels: []string{label}, Age: s.age,
+				Title:  fmt.Sprintf("Needs a decision: %s", pr.Ref()),
+				Body:   "The fleet could not merge " + pr.URL(),
+				Labels: []string{label},
+				Age:    s.age,
 			})
 		}
 		if s.meanwhile != nil {
@@ -60,7 +69,8 @@ func populate(hub *sandbox.Sandbox, label string) {
 func apply(repo *sandbox.Repo, edits []edit) sandbox.Files {
 	base, changed := repo.Files("main"), sandbox.Files{}
 	for _, e := range edits {
-		if changed[e.path] = base[e.path] + e.new; e.old != "" {
+		changed[e.path] = base[e.path] + e.new
+		if e.old != "" {
 			changed[e.path] = strings.Replace(base[e.path], e.old, e.new, 1)
 		}
 	}

@@ -89,14 +89,16 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	if err != nil {
 		return nil, err
 	}
-	if f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief); err != nil {
+	f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief)
+	if err != nil {
 		return nil, err
 	}
 	pr.Update(f, policy.Operators)
 	if err := s.weighFailures(ctx, e); err != nil {
 		return nil, err
 	}
-	if e.Rivals, err = s.rivals(pr); err != nil {
+	e.Rivals, err = s.rivals(pr)
+	if err != nil {
 		return nil, err
 	}
 	for _, r := range e.Rivals {
@@ -116,7 +118,8 @@ func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
 	}
 	e.Guidance, err = s.guidance.Get(e.PR.BaseTip, func() (words string, err error) {
 		for _, name := range guidanceFiles {
-			if words, err = Guidance(ctx, s.repo, e.PR.BaseTip, name, maxGuidance); words != "" || err != nil {
+			words, err = Guidance(ctx, s.repo, e.PR.BaseTip, name, maxGuidance)
+			if words != "" || err != nil {
 				break
 			}
 		}

@@ -25,13 +25,16 @@ func (g *Gatherer) AsItStood(ctx context.Context, ended pull.Brief) (*Evidence, 
 	// The trial merge finds any conflict.
 	pr := pull.Snapshot{Brief: ended, Body: end.Body, Mergeability: persona.Mergeable, MergeState: pull.Clean}
 	pr.State, pr.Title = pull.Open, end.Title
-	if pr.BaseTip, err = baseBefore(ctx, g.git.Repo(ended.CloneURL), ended, end); err != nil {
+	pr.BaseTip, err = baseBefore(ctx, g.git.Repo(ended.CloneURL), ended, end)
+	if err != nil {
 		return nil, fmt.Errorf("find the base of %s: %w", pr.PR, err)
 	}
-	if pr.Checks, err = g.gh.ChecksAt(ctx, pr.PR.Repo, pr.Head, end.At); err != nil {
+	pr.Checks, err = g.gh.ChecksAt(ctx, pr.PR.Repo, pr.Head, end.At)
+	if err != nil {
 		return nil, err
 	}
-	if pr.Opinions, err = g.objectionsAt(ctx, ended, end.At); err != nil {
+	pr.Opinions, err = g.objectionsAt(ctx, ended, end.At)
+	if err != nil {
 		return nil, err
 	}
 	survey, err := g.Alone(ctx, []pull.Brief{pr.Brief})
@@ -60,7 +63,8 @@ func baseBefore(ctx context.Context, repo *git.Repo, pr pull.Brief, end github.E
 		base = cmp.Or(base, end.BaseThen)
 		fork, err := repo.MergeBase(ctx, git.Pair{Base: base, Head: pr.Head})
 		if fork == pr.Head {
-			return "", errors.New("its commits reached the base by another way than its own merge, and GitHub does not say when")
+			return "", errors.New("its commits reached the base by another way than its own merge, " +
+				"and GitHub does not say when")
 		}
 		return base, err
 	}
@@ -127,7 +131,8 @@ func (g *Gatherer) objectionsAt(ctx context.Context, pr pull.Brief, then time.Ti
 			continue
 		}
 		// A token that may not ask who can write has to take every objection seriously.
-		if standing[i].Writer, err = g.gh.CanWrite(ctx, pr.PR.Repo, o.Author); github.Refused(err) {
+		standing[i].Writer, err = g.gh.CanWrite(ctx, pr.PR.Repo, o.Author)
+		if github.Refused(err) {
 			standing[i].Writer = true
 		} else if err != nil {
 			return nil, err

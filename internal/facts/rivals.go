@@ -53,7 +53,8 @@ func (s *Survey) rivals(pr pull.Snapshot) ([]Rival, error) {
 		if !ok || other.Base != pr.Base || !m.Identical && shareParent(pr, other) {
 			continue
 		}
-		r := Rival{Rival: persona.Rival{Number: m.Number, Identical: m.Identical, Better: other.Standing().Beats(pr.Standing())}, PR: other}
+		better := other.Standing().Beats(pr.Standing())
+		r := Rival{Rival: persona.Rival{Number: m.Number, Identical: m.Identical, Better: better}, PR: other}
 		if other.Checks.State() == persona.ChecksRunning {
 			green, red := other.Standing(), other.Standing()
 			green.Checks, red.Checks = persona.ChecksPassed, persona.ChecksFailed

@@ -47,7 +47,13 @@ type Survey struct {
 
 // Alone fetches the PRs, and looks for no rivals. It is for a time whose open PRs are not known.
 func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error) {
-	s := &Survey{g: g, repo: g.git.Repo(prs[0].CloneURL), matches: map[int][]persona.Match{}, others: map[int]pull.Snapshot{}, failed: map[int]error{}}
+	s := &Survey{
+		g:       g,
+		repo:    g.git.Repo(prs[0].CloneURL),
+		matches: map[int][]persona.Match{},
+		others:  map[int]pull.Snapshot{},
+		failed:  map[int]error{},
+	}
 	var pairs []git.Pair
 	for _, pr := range prs {
 		if pr.BaseTip != "" {
@@ -78,7 +84,8 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 		if err != nil {
 			trusted, failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
 		}
-		if rivals[pr.PR.Number] = trusted && (!pr.Draft || pr.ByCopilot()); isSubject {
+		rivals[pr.PR.Number] = trusted && (!pr.Draft || pr.ByCopilot())
+		if isSubject {
 			pr.Brief = subject
 			compared = append(compared, pr)
 		} else if rivals[pr.PR.Number] {
@@ -113,8 +120,12 @@ func neighbours(open []github.Listed, subjects map[int]pull.Brief) []github.List
 		}
 	}
 	picked := make([]bool, len(open))
+	isSubject := func(i int) bool {
+		_, ok := subjects[open[i].PR.Number]
+		return ok
+	}
 	for _, there := range at {
-		if len(there) > 1 && slices.ContainsFunc(there, func(i int) bool { _, ok := subjects[open[i].PR.Number]; return ok }) {
+		if len(there) > 1 && slices.ContainsFunc(there, isSubject) {
 			for _, i := range there {
 				picked[i] = true
 			}
@@ -137,7 +148,11 @@ func (s *Survey) compare(ctx context.Context, prs []github.Listed, subjects map[
 		changes[i] = persona.Change{Number: prs[i].PR.Number, Title: prs[i].Title, Body: prs[i].Body}
 		diff, err := s.repo.Diff(ctx, shownPair(prs[i].Brief), indexBytes)
 		for _, f := range diff.Files {
-			changes[i].Files = append(changes[i].Files, persona.FileChange{Path: f.Path, OldPath: f.OldPath, Patch: f.Patch})
+			changes[i].Files = append(changes[i].Files, persona.FileChange{
+				Path:    f.Path,
+				OldPath: f.OldPath,
+				Patch:   f.Patch,
+			})
 		}
 		return err
 	})

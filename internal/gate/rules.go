@@ -31,7 +31,10 @@ func (d Demands) ruleset() github.Ruleset {
 		for _, name := range d.Checks {
 			checks.Checks = append(checks.Checks, github.RequiredCheck{Context: name})
 		}
-		set.Rules = append(set.Rules, github.Rule{Type: "required_status_checks", Parameters: &github.RuleParameters{CheckParameters: checks}})
+		set.Rules = append(set.Rules, github.Rule{
+			Type:       "required_status_checks",
+			Parameters: &github.RuleParameters{CheckParameters: checks},
+		})
 	}
 	return set
 }
@@ -58,14 +61,16 @@ func Apply(ctx context.Context, gh *github.Client, repo string, d Demands, dryRu
 	err = gh.SaveRuleset(ctx, repo, want)
 	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusNotFound) &&
 		!errors.Is(err, github.ErrNoRulesets) && !errors.Is(err, github.ErrRateLimited) {
-		return diff, fmt.Errorf("this token may not change the rulesets of %s: use an admin's, with write access to Administration", repo)
+		return diff, fmt.Errorf("this token may not change the rulesets of %s: "+
+			"use an admin's, with write access to Administration", repo)
 	}
 	return diff, advise(repo, err)
 }
 
 func advise(repo string, err error) error {
 	if errors.Is(err, github.ErrNoRulesets) {
-		return fmt.Errorf("the plan of %s has no rulesets: make it public or upgrade the plan, or let 'felipe land' merge without --auto-merge", repo)
+		return fmt.Errorf("the plan of %s has no rulesets: make it public or upgrade the plan, "+
+			"or let 'felipe land' merge without --auto-merge", repo)
 	}
 	return err
 }

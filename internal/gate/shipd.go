@@ -48,7 +48,8 @@ func parseChecks(content string) ([]string, error) {
 	}
 	var checks []string
 	for _, name := range file.Merge.Checks {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			return nil, fmt.Errorf("%s: merge.required_checks holds an empty name: remove it", shipdFile)
 		} else if !pull.Has(checks, name) {
 			checks = append(checks, name)

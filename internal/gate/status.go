@@ -40,7 +40,13 @@ func ReadStatus(ctx context.Context, gh *github.Client, ref hitl.Ref) (Status, e
 }
 
 func assess(pr pull.Snapshot, rules pull.Rules, said pull.Conversation) Status {
-	s := Status{PR: pr.PR.String(), Head: pr.Head, State: strings.ToLower(string(pr.State)), Blockers: []string{}, Notes: []string{}}
+	s := Status{
+		PR:       pr.PR.String(),
+		Head:     pr.Head,
+		State:    strings.ToLower(string(pr.State)),
+		Blockers: []string{},
+		Notes:    []string{},
+	}
 	if pr.State != pull.Open {
 		return s
 	}
@@ -53,18 +59,22 @@ func assess(pr pull.Snapshot, rules pull.Rules, said pull.Conversation) Status {
 	s.reviews(pr, rules, said)
 	for _, t := range said.Threads {
 		if first := t.Comments[0]; !t.Resolved && rules.ResolveThreads {
-			s.add(true, "the thread by %s on %s:%d is open: %s", cmp.Or(first.Author, "ghost"), t.Path, t.Line, first.URL)
+			s.add(true, "the thread by %s on %s:%d is open: %s",
+				cmp.Or(first.Author, "ghost"), t.Path, t.Line, first.URL)
 		}
 	}
 	switch {
 	case len(s.Blockers) > 0 || pr.MergeState != pull.Blocked:
 	case pr.NeedsReview:
-		s.add(true, "GitHub wants another review: a code owner's, or one of the last push by somebody who did not push it")
+		s.add(true, "GitHub wants another review: "+
+			"a code owner's, or one of the last push by somebody who did not push it")
 	default:
-		s.add(true, "GitHub blocks it by a rule that Felipe does not read, such as signed commits or a deployment: see %s", pr.URL)
+		s.add(true, "GitHub blocks it by a rule that Felipe does not read, "+
+			"such as signed commits or a deployment: see %s", pr.URL)
 	}
 
-	if s.State = "ready"; len(s.Blockers) > 0 {
+	s.State = "ready"
+	if len(s.Blockers) > 0 {
 		s.State = "blocked"
 	}
 	if rules.Approvals == 0 && len(rules.Checks) == 0 {
@@ -89,7 +99,8 @@ func (s *Status) add(blocks bool, format string, args ...any) {
 
 func (s *Status) checks(pr pull.Snapshot, rules pull.Rules) {
 	if !pr.Checks.Read {
-		s.add(len(rules.Checks) > 0 && pr.MergeState == pull.Blocked, "this token cannot read the checks, so they may not have passed")
+		s.add(len(rules.Checks) > 0 && pr.MergeState == pull.Blocked,
+			"this token cannot read the checks, so they may not have passed")
 		return
 	}
 	for _, name := range pr.Checks.Missing(rules.Checks) {
@@ -98,7 +109,11 @@ func (s *Status) checks(pr pull.Snapshot, rules pull.Rules) {
 			s.add(false, "%s", PublicNote)
 		}
 	}
-	ends := map[pull.Result]string{pull.Fail: "failed", pull.Running: "is still running", pull.Cancelled: "was cancelled"}
+	ends := map[pull.Result]string{
+		pull.Fail:      "failed",
+		pull.Running:   "is still running",
+		pull.Cancelled: "was cancelled",
+	}
 	for _, c := range pr.Checks.With(pull.Fail, pull.Running, pull.Cancelled) {
 		required, kind, how := pull.Has(rules.Checks, c.Name), "optional", ends[c.Result]
 		if required {

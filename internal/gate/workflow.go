@@ -37,7 +37,8 @@ var (
 // CheckSource refuses a source that the workflow could not use. It may be empty.
 func CheckSource(source string) error {
 	if source != "" && !validSource.MatchString(source) {
-		return errors.New("FELIPE_GATE_SOURCE must be OWNER/NAME@TAG of a release, or an archive's https URL with no query, followed by #sha256=SUM")
+		return errors.New("FELIPE_GATE_SOURCE must be OWNER/NAME@TAG of a release, " +
+			"or an archive's https URL with no query, followed by #sha256=SUM")
 	}
 	return nil
 }

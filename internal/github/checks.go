@@ -24,7 +24,9 @@ fragment CheckFields on Commit {
       pageInfo { hasNextPage endCursor }
       nodes {
         __typename
-        ... on CheckRun { databaseId name status conclusion title summary detailsUrl completedAt checkSuite { ...SuiteFields } }
+        ... on CheckRun {
+          databaseId name status conclusion title summary detailsUrl completedAt checkSuite { ...SuiteFields }
+        }
         ... on StatusContext { context state description targetUrl createdAt }
       }
     }
@@ -97,7 +99,8 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 			if !problems.forbidden() {
 				err = problems.err()
 			}
-			if page = &data.Repository.Object; err != nil || len(problems) > 0 || page.Oid == "" {
+			page = &data.Repository.Object
+			if err != nil || len(problems) > 0 || page.Oid == "" {
 				return pull.Checks{}, wrap(err, "read the checks of %.7s in %s", sha, repo)
 			}
 		}
@@ -120,7 +123,13 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 	shown := map[int64]map[pull.Result]bool{} // by suite, the results that its jobs show
 	for _, n := range contexts {
 		if n.Type == "StatusContext" {
-			all = append(all, pull.Check{Name: n.Context, Result: pull.ResultOf(n.State, n.State), Summary: n.Description, URL: n.TargetURL, Finished: n.CreatedAt})
+			all = append(all, pull.Check{
+				Name:     n.Context,
+				Result:   pull.ResultOf(n.State, n.State),
+				Summary:  n.Description,
+				URL:      n.TargetURL,
+				Finished: n.CreatedAt,
+			})
 			continue
 		}
 		if replaced(n.CheckSuite) {
@@ -128,9 +137,15 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 		}
 		result, suite := pull.ResultOf(n.Status, n.Conclusion), n.CheckSuite.DatabaseID
 		all = append(all, pull.Check{
-			Name: n.Name, Source: n.CheckSuite.source(), RunID: n.DatabaseID, Actions: n.CheckSuite.App.Slug == "github-actions", Result: result,
-			Summary: text.Head(strings.TrimSpace(n.Title+"\n"+n.Summary), 2000), URL: n.DetailsURL, Finished: n.CompletedAt,
-			Run: n.CheckSuite.run(),
+			Name:     n.Name,
+			Source:   n.CheckSuite.source(),
+			RunID:    n.DatabaseID,
+			Actions:  n.CheckSuite.App.Slug == "github-actions",
+			Result:   result,
+			Summary:  text.Head(strings.TrimSpace(n.Title+"\n"+n.Summary), 2000),
+			URL:      n.DetailsURL,
+			Finished: n.CompletedAt,
+			Run:      n.CheckSuite.run(),
 		})
 		if shown[suite] == nil {
 			shown[suite] = map[pull.Result]bool{}
@@ -145,7 +160,8 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 		if s.Conclusion == "ACTION_REQUIRED" && jobs == nil {
 			result = pull.Running
 		}
-		silent := result == pull.Running && !jobs[pull.Running] || (result == pull.Fail || result == pull.Cancelled) && jobs == nil
+		silent := result == pull.Running && !jobs[pull.Running] ||
+			(result == pull.Fail || result == pull.Cancelled) && jobs == nil
 		if s.WorkflowRun.Event != "" && !replaced(s) && silent {
 			all = append(all, pull.Check{
 				Name: s.WorkflowRun.Workflow.Name, Source: "workflow/" + s.source(), Run: s.run(), Result: result,
@@ -206,5 +222,6 @@ type CommitStatus struct {
 // SetStatus sets a commit status.
 func (c *Client) SetStatus(ctx context.Context, repo, sha string, s CommitStatus) error {
 	s.Description = text.Head(text.Line(c.secrets.Redact(s.Description)), 135)
-	return wrap(c.send(ctx, http.MethodPost, "repos/"+repo+"/statuses/"+sha, s, nil), "set the status %s on %.7s", s.Context, sha)
+	err := c.send(ctx, http.MethodPost, "repos/"+repo+"/statuses/"+sha, s, nil)
+	return wrap(err, "set the status %s on %.7s", s.Context, sha)
 }

@@ -164,7 +164,8 @@ func (c *Client) exchange(ctx context.Context, method, path string, in, out any)
 	var body []byte
 	if in != nil {
 		var err error
-		if body, err = json.Marshal(in); err != nil {
+		body, err = json.Marshal(in)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -50,7 +50,8 @@ func endsAlike(stored, sent string) bool {
 func (c *Client) findOwn(ctx context.Context, posts []restPost, body string, since time.Time) (restPost, bool, error) {
 	login, err := c.Login(ctx)
 	i := slices.IndexFunc(posts, func(p restPost) bool {
-		return strings.EqualFold(p.User.Login, login) && endsAlike(p.Body, body) && (!p.CreatedAt.Before(since) || !p.SubmittedAt.Before(since))
+		return strings.EqualFold(p.User.Login, login) && endsAlike(p.Body, body) &&
+			(!p.CreatedAt.Before(since) || !p.SubmittedAt.Before(since))
 	})
 	if err != nil || i < 0 {
 		return restPost{}, false, err
@@ -143,7 +144,8 @@ func (c *Client) CreateIssue(ctx context.Context, repo, title, body string, labe
 }
 
 func (c *Client) recentIssues(ctx context.Context, repo string, since time.Time) ([]restPost, error) {
-	posts, err := getAll[restPost](ctx, c, "repos/"+repo+"/issues?state=all&per_page=100&since="+since.UTC().Format(time.RFC3339))
+	path := "repos/" + repo + "/issues?state=all&per_page=100&since=" + since.UTC().Format(time.RFC3339)
+	posts, err := getAll[restPost](ctx, c, path)
 	return slices.DeleteFunc(posts, func(p restPost) bool { return p.PullRequest != nil }), err
 }
 
@@ -153,7 +155,12 @@ func (c *Client) RecentIssues(ctx context.Context, repo string, since time.Time)
 	var issues []Issue
 	for _, p := range posts {
 		issues = append(issues, Issue{
-			Ref: hitl.Ref{Repo: repo, Number: p.Number}, Open: p.State == "open", Title: p.Title, Body: p.Body, Author: p.User.Login, CreatedAt: p.CreatedAt,
+			Ref:       hitl.Ref{Repo: repo, Number: p.Number},
+			Open:      p.State == "open",
+			Title:     p.Title,
+			Body:      p.Body,
+			Author:    p.User.Login,
+			CreatedAt: p.CreatedAt,
 		})
 	}
 	return issues, wrap(err, "list the issues of %s", repo)

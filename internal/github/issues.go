@@ -60,7 +60,8 @@ fragment IssueFields on Issue {
   number url state title body createdAt closedAt lastEditedAt author { __typename login } editor { __typename login }
   labels(first: 100) { nodes { name } }
   timelineItems(first: $items, after: $itemsAfter,
-    itemTypes: [ISSUE_COMMENT, LABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT, COMMENT_DELETED_EVENT]) { ...Timeline }
+    itemTypes: [ISSUE_COMMENT, LABELED_EVENT, CLOSED_EVENT, REOPENED_EVENT,
+      RENAMED_TITLE_EVENT, COMMENT_DELETED_EVENT]) { ...Timeline }
 }`
 }
 
@@ -68,7 +69,8 @@ var issuesQuery = `query Issues($owner: String!, $name: String!, $label: String!
   $size: Int!, $after: String, $items: Int = 30, $itemsAfter: String) {
   repository(owner: $owner, name: $name) {
     nameWithOwner
-    issues(first: $size, after: $after, states: [$state], labels: [$label], filterBy: {since: $since}, orderBy: {field: CREATED_AT, direction: ASC}) {
+    issues(first: $size, after: $after, states: [$state], labels: [$label],
+      filterBy: {since: $since}, orderBy: {field: CREATED_AT, direction: ASC}) {
       pageInfo { hasNextPage endCursor }
       nodes { ...IssueFields }
     }
@@ -200,7 +202,8 @@ func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNod
 		Ref: hitl.Ref{Repo: repo, Number: n.Number}, URL: n.URL, Open: n.State == "OPEN", Title: n.Title, Body: n.Body,
 		Author: n.Author.name(), CreatedAt: n.CreatedAt, ClosedAt: n.ClosedAt, Labels: n.Labels.names(),
 	}
-	if issue.BodyEdited = !n.LastEditedAt.IsZero(); issue.BodyEdited {
+	issue.BodyEdited = !n.LastEditedAt.IsZero()
+	if issue.BodyEdited {
 		issue.Edits = append(issue.Edits, Act{n.Editor.name(), n.LastEditedAt})
 	}
 	for page, read := n.TimelineItems, 0; ; {
@@ -211,7 +214,8 @@ func (c *Client) finishIssue(ctx context.Context, repo, label string, n issueNod
 			return issue
 		}
 		var more issueNode
-		if read += len(page.Nodes); read >= MaxThread {
+		read += len(page.Nodes)
+		if read >= MaxThread {
 			issue.Err = fmt.Errorf("%s: %w; close it and open a new one", issue.Ref, ErrTooLong)
 		} else {
 			_, more, issue.Err = c.issuePage(ctx, issue.Ref, page.next())

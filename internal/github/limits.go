@@ -37,10 +37,12 @@ type limit struct {
 
 // limitIn recognises the forms that a rate limit takes. Any other 403 is a refusal.
 func limitIn(resp *http.Response, body []byte, graphql bool, now time.Time, attempt int) (limit, bool) {
+	noneLeft := resp.Header.Get("X-Ratelimit-Remaining") == "0"
 	switch {
-	case resp.StatusCode == http.StatusOK && graphql && graphQLLimited(body), resp.StatusCode == http.StatusTooManyRequests:
-	case resp.StatusCode == http.StatusForbidden && (resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-Ratelimit-Remaining") == "0" ||
-		bytes.Contains(bytes.ToLower(body), []byte("rate limit")) || bytes.Contains(body, []byte("abuse detection"))):
+	case resp.StatusCode == http.StatusTooManyRequests:
+	case resp.StatusCode == http.StatusOK && graphql && graphQLLimited(body):
+	case resp.StatusCode == http.StatusForbidden &&
+		(resp.Header.Get("Retry-After") != "" || noneLeft || namesLimit(body)):
 	default:
 		return limit{}, false
 	}
@@ -48,7 +50,7 @@ func limitIn(resp *http.Response, body []byte, graphql bool, now time.Time, atte
 		return limit{wait: time.Duration(seconds) * time.Second}, true
 	}
 	// GraphQL refuses a query that costs more than is left, so there the remainder need not be zero.
-	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0" || resp.StatusCode == http.StatusOK && !bytes.Contains(body, []byte("secondary"))
+	spent := noneLeft || resp.StatusCode == http.StatusOK && !bytes.Contains(body, []byte("secondary"))
 	if reset, err := strconv.ParseInt(resp.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && spent {
 		wait := max(time.Unix(reset, 0).Sub(now), 0) + time.Second
 		if resp.Header.Get("X-Ratelimit-Remaining") != "0" {
@@ -108,4 +110,9 @@ func (t *transport) awaitLimit(ctx context.Context, b bucket) error {
 		return ErrPaused
 	}
 	return nil
+}
+
+// namesLimit reports whether the words of a refusal blame a rate limit.
+func namesLimit(body []byte) bool {
+	return bytes.Contains(bytes.ToLower(body), []byte("rate limit")) || bytes.Contains(body, []byte("abuse detection"))
 }

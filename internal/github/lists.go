@@ -8,17 +8,20 @@ import (
 	"felipe/internal/pull"
 )
 
-const pullsQuery = `query Pulls($owner: String!, $name: String!, $states: [PullRequestState!], $branch: String, $direction: OrderDirection!,
-  $paths: Boolean!, $bodies: Boolean!, $size: Int!, $after: String) {
+const pullsQuery = `query Pulls($owner: String!, $name: String!, $states: [PullRequestState!], $branch: String,
+  $direction: OrderDirection!, $paths: Boolean!, $bodies: Boolean!, $size: Int!, $after: String) {
   repository(owner: $owner, name: $name) {
-    pullRequests(first: $size, after: $after, states: $states, headRefName: $branch, orderBy: {field: CREATED_AT, direction: $direction}) {
+    pullRequests(first: $size, after: $after, states: $states, headRefName: $branch,
+      orderBy: {field: CREATED_AT, direction: $direction}) {
       pageInfo { hasNextPage endCursor }
       nodes {
         ...BriefFields
         closedAt baseRefOid
         body @include(if: $bodies)
         labels(first: 100) { nodes { name } }
-        reviewRequests(first: 100) { nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } } }
+        reviewRequests(first: 100) {
+          nodes { requestedReviewer { __typename ... on User { login } ... on Bot { login } } }
+        }
         files(first: 100) @include(if: $paths) { nodes { path } }
       }
     }
@@ -68,16 +71,25 @@ func (c *Client) Pulls(ctx context.Context, repo string, f PullFilter) ([]Listed
 	var all []Listed
 	err := eachPage(ctx, c, pullsQuery, v, size, func(d *data, problems partial) (string, error) {
 		// A team that the token may not see, or one PR whose files GitHub cannot list, fails no whole list.
-		if _, problems = problems.take("requestedReviewer", "files"); len(problems) > 0 {
+		_, problems = problems.take("requestedReviewer", "files")
+		if len(problems) > 0 {
 			return "", problems.err()
 		}
 		for _, n := range d.Repository.PullRequests.Nodes {
 			s := n.plainSnapshot()
-			l := Listed{Brief: s.Brief, ClosedAt: s.ClosedAt, BaseThen: n.BaseRefOid, Labels: s.Labels, Requested: s.Requested, Body: s.Body}
+			l := Listed{
+				Brief:     s.Brief,
+				ClosedAt:  s.ClosedAt,
+				BaseThen:  n.BaseRefOid,
+				Labels:    s.Labels,
+				Requested: s.Requested,
+				Body:      s.Body,
+			}
 			for _, file := range n.Files.Nodes {
 				l.Paths = append(l.Paths, file.Path)
 			}
-			if all = append(all, l); len(all) == f.Newest {
+			all = append(all, l)
+			if len(all) == f.Newest {
 				return "", nil
 			}
 		}

@@ -61,7 +61,8 @@ func (c *Client) Merge(ctx context.Context, t hitl.Target, how Landing) error {
 		err = c.awaitMerge(ctx, t.PR, job)
 	}
 	var after restPull
-	if uncertain(err) && c.sleep(ctx, 2*firstPause) == nil && c.get(ctx, pullPath(t.PR, ""), &after) == nil && after.Merged {
+	if uncertain(err) && c.sleep(ctx, 2*firstPause) == nil &&
+		c.get(ctx, pullPath(t.PR, ""), &after) == nil && after.Merged {
 		return nil
 	}
 	return wrap(err, "merge %s at %.7s", t.PR, t.Head)
@@ -100,7 +101,9 @@ const (
   enablePullRequestAutoMerge(input: {
     pullRequestId: $id, expectedHeadOid: $head, mergeMethod: $method, commitHeadline: $subject, commitBody: $body
   }) { clientMutationId } }`
-	disarmMutation = `mutation Disarm($id: ID!) { disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId } }`
+	disarmMutation = `mutation Disarm($id: ID!) {
+  disablePullRequestAutoMerge(input: {pullRequestId: $id}) { clientMutationId }
+}`
 )
 
 // shows makes a read-back that looks at a fresh snapshot.

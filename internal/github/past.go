@@ -14,7 +14,9 @@ const endingQuery = `query Ending($owner: String!, $name: String!, $number: Int!
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       title body closedAt lastEditedAt baseRefOid mergeCommit { oid }
-      timelineItems(last: 100, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt previousTitle } } }
+      timelineItems(last: 100, itemTypes: [RENAMED_TITLE_EVENT]) {
+        nodes { ... on RenamedTitleEvent { createdAt previousTitle } }
+      }
     }
   }
 }`
@@ -108,7 +110,8 @@ func (c *Client) ChecksAt(ctx context.Context, repo, sha string, then time.Time)
 			if run.CompletedAt.After(then) {
 				run.contextNode = contextNode{DatabaseID: run.DatabaseID, Name: run.Name, Status: "IN_PROGRESS"}
 			}
-			if run.CheckSuite = suite.suiteNode; !run.StartedAt.After(then) {
+			run.CheckSuite = suite.suiteNode
+			if !run.StartedAt.After(then) {
 				contexts = append(contexts, run.contextNode)
 			}
 		}
@@ -122,7 +125,12 @@ func (c *Client) ChecksAt(ctx context.Context, repo, sha string, then time.Time)
 	}
 	for _, s := range statuses { // newest first, and folding keeps the first of each name
 		if !s.CreatedAt.After(then) {
-			contexts = append(contexts, contextNode{Type: "StatusContext", Context: s.Context, State: strings.ToUpper(s.State), Description: s.Description})
+			contexts = append(contexts, contextNode{
+				Type:        "StatusContext",
+				Context:     s.Context,
+				State:       strings.ToUpper(s.State),
+				Description: s.Description,
+			})
 		}
 	}
 	return foldChecks(contexts, nil), nil

@@ -15,7 +15,8 @@ import (
 
 const briefFields = `
 fragment BriefFields on PullRequest {
-  id number url title state isDraft createdAt author { __typename login } headRefName headRefOid baseRefName isCrossRepository
+  id number url title state isDraft createdAt author { __typename login }
+  headRefName headRefOid baseRefName isCrossRepository
   baseRef { target { oid } }
   repository { databaseId nameWithOwner }
 }`
@@ -34,7 +35,9 @@ fragment SnapshotFields on PullRequest {
   }
   repository { squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed defaultBranchRef { name } ...WatchFields }
   baseRef {
-    associatedPullRequests(last: 10) { nodes { number state closedAt headRefOid baseRefName repository { databaseId } } }
+    associatedPullRequests(last: 10) {
+      nodes { number state closedAt headRefOid baseRefName repository { databaseId } }
+    }
     refUpdateRule {
       requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution requiresLinearHistory
       requiresSignatures
@@ -112,10 +115,22 @@ func (n *pullNode) cloneURL(repo string) string {
 func (n *pullNode) brief() pull.Brief {
 	return pull.Brief{
 		Target: hitl.Target{
-			PR: hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName, RepoID: n.Repository.DatabaseID,
+			PR:     hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number},
+			Head:   n.HeadRefOid,
+			Base:   n.BaseRefName,
+			RepoID: n.Repository.DatabaseID,
 		},
-		ID: n.ID, URL: n.URL, CloneURL: n.cloneURL(n.Repository.NameWithOwner), Title: n.Title, State: n.State, Draft: n.IsDraft, Author: n.Author.name(),
-		Branch: n.HeadRefName, BaseTip: n.BaseRef.Target.Oid, Fork: n.IsCrossRepository, CreatedAt: n.CreatedAt,
+		ID:        n.ID,
+		URL:       n.URL,
+		CloneURL:  n.cloneURL(n.Repository.NameWithOwner),
+		Title:     n.Title,
+		State:     n.State,
+		Draft:     n.IsDraft,
+		Author:    n.Author.name(),
+		Branch:    n.HeadRefName,
+		BaseTip:   n.BaseRef.Target.Oid,
+		Fork:      n.IsCrossRepository,
+		CreatedAt: n.CreatedAt,
 	}
 }
 
@@ -171,14 +186,28 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 
 func (n *pullNode) plainSnapshot() pull.Snapshot {
 	rule := n.BaseRef.RefUpdateRule
+	mergeability := map[string]persona.Mergeability{"MERGEABLE": persona.Mergeable, "CONFLICTING": persona.Conflicting}
 	s := pull.Snapshot{
-		Brief: n.brief(), Body: n.Body, Labels: n.Labels.names(), ClosedAt: n.ClosedAt, MergedBy: n.MergedBy.name(),
-		HeadRepo: n.HeadRepository.NameWithOwner, DefaultBranch: n.Repository.DefaultBranchRef.Name, Editable: n.MaintainerCanModify, MergeState: n.MergeStateStatus,
-		Mergeability: map[string]persona.Mergeability{"MERGEABLE": persona.Mergeable, "CONFLICTING": persona.Conflicting}[n.Mergeable],
-		NeedsReview:  n.ReviewDecision == "REVIEW_REQUIRED", MergeQueue: n.IsMergeQueueEnabled, Queued: n.IsInMergeQueue,
-		Classic: pull.Rules{Checks: rule.RequiredStatusCheckContexts, Approvals: rule.RequiredApprovingReviewCount, ResolveThreads: rule.RequiresConversationResolution},
+		Brief:         n.brief(),
+		Body:          n.Body,
+		Labels:        n.Labels.names(),
+		ClosedAt:      n.ClosedAt,
+		MergedBy:      n.MergedBy.name(),
+		HeadRepo:      n.HeadRepository.NameWithOwner,
+		DefaultBranch: n.Repository.DefaultBranchRef.Name,
+		Editable:      n.MaintainerCanModify,
+		MergeState:    n.MergeStateStatus,
+		Mergeability:  mergeability[n.Mergeable],
+		NeedsReview:   n.ReviewDecision == "REVIEW_REQUIRED",
+		MergeQueue:    n.IsMergeQueueEnabled,
+		Queued:        n.IsInMergeQueue,
+		Classic: pull.Rules{
+			Checks:         rule.RequiredStatusCheckContexts,
+			Approvals:      rule.RequiredApprovingReviewCount,
+			ResolveThreads: rule.RequiresConversationResolution,
+			Signatures:     rule.RequiresSignatures,
+		},
 	}
-	s.Classic.Signatures = rule.RequiresSignatures
 	s.LongLived = !s.Fork && n.isLongLived(s.Branch, n.HeadRef)
 	s.NoForcePush = n.HeadRef.forbidsForcePush()
 	if rule.RequiresLinearHistory {
@@ -191,7 +220,9 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 		s.AutoMergeBy = cmp.Or(n.AutoMergeRequest.EnabledBy.name(), "ghost")
 	}
 	for method, allowed := range map[pull.Method]bool{
-		pull.Squash: n.Repository.SquashMergeAllowed, pull.MergeCommit: n.Repository.MergeCommitAllowed, pull.Rebase: n.Repository.RebaseMergeAllowed,
+		pull.Squash:      n.Repository.SquashMergeAllowed,
+		pull.MergeCommit: n.Repository.MergeCommitAllowed,
+		pull.Rebase:      n.Repository.RebaseMergeAllowed,
 	} {
 		if allowed {
 			s.Methods = append(s.Methods, method)
@@ -209,7 +240,13 @@ func (n *pullNode) plainSnapshot() pull.Snapshot {
 	for _, r := range n.LatestOpinionatedReviews.Nodes {
 		if r.State == "APPROVED" || r.State == "CHANGES_REQUESTED" {
 			s.Opinions = append(s.Opinions, pull.Opinion{
-				ID: r.DatabaseID, Author: r.Author.name(), Approves: r.State == "APPROVED", Head: r.Commit.Oid, Writer: r.AuthorCanPushToRepository, Body: r.Body, At: r.SubmittedAt,
+				ID:       r.DatabaseID,
+				Author:   r.Author.name(),
+				Approves: r.State == "APPROVED",
+				Head:     r.Commit.Oid,
+				Writer:   r.AuthorCanPushToRepository,
+				Body:     r.Body,
+				At:       r.SubmittedAt,
 			})
 		}
 	}

@@ -40,7 +40,9 @@ func (c *Client) Snapshots(ctx context.Context, refs []hitl.Ref) []Found[pull.Sn
 }
 
 // readAgain replaces the answers that are wanting, and reports whether there were any.
-func readAgain[T any](found []Found[T], refs []hitl.Ref, wanting func(Found[T]) bool, read func([]hitl.Ref) []Found[T]) bool {
+func readAgain[T any](
+	found []Found[T], refs []hitl.Ref, wanting func(Found[T]) bool, read func([]hitl.Ref) []Found[T],
+) bool {
 	var at []int
 	var again []hitl.Ref
 	for i, f := range found {
@@ -69,7 +71,8 @@ func (c *Client) SettledSnapshots(ctx context.Context, refs []hitl.Ref) []Found[
 	for _, tenths := range []int{2, 3, 5, 10, 10, 20, 30, 30, 40} {
 		if !readAgain(found, refs, func(f Found[pull.Snapshot]) bool { return f.Err == nil && !f.Value.Settled() },
 			func(again []hitl.Ref) []Found[pull.Snapshot] {
-				_ = c.sleep(ctx, time.Duration(tenths)*100*time.Millisecond) // if the context has ended, so does the read
+				// If the context has ended, so does the read.
+				_ = c.sleep(ctx, time.Duration(tenths)*100*time.Millisecond)
 				return c.Snapshots(ctx, again)
 			}) {
 			break

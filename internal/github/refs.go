@@ -55,7 +55,8 @@ func (c *Client) CreateRef(ctx context.Context, repo string, ref GitRef) error {
 	err := c.send(ctx, http.MethodPost, "repos/"+repo+"/git/refs", in, nil)
 	if Status(err) == http.StatusUnprocessableEntity && mentions(err, "already exists") {
 		var now restRef
-		if err = c.get(ctx, refPath(repo, "ref", ref.Name), &now); errors.Is(err, ErrNotFound) || err == nil && now.Object.SHA != ref.SHA {
+		err = c.get(ctx, refPath(repo, "ref", ref.Name), &now)
+		if errors.Is(err, ErrNotFound) || err == nil && now.Object.SHA != ref.SHA {
 			err = ErrRefExists
 		}
 	}
@@ -67,7 +68,8 @@ func (c *Client) AdvanceRef(ctx context.Context, repo string, ref GitRef) error 
 	in := struct {
 		SHA string `json:"sha"`
 	}{ref.SHA}
-	return wrap(c.send(ctx, http.MethodPatch, refPath(repo, "refs", ref.Name), in, nil), "move %s in %s", ref.Name, repo)
+	err := c.send(ctx, http.MethodPatch, refPath(repo, "refs", ref.Name), in, nil)
+	return wrap(err, "move %s in %s", ref.Name, repo)
 }
 
 // DeleteRef deletes a ref, if it exists.

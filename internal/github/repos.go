@@ -40,7 +40,8 @@ func (c *Client) CanWrite(ctx context.Context, repo, login string) (bool, error)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	return answer.Permission == "admin" || answer.Permission == "write", wrap(err, "look up the role of %s in %s", login, repo)
+	writes := answer.Permission == "admin" || answer.Permission == "write"
+	return writes, wrap(err, "look up the role of %s in %s", login, repo)
 }
 
 // HasLabel reports whether a repository has a label.

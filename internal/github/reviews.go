@@ -34,7 +34,8 @@ func (c *Client) SubmitReview(ctx context.Context, ref hitl.Ref, r NewReview) er
 	for i := range r.Comments {
 		r.Comments[i].Body = c.secrets.Redact(r.Comments[i].Body)
 	}
-	return wrap(c.postOnce(ctx, pullPath(ref, "/reviews"), pullPath(ref, "/reviews?per_page=100"), r, r.Body, 0), "review %s", ref)
+	err := c.postOnce(ctx, pullPath(ref, "/reviews"), pullPath(ref, "/reviews?per_page=100"), r, r.Body, 0)
+	return wrap(err, "review %s", ref)
 }
 
 // DismissReview withdraws an approval or a request for changes.
@@ -55,7 +56,8 @@ func (c *Client) RequestReview(ctx context.Context, ref hitl.Ref, login string) 
 	in := struct {
 		Reviewers []string `json:"reviewers"`
 	}{[]string{login}}
-	return wrap(c.send(ctx, http.MethodPost, pullPath(ref, "/requested_reviewers"), in, nil), "ask %s to review %s", login, ref)
+	err := c.send(ctx, http.MethodPost, pullPath(ref, "/requested_reviewers"), in, nil)
+	return wrap(err, "ask %s to review %s", login, ref)
 }
 
 // WithdrawReviewRequest takes a login off the list of those whose review is awaited.
@@ -63,7 +65,8 @@ func (c *Client) WithdrawReviewRequest(ctx context.Context, ref hitl.Ref, login 
 	in := struct {
 		Reviewers []string `json:"reviewers"`
 	}{[]string{login}}
-	return wrap(c.send(ctx, http.MethodDelete, pullPath(ref, "/requested_reviewers"), in, nil), "withdraw the request that %s review %s", login, ref)
+	err := c.send(ctx, http.MethodDelete, pullPath(ref, "/requested_reviewers"), in, nil)
+	return wrap(err, "withdraw the request that %s review %s", login, ref)
 }
 
 // Reply answers in a review thread, once. The body must end in a marker.
@@ -71,10 +74,13 @@ func (c *Client) Reply(ctx context.Context, ref hitl.Ref, thread pull.Thread, bo
 	body = c.secrets.Redact(body)
 	path := pullPath(ref, fmt.Sprintf("/comments/%d/replies", thread.Comments[0].ID))
 	list := pullPath(ref, "/comments?per_page=100&since="+c.justNow().Format(time.RFC3339))
-	return wrap(c.postOnce(ctx, path, list, bodyOnly{body}, body, thread.Comments[0].ID), "reply in a thread of %s", ref)
+	err := c.postOnce(ctx, path, list, bodyOnly{body}, body, thread.Comments[0].ID)
+	return wrap(err, "reply in a thread of %s", ref)
 }
 
-const resolveMutation = `mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }`
+const resolveMutation = `mutation Resolve($id: ID!) {
+  resolveReviewThread(input: {threadId: $id}) { clientMutationId }
+}`
 
 // Resolve marks a review thread as resolved.
 func (c *Client) Resolve(ctx context.Context, thread pull.Thread) error {

@@ -137,7 +137,7 @@ func (c *Client) storeWatchlist(ctx context.Context, l Watchlist) (lost bool, er
 func (c *Client) watch(ctx context.Context, pr pull.Brief, n watchNode) (pull.Watch, error) {
 	list, unreadable := watchlist.Parse(n.Message)
 	if unreadable != nil {
-		return pull.Watch{Unknown: unreadable.Error()}, nil
+		return pull.Watch{Unknown: unreadable.Error()}, nil //nolint:nilerr // it blocks the merge, and not the read
 	}
 	w := pull.Watch{Merge: list.Find(pr.PR.Number), Break: list.Broken(pr.Base)}
 	for _, past := range list.Outages {

@@ -36,10 +36,12 @@ func (h *host) refuse(c Choice, units map[string]string) error {
 		return nil
 	}
 	if goRun.MatchString(h.Binary) {
-		return fmt.Errorf(`%s is a temporary binary of "go run": run "go install ./cmd/felipe", and install with that one`, h.Binary)
+		return fmt.Errorf(`%s is a temporary binary of "go run": `+
+			`run "go install ./cmd/felipe", and install with that one`, h.Binary)
 	}
 	if _, err := proc.Find("systemctl", h.Environ); err != nil {
-		return fmt.Errorf(`%w: without systemd, run "felipe decide", which keeps its own schedule, or write the units with --dir`, err)
+		return fmt.Errorf(`%w: without systemd, run "felipe decide", which keeps its own schedule, `+
+			`or write the units with --dir`, err)
 	}
 	if err := h.reach("the binary", h.Binary, 0o001); err != nil {
 		return err
@@ -117,7 +119,8 @@ func (h *host) reach(what, file string, need fs.FileMode) error {
 
 func unreachable(what, file string) error {
 	return fmt.Errorf("system units cannot reach %s, %s: they run as %s and see no home or temporary directory. "+
-		"Move it under /usr/local, /opt or /etc/felipe, open to that account, or install with --user", what, file, account)
+		"Move it under /usr/local, /opt or /etc/felipe, open to that account, or install with --user",
+		what, file, account)
 }
 
 // outOfReach reports whether a system unit could not open a file even if its account owned it.
@@ -153,7 +156,8 @@ func (h *host) notes(ctx context.Context, c Choice) []string {
 		err = s.NeedQueue()
 	}
 	if err != nil {
-		notes = append(notes, fmt.Sprintf("Fill in %s and run this again. Until then each run stops at:\n%v", h.Config, err))
+		notes = append(notes, fmt.Sprintf("Fill in %s and run this again. Until then each run stops at:\n%v",
+			h.Config, err))
 	} else {
 		notes = append(notes, h.settingsNotes(s)...)
 	}
@@ -163,7 +167,7 @@ func (h *host) notes(ctx context.Context, c Choice) []string {
 	doctor, logs := "felipe doctor --config "+shellWord(h.Config), "journalctl --user -u 'felipe-*'"
 	if h.System {
 		doctor, logs = "sudo -Hu "+account+" "+doctor, "journalctl -u 'felipe-*'"
-	} else if lingers, _ := h.run(ctx, "loginctl", "show-user", strconv.Itoa(os.Getuid()), "--property=Linger"); lingers != "Linger=yes" {
+	} else if !h.lingers(ctx) {
 		notes = append(notes, "User units stop when you log out. To keep them running: loginctl enable-linger")
 	}
 	return append(notes, "Check the set-up: "+doctor+"\nRead the logs:    "+logs)
@@ -178,11 +182,13 @@ func (h *host) settingsNotes(s *config.Settings) []string {
 		}
 	}
 	if len(onlyInShell) > 0 {
-		notes = append(notes, "The units do not see this shell's "+strings.Join(onlyInShell, ", ")+". Put what they need in the settings file.")
+		notes = append(notes, "The units do not see this shell's "+strings.Join(onlyInShell, ", ")+". "+
+			"Put what they need in the settings file.")
 	}
 	notes = append(notes, h.signInNotes(s)...)
 	if slices.ContainsFunc(s.Environ, schedule.MatchString) {
-		notes = append(notes, "Timers do not read the FELIPE_*_SCHEDULE settings. Change OnCalendar= with systemctl edit.")
+		notes = append(notes, "Timers do not read the FELIPE_*_SCHEDULE settings. "+
+			"Change OnCalendar= with systemctl edit.")
 	}
 	return notes
 }
@@ -202,7 +208,9 @@ func (h *host) signInNotes(s *config.Settings) []string {
 }
 
 var (
-	forFelipe = regexp.MustCompile(`^(FELIPE_.*|GH_(TOKEN|ENTERPRISE_TOKEN|HOST|CONFIG_DIR)|GITHUB_TOKEN|(?i:https?_proxy))$`)
+	forFelipe = regexp.MustCompile(
+		`^(FELIPE_.*|GH_(TOKEN|ENTERPRISE_TOKEN|HOST|CONFIG_DIR)|GITHUB_TOKEN|(?i:https?_proxy))$`,
+	)
 	schedule  = regexp.MustCompile(`^FELIPE_\w+_SCHEDULE=`)
 	plainWord = regexp.MustCompile(`^[\w./-]+$`)
 )
@@ -212,4 +220,10 @@ func shellWord(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// lingers reports whether this user's units go on running after they log out.
+func (h *host) lingers(ctx context.Context) bool {
+	said, _ := h.run(ctx, "loginctl", "show-user", strconv.Itoa(os.Getuid()), "--property=Linger")
+	return said == "Linger=yes"
 }

@@ -42,7 +42,8 @@ func newHost(o Options) (*host, error) {
 	}
 	h.unitDir = cmp.Or(o.Dir, h.unitDir)
 	var err error
-	if h.Config, err = filepath.Abs(h.Config); err != nil {
+	h.Config, err = filepath.Abs(h.Config)
+	if err != nil {
 		return nil, fmt.Errorf("find the settings file: %w", err)
 	}
 	return h, nil
@@ -92,7 +93,11 @@ func (h *host) run(ctx context.Context, name string, args ...string) (string, er
 		return "", err
 	}
 	// Stopping a unit may take systemd 90 seconds.
-	result, err := proc.Run(ctx, proc.Cmd{Argv: append([]string{file}, args...), Env: h.Environ, Timeout: 3 * time.Minute})
+	result, err := proc.Run(ctx, proc.Cmd{
+		Argv:    append([]string{file}, args...),
+		Env:     h.Environ,
+		Timeout: 3 * time.Minute,
+	})
 	return strings.TrimSpace(string(result.Stdout)), err
 }
 

@@ -87,7 +87,9 @@ func Uninstall(ctx context.Context, o Options, c Choice) error {
 			return fmt.Errorf("list the units: %w", err)
 		}
 		for _, entry := range entries {
-			if name := entry.Name(); strings.HasPrefix(name, "felipe-") && (filepath.Ext(name) == ".timer" || filepath.Ext(name) == ".service") {
+			name := entry.Name()
+			isUnit := filepath.Ext(name) == ".timer" || filepath.Ext(name) == ".service"
+			if strings.HasPrefix(name, "felipe-") && isUnit {
 				names = append(names, name)
 			}
 		}
@@ -139,7 +141,9 @@ func (h *host) writeSettings(ctx context.Context) error {
 		return nil
 	}
 	if _, err := h.run(ctx, "id", "-u", account); err != nil {
-		if _, err := h.run(ctx, "useradd", "--system", "--user-group", "--no-create-home", "--home-dir", systemHome, "--shell", "/usr/sbin/nologin", account); err != nil {
+		_, err := h.run(ctx, "useradd", "--system", "--user-group", "--no-create-home",
+			"--home-dir", systemHome, "--shell", "/usr/sbin/nologin", account)
+		if err != nil {
 			return err
 		}
 		h.say("Created the account %s", account)
@@ -168,7 +172,8 @@ func createNew(file, content string, dirMode fs.FileMode) (created bool, err err
 		return false, err
 	}
 	_, err = f.WriteString(content)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return false, errors.Join(err, os.Remove(file))
 	}
 	return true, nil

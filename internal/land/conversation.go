@@ -138,6 +138,8 @@ func (t conversation) reviews(login, head string) (ofOthers int, ofHead bool) {
 // onlyReply goes by author and time, as a conversation does not tie threads to reviews.
 func (t conversation) onlyReply(r pull.Review) bool {
 	return slices.ContainsFunc(t.Threads, func(thread pull.Thread) bool {
-		return slices.ContainsFunc(thread.Comments[1:], func(c pull.Comment) bool { return c.Author == r.Author && c.At.Equal(r.At) })
+		return slices.ContainsFunc(thread.Comments[1:], func(c pull.Comment) bool {
+			return c.Author == r.Author && c.At.Equal(r.At)
+		})
 	})
 }

@@ -129,7 +129,8 @@ func (t conversation) pendingReplies() []pendingReply {
 		d, whole := pendingReply{thread: thread}, true
 		for _, r := range t.threadRemarks(thread) {
 			answer, done := t.answerTo(r.key())
-			if whole = whole && done; answer.comment.ID > d.record.comment.ID {
+			whole = whole && done
+			if answer.comment.ID > d.record.comment.ID {
 				d.record = answer
 			}
 		}

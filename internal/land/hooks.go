@@ -48,7 +48,8 @@ func (j *job) hooked(ctx context.Context, v view, body func() (step, result, err
 
 	var s step
 	var r result
-	if err = j.runHooks(ctx, v, tree.Dir, hooks.LoopStart, resultStarted); err == nil {
+	err = j.runHooks(ctx, v, tree.Dir, hooks.LoopStart, resultStarted)
+	if err == nil {
 		s, r, err = body()
 	}
 	if err != nil {

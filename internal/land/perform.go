@@ -185,12 +185,14 @@ func (j *job) handOver(ctx context.Context, s step) (step, error) {
 		return s, nil
 	}
 	p, pr, err := j.read(ctx, j.newRoles())
-	if err != nil || pr.State != pull.Open || queue.Holds(p.open, pr.Target) || j.target.Head != "" && !pr.Is(j.target) {
+	moved := j.target.Head != "" && !pr.Is(j.target)
+	if err != nil || pr.State != pull.Open || queue.Holds(p.open, pr.Target) || moved {
 		return waiting("the PR has changed"), err
 	}
 	var earlier queue.Escalations
 	if j.Settings.QueueRepo != "" {
-		if earlier, err = p.queue.Escalations(ctx, latest(pr.CreatedAt, j.instructed.Add(time.Second))); err != nil {
+		earlier, err = p.queue.Escalations(ctx, latest(pr.CreatedAt, j.instructed.Add(time.Second)))
+		if err != nil {
 			return s, err
 		}
 	}

@@ -23,7 +23,9 @@ func (j *job) pusher() branch.Pusher {
 
 // record posts the record that write makes of the PR as it is now, unless that is no longer land's. A turn can take
 // half an hour. It returns the PR.
-func (j *job) record(ctx context.Context, write func(now view) (hitl.Marker, string, error)) (pr pull.Snapshot, err error) {
+func (j *job) record(
+	ctx context.Context, write func(now view) (hitl.Marker, string, error),
+) (pr pull.Snapshot, err error) {
 	err = reconcile.Write(ctx, j.GitHub, j.Read, func(ctx context.Context, now view) error {
 		if !now.mayWorkOn() {
 			return errOvertaken

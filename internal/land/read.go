@@ -197,7 +197,8 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if c.setup, err = readSetup(ctx, repo, pr.BaseTip); err != nil {
+	c.setup, err = readSetup(ctx, repo, pr.BaseTip)
+	if err != nil {
 		return err
 	}
 	if j.Settings.For(pr.PR.Repo).Retest {
@@ -207,7 +208,8 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 		}
 	}
 	if j.AutoMerge {
-		if c.rules, err = j.GitHub.Rules(ctx, pr.PR.Repo, pr.Base); err != nil && !github.Refused(err) {
+		c.rules, err = j.GitHub.Rules(ctx, pr.PR.Repo, pr.Base)
+		if err != nil && !github.Refused(err) {
 			return err
 		}
 		c.rules = c.rules.And(pr.Classic)
@@ -233,7 +235,8 @@ func (j *job) markPushed(ctx context.Context, pr pull.Snapshot, records []record
 		if i+1 < len(records) {
 			after = records[i+1].Head
 		}
-		if r.landed = r.To == after; r.landed || r.To == "" || r.Head == after {
+		r.landed = r.To == after
+		if r.landed || r.To == "" || r.Head == after {
 			continue
 		}
 		pair := git.Pair{Base: r.To, Head: after}

@@ -100,7 +100,8 @@ func (j *job) openNewIssues(ctx context.Context, v view, titles []string) error 
 			continue
 		}
 		body := hitl.Marker{Kind: kindIssue, Target: v.pr.Target, Key: key}.Comment(fmt.Sprintf(
-			"The coding agent noticed this while it worked on %s, and judged it out of that PR's scope. Its report is on the PR.", plan.At(v.pr.Target)))
+			"The coding agent noticed this while it worked on %s, and judged it out of that PR's scope. "+
+				"Its report is on the PR.", plan.At(v.pr.Target)))
 		ref, err := j.GitHub.CreateIssue(ctx, v.pr.PR.Repo, text.Plain(title), body)
 		if err != nil {
 			return err

@@ -129,7 +129,9 @@ func fingerprint(pr pull.Snapshot) string {
 // isNews keeps a result from being reported at every poll. A PR that land handed over comes by again as
 // in the queue, or as still stuck.
 func (pr *watched) isNews(item loop.Item) bool {
-	switch last := pr.last; item.Outcome {
+	last := pr.last
+	//exhaustive:ignore // The outcomes of all loops are many, and the rest are treated alike.
+	switch item.Outcome {
 	case loop.Waiting:
 		return false
 	case loop.Merged, loop.Closed:

@@ -40,7 +40,8 @@ func readSetup(ctx context.Context, repo *git.Repo, commit string) (s setup, err
 		files[name] = text.Decode(raw)
 	}
 	s.guidance = strings.TrimSpace(files[guidanceFile])
-	if s.hooks, err = hooks.Parse(files[hooksFile]); err != nil {
+	s.hooks, err = hooks.Parse(files[hooksFile])
+	if err != nil {
 		return s, fmt.Errorf("%w: %s on the base branch, %w", ErrSetup, hooksFile, err)
 	}
 	return s, nil

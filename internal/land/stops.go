@@ -66,7 +66,8 @@ func (j *job) endHookAborted(ctx context.Context, v view) (bool, error) {
 
 // noteAbort stops the queue too.
 func (j *job) noteAbort(ctx context.Context, v view, h hooks.Hook) error {
-	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), time.Minute) // another PR's abort may end the run first
+	// Another PR's abort may end the run first.
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer done()
 	aborts, _ := hooks.ReadAborts(ctx, j.GitHub, v.pr.PR.Repo) // unread, it is at worst recorded twice
 	return aborts.Failed(ctx, h)

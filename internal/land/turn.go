@@ -81,7 +81,8 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	b.Findings, keys = fit(v.findings())
 	b.Unseen = change.Paths(b.Diff.Missing())
 	rendered, err := prompts.Render("land", b)
-	return v.risks.Redact(j.Secrets.Redact(rendered.String())), slices.Concat(keys, v.checkKeys(checkKey), v.checkKeys(jobKey)), err
+	redacted := v.risks.Redact(j.Secrets.Redact(rendered.String()))
+	return redacted, slices.Concat(keys, v.checkKeys(checkKey), v.checkKeys(jobKey)), err
 }
 
 // turn has the agent work on the open findings, and publishes what came of it.

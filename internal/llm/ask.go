@@ -32,7 +32,8 @@ func Ask[T any](ctx context.Context, m Model, p prompts.Prompt, parse func(text 
 			return none, reply, fmt.Errorf("%w: %w", ErrMalformed, err)
 		}
 		// The complaint may quote the reply, which may quote the PR: it stays one short, quoted line.
-		p.User += fmt.Sprintf("\n\nYour last reply could not be read: %q. Answer again, in exactly the form asked for and with nothing else.",
+		p.User += fmt.Sprintf("\n\nYour last reply could not be read: %q. "+
+			"Answer again, in exactly the form asked for and with nothing else.",
 			text.Head(text.Line(err.Error()), 300))
 	}
 }

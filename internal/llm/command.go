@@ -31,7 +31,8 @@ func newCommand(o Options) (*command, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tool.Program, err = proc.Find(tool.Program, tool.Env); err != nil {
+	tool.Program, err = proc.Find(tool.Program, tool.Env)
+	if err != nil {
 		return nil, err
 	}
 	c := &command{tool: tool, timeout: o.Timeout, stdin: !mentions(tool.Args, promptFile)}
@@ -68,14 +69,16 @@ func (c *command) complete(ctx context.Context, p prompts.Prompt) (string, Usage
 		return "", Usage{}, err
 	}
 	defer func() { _ = os.RemoveAll(root) }()
-	if root, err = filepath.Abs(root); err != nil {
+	root, err = filepath.Abs(root)
+	if err != nil {
 		return "", Usage{}, err
 	}
 	run := proc.Cmd{Dir: filepath.Join(root, "empty"), Timeout: c.timeout, MaxOutput: MaxReply}
 	if err := os.Mkdir(run.Dir, 0o700); err != nil {
 		return "", Usage{}, err
 	}
-	if run.Argv, err = answerOnly(c.tool.Preset, p.Schema, root); err != nil {
+	run.Argv, err = answerOnly(c.tool.Preset, p.Schema, root)
+	if err != nil {
 		return "", Usage{}, err
 	}
 	tool, stdin := c.tool, ""

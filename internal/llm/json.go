@@ -32,7 +32,8 @@ func objects(s string) iter.Seq[object] {
 			o := object{from: at + found[0], to: len(s)}
 			decoder := json.NewDecoder(strings.NewReader(s[o.from:]))
 			var syntax *json.SyntaxError
-			if o.err = decoder.Decode(new(json.RawMessage)); o.err == nil {
+			o.err = decoder.Decode(new(json.RawMessage))
+			if o.err == nil {
 				o.to = o.from + int(decoder.InputOffset())
 			} else if errors.As(o.err, &syntax) {
 				o.to = o.from + max(1, int(syntax.Offset)-1)
@@ -63,7 +64,8 @@ func DecodeJSON(reply string, v any) error {
 			return fmt.Errorf("the JSON object is broken or cut short: %w", o.err)
 		}
 		prose, raw := reply[end:o.from], reply[o.from:o.to]
-		if open += strings.Count(prose, "{") - strings.Count(prose, "}"); open > 0 {
+		open += strings.Count(prose, "{") - strings.Count(prose, "}")
+		if open > 0 {
 			return errors.New("the JSON object is inside another that is not JSON")
 		}
 		decoder := json.NewDecoder(strings.NewReader(raw))
@@ -100,7 +102,8 @@ func readValue(d *json.Decoder) (any, error) {
 	for d.More() {
 		var key any = len(members)
 		if delim == '{' {
-			if token, err = d.Token(); err != nil {
+			token, err = d.Token()
+			if err != nil {
 				return nil, err
 			}
 			name, _ := token.(string)
@@ -109,7 +112,8 @@ func readValue(d *json.Decoder) (any, error) {
 				return nil, fmt.Errorf("the JSON object has the key %q twice", text.Head(name, 40))
 			}
 		}
-		if members[key], err = readValue(d); err != nil {
+		members[key], err = readValue(d)
+		if err != nil {
 			return nil, err
 		}
 	}

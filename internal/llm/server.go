@@ -41,8 +41,10 @@ type server struct {
 func newServer(o Options, redact func(string) string) (*server, error) {
 	// People paste the whole endpoint as often as its base.
 	base := strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(o.BaseURL), "/"), "/chat/completions")
-	if u, err := url.Parse(base); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") || u.RawQuery != "" {
-		return nil, errors.New("FELIPE_LLM_BASE_URL must be a URL with no query, such as http://localhost:8080/v1; or set FELIPE_LLM_COMMAND")
+	u, err := url.Parse(base)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") || u.RawQuery != "" {
+		return nil, errors.New("FELIPE_LLM_BASE_URL must be a URL with no query, " +
+			"such as http://localhost:8080/v1; or set FELIPE_LLM_COMMAND")
 	}
 	model := strings.TrimSpace(o.Model)
 	if model == "" {
@@ -115,12 +117,14 @@ func (s *server) request(ctx context.Context, p prompts.Prompt, format int32, ne
 	if newCapName {
 		request.MaxCompletionTokens = s.maxTokens
 	} else {
-		request.MaxTokens = s.maxTokens
+		request.MaxTokens = s.maxTokens //nolint:staticcheck // many servers know only the old name
 	}
 	if p.System != "" {
-		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: p.System})
+		system := openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: p.System}
+		request.Messages = append(request.Messages, system)
 	}
-	request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: p.User})
+	user := openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: p.User}
+	request.Messages = append(request.Messages, user)
 
 	response, err := s.api.CreateChatCompletion(ctx, request)
 	if err != nil {
@@ -135,7 +139,8 @@ func (s *server) request(ctx context.Context, p prompts.Prompt, format int32, ne
 		read += details.CachedTokens // some gateways count these apart
 	}
 	if dropped(p.String(), read) {
-		return "", usage, fmt.Errorf("%w: the server read only %d tokens of %d bytes; raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH)",
+		return "", usage, fmt.Errorf("%w: the server read only %d tokens of %d bytes; "+
+			"raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH)",
 			ErrTooLong, read, len(p.String()))
 	}
 	answer, err := content(response)
@@ -169,7 +174,8 @@ func content(response openai.ChatCompletionResponse) (string, error) {
 		}
 	}
 	switch reason := strings.ToLower(string(choice.FinishReason)); {
-	case reason == "length" || reason == "max_tokens" || reason == "model_length" || reason == "model_context_window_exceeded":
+	case reason == "length" || reason == "max_tokens" ||
+		reason == "model_length" || reason == "model_context_window_exceeded":
 		return "", errors.New("the reply was cut at a token limit: raise FELIPE_LLM_MAX_TOKENS, or the context size")
 	case reason == "content_filter" || reason == "sensitive" || reason == "refusal" || choice.Message.Refusal != "":
 		return "", errors.New("the model or its content filter refused to answer")

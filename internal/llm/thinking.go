@@ -32,7 +32,8 @@ func withoutThinking(reply string) (string, error) {
 		if inJSON || quoted(reply, start, end) {
 			continue
 		}
-		if thinking = reply[start+1] != '/'; !thinking {
+		thinking = reply[start+1] != '/'
+		if !thinking {
 			from = end
 		}
 	}

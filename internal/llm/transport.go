@@ -18,8 +18,10 @@ import (
 
 // Servers share no error codes, so their words decide.
 var (
-	overflow  = regexp.MustCompile(`(?i)context[ _](length|size|window)|(prompt|input) is too long|exceeds max length|exceeds the maximum number of tokens`)
-	noCredit  = regexp.MustCompile(`(?i)insufficient[ _](quota|balance|credits?|funds)|credit balance|"code":\s*"?1113\b`)
+	overflow = regexp.MustCompile(`(?i)context[ _](length|size|window)|(prompt|input) is too long|` +
+		`exceeds max length|exceeds the maximum number of tokens`)
+	noCredit = regexp.MustCompile(`(?i)insufficient[ _](quota|balance|credits?|funds)|` +
+		`credit balance|"code":\s*"?1113\b`)
 	badFormat = regexp.MustCompile(`(?i)response[_ ]?format|json[_ ](schema|object|mode)|structured[_ ]output`)
 )
 
@@ -51,7 +53,8 @@ func newTransport(concurrency int, redact func(string) string) transport {
 		// Neither the key nor the prompt goes to another scheme, host or port than the configured one.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			first := via[0]
-			if len(via) > 3 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+			if len(via) > 3 || next.Method != first.Method ||
+				next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
 				return http.ErrUseLastResponse
 			}
 			return nil
@@ -107,7 +110,8 @@ func (t transport) check(response *http.Response, body string) error {
 		f.message += " (the account has no credit)"
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		f.message += " (check FELIPE_LLM_API_KEY)"
-	case status == http.StatusRequestEntityTooLarge || status != http.StatusTooManyRequests && overflow.MatchString(body):
+	case status == http.StatusRequestEntityTooLarge ||
+		status != http.StatusTooManyRequests && overflow.MatchString(body):
 		return fmt.Errorf("%w: %s", ErrTooLong, f.message)
 	default:
 		f.rateLimit = status == http.StatusTooManyRequests

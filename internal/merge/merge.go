@@ -139,7 +139,9 @@ func (m *Merger) landing(ctx context.Context, v plan.View) (how github.Landing, 
 	return how, nil
 }
 
-func (m *Merger) settle(ctx context.Context, pr pull.Snapshot, success Outcome, method pull.Method, err error) (Result, error) {
+func (m *Merger) settle(
+	ctx context.Context, pr pull.Snapshot, success Outcome, method pull.Method, err error,
+) (Result, error) {
 	_, inBackground := errors.AsType[*github.Refusal](err)
 	switch {
 	case err == nil:

@@ -46,7 +46,8 @@ func Send(ctx context.Context, o Options, d Digest) error {
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		// The reply's own words are left out: error pages often repeat the path.
-		return fmt.Errorf("send the digest: the webhook answered %d %s: check FELIPE_WEBHOOK_URL and FELIPE_WEBHOOK_FORMAT",
+		return fmt.Errorf("send the digest: the webhook answered %d %s: "+
+			"check FELIPE_WEBHOOK_URL and FELIPE_WEBHOOK_FORMAT",
 			resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	return nil

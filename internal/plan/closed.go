@@ -25,14 +25,16 @@ func (v View) afterClose() Step {
 		return undo()
 	case v.Unheard != 0:
 		s := v.notice(hitl.KindQuestion, loop.Asked, "the issue is closed", fmt.Sprintf(
-			"I did nothing: on a closed issue I only take %s. For anything else, reopen it and reply again.", Say("undo")))
+			"I did nothing: on a closed issue I only take %s. For anything else, reopen it and reply again.",
+			Say("undo")))
 		s.Marker.Re = v.Unheard
 		s.TakeBack = nil
 		return s
 	case !v.HasPR() || v.PR.State == pull.Merged:
 	case v.Reviving || v.Phase == hitl.Done && v.SurvivorClosed() && !v.Undone && !v.Policy.Advise:
 		const why = "the PR that it duplicated closed unmerged"
-		return Step{Action: Revive, Outcome: loop.Voided, Says: why}.foretold(byResume("reopens the PR and the issue, as " + why))
+		forecast := byResume("reopens the PR and the issue, as " + why)
+		return Step{Action: Revive, Outcome: loop.Voided, Says: why}.foretold(forecast)
 	case v.Phase == hitl.Ordered && v.Order.Verb.Approves() && (v.Order.WaitsFor != "" || v.Order.Queued):
 		return v.ending(hitl.KindVoid, loop.Voided, "the issue was closed",
 			"This issue is closed, so I have taken back the approval.")
@@ -41,7 +43,8 @@ func (v View) afterClose() Step {
 	case v.Undone:
 		return idle(OnNobody, "nothing; from now on only an operator decides on the PR")
 	case !expired && (v.Notice.Kind == hitl.KindDone || v.Order.ID != 0):
-		return idle(OnNobody, "nothing, unless an operator replies 'CEO: undo'; the time for that ends "+When(until, v.Now))
+		return idle(OnNobody, "nothing, unless an operator replies 'CEO: undo'; "+
+			"the time for that ends "+When(until, v.Now))
 	}
 	return idle(OnNobody, "nothing; the issue is closed")
 }
@@ -68,7 +71,8 @@ func (v View) closeIssues(how string) Step {
 		return v.closed()
 	}
 	s := v.done(loop.Outcome(how), "the PR was "+how+" outside the queue",
-		fmt.Sprintf("%s is %s, so there is nothing left to decide.", v.PR.PR, how)+when(!merged, " "+undoHint("reopens it")))
+		fmt.Sprintf("%s is %s, so there is nothing left to decide.", v.PR.PR, how)+
+			when(!merged, " "+undoHint("reopens it")))
 	s.Marker = hitl.Marker{Kind: hitl.KindDone, Target: v.PR.Target, Key: how}
 	if merged {
 		s.TakeBack = nil

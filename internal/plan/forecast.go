@@ -119,7 +119,8 @@ func (v View) intention() Forecast {
 		f.Says += " once the stop that it waits for has ended"
 	case o.WaitsFor != "" || o.Carried:
 		f.WaitsOn = OnGitHub
-		f.Says += " once " + cmp.Or(awaited[cmp.Or(pull.Cause(o.WaitsFor), pull.ChecksPending)], "nothing is in the way")
+		cause := cmp.Or(pull.Cause(o.WaitsFor), pull.ChecksPending)
+		f.Says += " once " + cmp.Or(awaited[cause], "nothing is in the way")
 	}
 	return f
 }

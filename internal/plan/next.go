@@ -126,9 +126,11 @@ func (v View) undecided() Step {
 	case len(v.pausedBy()) > 0:
 		return paused(v.pausedBy())
 	case why != "" && !v.Policy.Stale(v.Facts):
-		return Step{Outcome: loop.Waiting, Says: why}.foretold(Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why})
+		forecast := Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why}
+		return Step{Outcome: loop.Waiting, Says: why}.foretold(forecast)
 	}
-	return decide.foretold(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: "takes it up" + when(!v.Gathered, ", unless its checks are running")})
+	does := "takes it up" + when(!v.Gathered, ", unless its checks are running")
+	return decide.foretold(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: does})
 }
 
 // waitReason says why the facts call for no decision yet, or nothing.

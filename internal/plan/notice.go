@@ -52,7 +52,14 @@ func (v View) Record(kind hitl.Kind) hitl.Marker {
 
 // notice starts a step that comments about the standing order.
 func (v View) notice(kind hitl.Kind, outcome loop.Outcome, says, markdown string) Step {
-	return Step{Action: Post, TakeBack: v.Lapsed, Marker: v.Record(kind), Markdown: markdown, Outcome: outcome, Says: says}
+	return Step{
+		Action:   Post,
+		TakeBack: v.Lapsed,
+		Marker:   v.Record(kind),
+		Markdown: markdown,
+		Outcome:  outcome,
+		Says:     says,
+	}
 }
 
 // answer replies to a comment that gave no order.
@@ -121,7 +128,8 @@ func (v View) wait(key, why string) Step {
 		since = since.Add(v.Policy.Grace)
 	}
 	if limit := v.Policy.StaleAfter; v.Unstopped(since) > limit {
-		return v.Fail(fmt.Sprintf("it has waited for over %s, and still %s", text.Count(int(limit.Hours()/24), "day"), why))
+		days := text.Count(int(limit.Hours()/24), "day")
+		return v.Fail(fmt.Sprintf("it has waited for over %s, and still %s", days, why))
 	}
 	s := v.notice(hitl.KindWaiting, loop.Waiting, why, fmt.Sprintf(
 		"Waiting to carry out %s: %s. I will go on by myself.", v.quotedOrder(), text.InertLine(why, 500)))

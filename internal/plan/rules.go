@@ -184,5 +184,6 @@ func failedSinceApproval(s subject) string {
 			names = append(names, c.Name)
 		}
 	}
-	return when(len(names) > 0 && s.Order.Verb == hitl.Approve && !s.Order.Carried, "these checks failed afterwards: "+text.List(names, 5))
+	failedSince := len(names) > 0 && s.Order.Verb == hitl.Approve && !s.Order.Carried
+	return when(failedSince, "these checks failed afterwards: "+text.List(names, 5))
 }

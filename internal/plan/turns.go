@@ -43,5 +43,9 @@ func (v View) mustQueueUp() bool {
 }
 
 func (v View) waitForTurn() Step {
-	return Step{TakeBack: v.Lapsed, Outcome: loop.Waiting, Says: fmt.Sprintf("for its turn, after %s", v.Progress.Ahead)}
+	return Step{
+		TakeBack: v.Lapsed,
+		Outcome:  loop.Waiting,
+		Says:     fmt.Sprintf("for its turn, after %s", v.Progress.Ahead),
+	}
 }

@@ -22,9 +22,11 @@ func (r Rules) And(other Rules) Rules {
 	checks := slices.Concat(r.Checks, other.Checks)
 	slices.Sort(checks)
 	return Rules{
-		Checks: slices.Compact(checks), Approvals: max(r.Approvals, other.Approvals),
-		ResolveThreads: r.ResolveThreads || other.ResolveThreads, Forbidden: slices.Concat(r.Forbidden, other.Forbidden),
-		Signatures: r.Signatures || other.Signatures,
+		Checks:         slices.Compact(checks),
+		Approvals:      max(r.Approvals, other.Approvals),
+		ResolveThreads: r.ResolveThreads || other.ResolveThreads,
+		Forbidden:      slices.Concat(r.Forbidden, other.Forbidden),
+		Signatures:     r.Signatures || other.Signatures,
 	}
 }
 
@@ -74,7 +76,8 @@ func (s Snapshot) Blockers() []Blocker {
 	add(len(s.Inherited) > 0 && s.Underneath.Number == 0, IsBehind, SaysInherited)
 	add(s.Checks.State() == persona.ChecksRunning, ChecksPending, s.pendingChecks())
 	add(s.Draft, IsDraft, "it is a draft")
-	add(s.Underneath.Number != 0, IsStacked, fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))
+	add(s.Underneath.Number != 0, IsStacked,
+		fmt.Sprintf("it is stacked on PR %d, which is still open", s.Underneath.Number))
 	add(s.MergeState == Blocked, RuleUnmet, s.unmetRule())
 	known := []MergeState{Clean, HasHooks, Unstable, Behind}
 	unknown := !s.Settled() || !slices.Contains(known, s.MergeState)

@@ -30,7 +30,8 @@ const (
 // ResultOf reads a check run's status and conclusion, or a commit status's state given as both.
 func ResultOf(status, conclusion string) Result {
 	switch {
-	case conclusion == "PENDING", conclusion == "EXPECTED", conclusion == "STALE", status != "COMPLETED" && status != conclusion:
+	case conclusion == "PENDING", conclusion == "EXPECTED", conclusion == "STALE",
+		status != "COMPLETED" && status != conclusion:
 		return Running
 	case conclusion == "SUCCESS":
 		return Pass

@@ -131,7 +131,12 @@ func (s Snapshot) Settled() bool {
 
 // Standing is how the PR ranks among duplicates.
 func (s Snapshot) Standing() persona.Standing {
-	return persona.Standing{Checks: s.Checks.State(), Mergeability: s.Mergeability, Opened: s.CreatedAt, Number: s.PR.Number}
+	return persona.Standing{
+		Checks:       s.Checks.State(),
+		Mergeability: s.Mergeability,
+		Opened:       s.CreatedAt,
+		Number:       s.PR.Number,
+	}
 }
 
 // Update brings the facts that a snapshot holds up to date. operators is as for Objectors.

@@ -18,7 +18,9 @@ func (q *Queue) listClosed(ctx context.Context, since time.Time) (string, []gith
 		return q.gh.ClosedIssues(ctx, q.cfg.QueueRepo, q.cfg.QueueLabel, since)
 	})
 	// Closing an issue is the way out when it is too long to read.
-	return self, slices.DeleteFunc(issues, func(i github.Issue) bool { return errors.Is(i.Err, github.ErrTooLong) }), err
+	return self, slices.DeleteFunc(issues, func(i github.Issue) bool {
+		return errors.Is(i.Err, github.ErrTooLong)
+	}), err
 }
 
 // sortClosed makes a thread of each closed issue that bears on a PR. Those on which Felipe has written have
@@ -85,7 +87,9 @@ func (q *Queue) Closed(ctx context.Context, since time.Time) ([]*Thread, error) 
 // Open has read.
 func (q *Queue) Recent(ctx context.Context) ([]*Thread, error) {
 	self, err := q.gh.Login(ctx)
-	threads := slices.DeleteFunc(q.foldClosed(ctx, self, q.recent), func(t *Thread) bool { return q.gh.Now().Sub(t.Issues[0].ClosedAt) > plan.UndoWindow })
+	threads := slices.DeleteFunc(q.foldClosed(ctx, self, q.recent), func(t *Thread) bool {
+		return q.gh.Now().Sub(t.Issues[0].ClosedAt) > plan.UndoWindow
+	})
 	q.findSurvivors(ctx, threads)
 	return threads, err
 }

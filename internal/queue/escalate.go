@@ -64,7 +64,9 @@ func Holds(open []*Thread, pr hitl.Target) bool {
 // Escalations lists the heads for which Felipe has opened issues since then, whatever has become of the
 // issues: one that was closed, edited or unlabelled has been answered.
 func (q *Queue) Escalations(ctx context.Context, since time.Time) (Escalations, error) {
-	self, issues, err := q.list(ctx, func() ([]github.Issue, error) { return q.gh.RecentIssues(ctx, q.cfg.QueueRepo, since) })
+	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
+		return q.gh.RecentIssues(ctx, q.cfg.QueueRepo, since)
+	})
 	var heads Escalations
 	for _, issue := range issues {
 		if !strings.EqualFold(issue.Author, self) || issue.CreatedAt.Before(since) {

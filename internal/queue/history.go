@@ -32,7 +32,9 @@ func NewHistory(threads ...[]*Thread) History {
 			h.notable = append(h.notable, t)
 		}
 	}
-	slices.SortFunc(h.Rulings, func(a, b hitl.Ruling) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(h.Rulings, func(a, b hitl.Ruling) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
+	})
 	return h
 }
 
@@ -55,7 +57,8 @@ func (h History) Of(pr hitl.Target) (Past, error) {
 			return Past{}, t.Err
 		}
 		if t.PR.SamePR(pr) {
-			retried, past.Reserved = max(retried, t.RetriedID), past.Reserved || t.Undone || t.Undo != nil && !t.Issue.Open
+			retried = max(retried, t.RetriedID)
+			past.Reserved = past.Reserved || t.Undone || t.Undo != nil && !t.Issue.Open
 			past.Reran = past.Reran || t.Reran == pr.Head
 			if !t.Issue.Open && t.Phase != hitl.Held && t.Overrules(pr) { // a hold is a stop, with an end of its own
 				against = max(against, t.SpokenID)

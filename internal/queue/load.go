@@ -22,7 +22,9 @@ import (
 var ErrLeft = errors.New("the issue has left the queue or names another PR")
 
 // list reads issues and the token's login side by side.
-func (q *Queue) list(ctx context.Context, read func() ([]github.Issue, error)) (self string, issues []github.Issue, err error) {
+func (q *Queue) list(
+	ctx context.Context, read func() ([]github.Issue, error),
+) (self string, issues []github.Issue, err error) {
 	err = loop.Together(
 		func() (err error) { self, err = q.gh.Login(ctx); return err },
 		func() (err error) { issues, err = read(); return err },
@@ -38,7 +40,9 @@ func each(threads []*Thread, do func(*Thread)) {
 
 // Open loads the queue, oldest first. A thread that cannot be read has Err set, and fails nothing else.
 func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
-	self, issues, err := q.list(ctx, func() ([]github.Issue, error) { return q.gh.OpenIssues(ctx, q.cfg.QueueRepo, q.cfg.QueueLabel) })
+	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
+		return q.gh.OpenIssues(ctx, q.cfg.QueueRepo, q.cfg.QueueLabel)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,13 @@ type Thread struct {
 
 func newThread(issues ...github.Issue) *Thread {
 	first := issues[0]
-	issue := plan.Issue{Ref: first.Ref, URL: first.URL, Open: first.Open, CreatedAt: first.CreatedAt, ClosedAt: first.ClosedAt}
+	issue := plan.Issue{
+		Ref:       first.Ref,
+		URL:       first.URL,
+		Open:      first.Open,
+		CreatedAt: first.CreatedAt,
+		ClosedAt:  first.ClosedAt,
+	}
 	return &Thread{Thread: plan.Thread{Issue: issue}, Issues: issues}
 }
 
@@ -42,7 +48,12 @@ func (t *Thread) Has(number int) bool {
 
 // View is the thread for the planner, as far as the listing of the queue knows it.
 func (q *Queue) View(t *Thread) plan.View {
-	return plan.View{Thread: t.Thread, Policy: q.cfg.For(t.PR.PR.Repo), Now: q.gh.Now(), PR: pull.Snapshot{Brief: t.PR, Labels: t.voiced.Labels}}
+	return plan.View{
+		Thread: t.Thread,
+		Policy: q.cfg.For(t.PR.PR.Repo),
+		Now:    q.gh.Now(),
+		PR:     pull.Snapshot{Brief: t.PR, Labels: t.voiced.Labels},
+	}
 }
 
 // Item is the thread's line in the results of a pass.
@@ -55,7 +66,8 @@ func (t *Thread) survivor() (hitl.Ref, bool) {
 	ref := hitl.Ref{Repo: t.PR.PR.Repo}
 	if t.Phase == hitl.Ordered {
 		ref.Number = t.Order.Survivor
-	} else if t.Phase == hitl.Done {
+	}
+	if t.Phase == hitl.Done {
 		ref.Number = t.Notice.Survivor
 	}
 	return ref, ref.Number != 0 && t.Err == nil
@@ -69,9 +81,16 @@ func (q *Queue) name(issue github.Issue) (hitl.Ref, plan.Problem) {
 	ref, err := hitl.FindRef(q.gh.Host(), issue.Title, issue.Body)
 	switch {
 	case errors.Is(err, hitl.ErrManyRefs):
-		return ref, plan.Problem{Key: "several", Says: fmt.Sprintf("I cannot tell what this issue is about: %s. Put the one that it is about in the title, as owner/name#N.", err)}
+		return ref, plan.Problem{
+			Key: "several",
+			Says: fmt.Sprintf("I cannot tell what this issue is about: %s. "+
+				"Put the one that it is about in the title, as owner/name#N.", err),
+		}
 	case err != nil:
-		return ref, plan.Problem{Key: "none", Says: "This issue names no pull request. Put one in the title or the body, as a URL or as owner/name#N."}
+		return ref, plan.Problem{
+			Key:  "none",
+			Says: "This issue names no pull request. Put one in the title or the body, as a URL or as owner/name#N.",
+		}
 	case !q.cfg.InRepos(ref.Repo):
 		return ref, outside(ref)
 	}
@@ -79,14 +98,21 @@ func (q *Queue) name(issue github.Issue) (hitl.Ref, plan.Problem) {
 }
 
 func outside(ref hitl.Ref) plan.Problem {
-	return plan.Problem{Key: "outside", Says: ref.Repo + " is not among the repositories that I may act on (FELIPE_REPOS)."}
+	return plan.Problem{
+		Key:  "outside",
+		Says: ref.Repo + " is not among the repositories that I may act on (FELIPE_REPOS).",
+	}
 }
 
 // locate takes in the answer to a look-up of the thread's PR.
 func (q *Queue) locate(t *Thread, pr pull.Brief, err error) {
 	switch {
 	case errors.Is(err, github.ErrNotFound):
-		t.Problem = plan.Problem{Key: "missing", Says: fmt.Sprintf("I cannot find pull request %d in %s. It may be an issue, deleted, or hidden from my token.", t.PR.PR.Number, t.PR.PR.Repo)}
+		t.Problem = plan.Problem{
+			Key: "missing",
+			Says: fmt.Sprintf("I cannot find pull request %d in %s. "+
+				"It may be an issue, deleted, or hidden from my token.", t.PR.PR.Number, t.PR.PR.Repo),
+		}
 	case err != nil:
 		t.Err = err
 	case !q.cfg.InRepos(pr.PR.Repo): // renamed or transferred
@@ -113,7 +139,9 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 	}
 	for i, issue := range t.siblings {
 		t.Err, t.siblings[i].Entries = cmp.Or(t.Err, issue.Err), nil
-		entries = append(entries, slices.DeleteFunc(slices.Clone(issue.Entries), func(e hitl.Entry) bool { return e.Event != hitl.Commented })...)
+		entries = append(entries, slices.DeleteFunc(slices.Clone(issue.Entries), func(e hitl.Entry) bool {
+			return e.Event != hitl.Commented
+		})...)
 	}
 	entries = append(entries, t.otherEntries()...)
 	for i := 0; i < len(entries) && t.Err == nil; i++ {

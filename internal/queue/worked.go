@@ -61,7 +61,8 @@ func (q *Queue) discussed(ctx context.Context, glob string, threads []*Thread) (
 			err = cmp.Or(err, found[repo].Err)
 		}
 		for _, pr := range found[repo].Value {
-			if pr.Comments > 0 && q.cfg.InRepos(pr.PR.Repo) && !Holds(threads, pr.Target) && !slices.Contains(refs, pr.PR) {
+			if pr.Comments > 0 && q.cfg.InRepos(pr.PR.Repo) &&
+				!Holds(threads, pr.Target) && !slices.Contains(refs, pr.PR) {
 				refs = append(refs, pr.PR)
 			}
 		}

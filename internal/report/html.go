@@ -58,7 +58,14 @@ func (r Report) byKind() []bar {
 
 func (r Report) byWait() []bar {
 	limits := []time.Duration{2 * time.Hour, 8 * time.Hour, day, 3 * day, 7 * day}
-	bars := []bar{{Label: "under 2 hours"}, {Label: "2 to 8 hours"}, {Label: "8 to 24 hours"}, {Label: "1 to 3 days"}, {Label: "3 to 7 days"}, {Label: "longer"}}
+	bars := []bar{
+		{Label: "under 2 hours"},
+		{Label: "2 to 8 hours"},
+		{Label: "8 to 24 hours"},
+		{Label: "1 to 3 days"},
+		{Label: "3 to 7 days"},
+		{Label: "longer"},
+	}
 	for _, seconds := range r.Waits {
 		at, _ := slices.BinarySearch(limits, time.Duration(seconds+1)*time.Second)
 		bars[at].Count++
@@ -76,7 +83,12 @@ func (r Report) overTime() timeline {
 	}
 	type count struct{ stood, overridden, handedOver int }
 	counts := make([]count, max(r.Until.Sub(start)/step, 0)+1)
-	t := timeline{Step: strings.TrimPrefix(text.Span(step), "1 "), First: start.Format(layout), Last: r.Until.Format(layout), Most: 1}
+	t := timeline{
+		Step:  strings.TrimPrefix(text.Span(step), "1 "),
+		First: start.Format(layout),
+		Last:  r.Until.Format(layout),
+		Most:  1,
+	}
 	if step == day {
 		t.Step = "day"
 	}
@@ -95,9 +107,13 @@ func (r Report) overTime() timeline {
 	slot, unit := 100/float64(len(counts)), 100/float64(t.Most)
 	for i, c := range counts {
 		col := column{
-			Title: fmt.Sprintf("%s: %d decided, %d left to a person, %d overridden", start.Add(time.Duration(i)*step).Format(layout), c.stood, c.handedOver, c.overridden),
-			X:     slot * (float64(i) + 0.12), Width: slot * 0.76,
-			Stood: unit * float64(c.stood), HandedOver: unit * float64(c.handedOver), Overridden: unit * float64(c.overridden),
+			Title: fmt.Sprintf("%s: %d decided, %d left to a person, %d overridden",
+				start.Add(time.Duration(i)*step).Format(layout), c.stood, c.handedOver, c.overridden),
+			X:          slot * (float64(i) + 0.12),
+			Width:      slot * 0.76,
+			Stood:      unit * float64(c.stood),
+			HandedOver: unit * float64(c.handedOver),
+			Overridden: unit * float64(c.overridden),
 		}
 		col.StoodY = 100 - col.Stood
 		col.HandedOverY = col.StoodY - col.HandedOver

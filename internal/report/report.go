@@ -65,7 +65,14 @@ func Load(ctx context.Context, gh *github.Client, cfg *config.Settings, period P
 		return Report{}, err
 	}
 	now := gh.Now().UTC().Truncate(time.Second) // GitHub's, now that it has answered
-	r := Report{Queue: cfg.QueueRepo, Since: period.Start(now), Until: now, Kinds: map[string]int{}, Waits: []int{}, Decisions: []Decision{}}
+	r := Report{
+		Queue:     cfg.QueueRepo,
+		Since:     period.Start(now),
+		Until:     now,
+		Kinds:     map[string]int{},
+		Waits:     []int{},
+		Decisions: []Decision{},
+	}
 	r.Breaks = []Break{}
 	closed, err := q.Closed(ctx, r.Since)
 	if err != nil {
@@ -144,13 +151,28 @@ func alone(t *queue.Thread) bool {
 
 func describe(t *queue.Thread, i int) Decision {
 	r, issue := t.Rulings[i], t.Issue
-	d := Decision{Kind: string(r.Verb), At: r.At, Overridden: r.Overridden(), Remark: r.Remark, IssueURL: issue.URL, Item: loop.Item{
-		Issue: issue.Ref.Number, PR: r.PR.String(), Head: r.Head, Decision: string(r.Verb), Detail: r.Detail, Reason: r.Reason, Outcome: outcome(t, i), Tokens: r.Tokens,
-	}}
+	d := Decision{
+		Kind:       string(r.Verb),
+		At:         r.At,
+		Overridden: r.Overridden(),
+		Remark:     r.Remark,
+		IssueURL:   issue.URL,
+		Item: loop.Item{
+			Issue:    issue.Ref.Number,
+			PR:       r.PR.String(),
+			Head:     r.Head,
+			Decision: string(r.Verb),
+			Detail:   r.Detail,
+			Reason:   r.Reason,
+			Outcome:  outcome(t, i),
+			Tokens:   r.Tokens,
+		},
+	}
 	if r.Kind != hitl.KindDecision && r.Verb != hitl.Defer {
 		d.Kind = advice
 	}
-	if server, ok := strings.CutSuffix(issue.URL, fmt.Sprintf("%s/issues/%d", issue.Ref.Repo, issue.Ref.Number)); ok && d.PR != "" {
+	path := fmt.Sprintf("%s/issues/%d", issue.Ref.Repo, issue.Ref.Number)
+	if server, ok := strings.CutSuffix(issue.URL, path); ok && d.PR != "" {
 		d.PRURL = fmt.Sprintf("%s%s/pull/%d", server, r.PR.Repo, r.PR.Number)
 	}
 	return d
@@ -172,6 +194,10 @@ func outcome(t *queue.Thread, i int) loop.Outcome {
 		return "issue closed"
 	}
 	return cmp.Or(map[hitl.Phase]loop.Outcome{
-		hitl.Ordered: "under way", hitl.Afresh: "under way", hitl.Undecided: "void", hitl.Moved: "void", hitl.Deferred: "waits for a person",
+		hitl.Ordered:   "under way",
+		hitl.Afresh:    "under way",
+		hitl.Undecided: "void",
+		hitl.Moved:     "void",
+		hitl.Deferred:  "waits for a person",
 	}[t.Phase], loop.Outcome(t.Phase))
 }

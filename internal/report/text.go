@@ -30,7 +30,8 @@ func (r Report) figures() []figure {
 	decided := len(r.Decisions) - r.Kinds["defer"]
 	return []figure{
 		alone,
-		{"Overridden", strconv.Itoa(r.Overridden), fmt.Sprintf("of %s other than defers; %d by an undo", text.Count(decided, "decision"), r.Undone)},
+		{"Overridden", strconv.Itoa(r.Overridden),
+			fmt.Sprintf("of %s other than defers; %d by an undo", text.Count(decided, "decision"), r.Undone)},
 		wait,
 		{"Tokens", thousands(r.Tokens), "for " + text.Count(len(r.Decisions), "decision")},
 	}
@@ -76,7 +77,8 @@ func (r Report) Text() string {
 		if !d.Overridden {
 			continue
 		}
-		fmt.Fprintf(&b, "  %s\n", text.Line(fmt.Sprintf("%s (issue #%d): %s, then %s", d.PR, d.Issue, d.Decision, d.Outcome)))
+		line := fmt.Sprintf("%s (issue #%d): %s, then %s", d.PR, d.Issue, d.Decision, d.Outcome)
+		fmt.Fprintf(&b, "  %s\n", text.Line(line))
 		if d.Remark != "" {
 			fmt.Fprintf(&b, "    %s\n", text.Line(d.Remark))
 		}

@@ -67,7 +67,9 @@ func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 }
 
 // Look reads a thread as a pass would, for one who only wants to know what comes next. closed is [queue.Queue.Recent].
-func (r *Resumer) Look(ctx context.Context, q *queue.Queue, t *queue.Thread, closed []*queue.Thread) (plan.View, error) {
+func (r *Resumer) Look(
+	ctx context.Context, q *queue.Queue, t *queue.Thread, closed []*queue.Thread,
+) (plan.View, error) {
 	return (&job{pass: r.newPass(q, closed), thread: t}).Read(ctx)
 }
 

@@ -110,7 +110,11 @@ func (j *job) labelAndReview(ctx context.Context, v plan.View, s plan.Step) (pla
 	}
 	if !v.Progress.Reviewed {
 		m := hitl.Marker{Kind: hitl.KindApproval, Target: v.PR.Target, Re: v.Order.ID}
-		review := github.NewReview{Head: v.PR.Head, Event: "APPROVE", Body: m.Comment("Approved, " + v.Attribution() + ".")}
+		review := github.NewReview{
+			Head:  v.PR.Head,
+			Event: "APPROVE",
+			Body:  m.Comment("Approved, " + v.Attribution() + "."),
+		}
 		if err := j.GitHub.SubmitReview(ctx, v.PR.PR, review); err != nil {
 			return j.handleWriteError(ctx, v, s, err)
 		}

@@ -70,6 +70,7 @@ func (j *job) rebase(ctx context.Context, v plan.View, s plan.Step) (plan.Step, 
 
 // afterRebase says what follows, by whether the patch is unchanged.
 var afterRebase = map[bool]string{
-	true:  "The patch is unchanged, so it merges once the new head's checks pass.",
-	false: "The patch is no longer the one that was approved, so I will decide afresh once the new head's checks finish.",
+	true: "The patch is unchanged, so it merges once the new head's checks pass.",
+	false: "The patch is no longer the one that was approved, " +
+		"so I will decide afresh once the new head's checks finish.",
 }

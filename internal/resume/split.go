@@ -17,7 +17,11 @@ import (
 
 func splitJob(v plan.View) rewrite.SplitJob {
 	return rewrite.SplitJob{
-		Pair: git.Pair{Base: v.PR.BaseTip, Head: v.PR.Head}, Title: v.PR.Title, Wish: v.Order.Detail, Ref: v.PR.PR.String(), At: v.Order.OriginAt,
+		Pair:  git.Pair{Base: v.PR.BaseTip, Head: v.PR.Head},
+		Title: v.PR.Title,
+		Wish:  v.Order.Detail,
+		Ref:   v.PR.PR.String(),
+		At:    v.Order.OriginAt,
 	}
 }
 
@@ -88,8 +92,10 @@ func (j *job) openParts(ctx context.Context, v plan.View, s plan.Step) (plan.Ste
 		m := hitl.Marker{Kind: hitl.KindPart, Target: pr.Target, Re: o.ID, Key: strconv.Itoa(i + 1)}
 		part, err := j.GitHub.CreatePull(ctx, pr.PR.Repo, github.NewPull{
 			Title: text.Plain(text.Head(text.Line(o.Parts[i].Title), 200)), Branch: partBranch(v, i), Base: pr.Base,
-			Body:  m.Comment(fmt.Sprintf("Part %d of %d of %s, split by file %s.", i+1, len(commits), plan.At(v.PR.Target), v.Attribution())),
-			Draft: !plan.Judgeable(pr) || len(pr.Objectors(v.Policy.Operators)) > 0, // a split must not shed a request for changes
+			Body: m.Comment(fmt.Sprintf("Part %d of %d of %s, split by file %s.",
+				i+1, len(commits), plan.At(v.PR.Target), v.Attribution())),
+			// A split must not shed a request for changes.
+			Draft: !plan.Judgeable(pr) || len(pr.Objectors(v.Policy.Operators)) > 0,
 		})
 		if err == nil {
 			err = j.keepHolds(ctx, v, part)

@@ -26,7 +26,8 @@ func (j *job) undo(ctx context.Context, v plan.View) (plan.Step, error) {
 	markdown := s.Says
 	if github.Refused(err) {
 		s.Outcome, s.Says, m.Key = loop.Deferred, "GitHub refuses: "+github.Message(err), "refused"
-		markdown = fmt.Sprintf("**This needs a person.** I cannot undo it for %s. %s", v.PR.PR, text.InertLine(s.Says, 500))
+		markdown = fmt.Sprintf("**This needs a person.** I cannot undo it for %s. %s",
+			v.PR.PR, text.InertLine(s.Says, 500))
 	} else if err != nil {
 		return s, err
 	}
@@ -50,8 +51,13 @@ func (j *job) revert(ctx context.Context, v plan.View, record *hitl.Marker) (str
 func (j *job) reopen(ctx context.Context, v plan.View, m hitl.Marker) (string, error) {
 	// The note on the PR comes first: it is what keeps land from merging the PR once it is open.
 	said, err := j.GitHub.Conversation(ctx, v.PR.PR)
-	if err == nil && !slices.ContainsFunc(said.Comments, func(c pull.Comment) bool { own, _ := c.Marker(v.Self); return own.Kind == hitl.KindUndone }) {
-		err = j.GitHub.Comment(ctx, v.PR.PR, m.Comment(fmt.Sprintf("%s undid the decision in %s. From now on only an operator decides on this PR.",
+	saysUndone := func(c pull.Comment) bool {
+		own, _ := c.Marker(v.Self)
+		return own.Kind == hitl.KindUndone
+	}
+	if err == nil && !slices.ContainsFunc(said.Comments, saysUndone) {
+		err = j.GitHub.Comment(ctx, v.PR.PR, m.Comment(fmt.Sprintf("%s undid the decision in %s. "+
+			"From now on only an operator decides on this PR.",
 			text.Code(v.Undo.By), v.Issue.Ref)))
 	}
 	if err == nil {
@@ -60,7 +66,8 @@ func (j *job) reopen(ctx context.Context, v plan.View, m hitl.Marker) (string, e
 	if err == nil && v.PR.State == pull.Closed {
 		err = j.GitHub.SetPullOpen(ctx, v.PR.PR, true)
 	}
-	says := fmt.Sprintf("Undone: %s is open, and from now on only an operator decides on it. To do that here, reopen this issue and reply.", v.PR.PR)
+	says := fmt.Sprintf("Undone: %s is open, and from now on only an operator decides on it. "+
+		"To do that here, reopen this issue and reply.", v.PR.PR)
 	if v.Notice.Verb == hitl.Split {
 		says += " Its parts are left as they are."
 	}
@@ -71,14 +78,17 @@ func (j *job) reopen(ctx context.Context, v plan.View, m hitl.Marker) (string, e
 func (j *job) revive(ctx context.Context, v plan.View) error {
 	if !v.Reviving {
 		m := hitl.Marker{Kind: hitl.KindRevived, Target: v.PR.Target}
-		why := fmt.Sprintf("I denied %s as a duplicate of %s, which has closed unmerged.", v.PR.PR, hitl.Ref{Repo: v.PR.PR.Repo, Number: v.Notice.Survivor})
+		survivor := hitl.Ref{Repo: v.PR.PR.Repo, Number: v.Notice.Survivor}
+		why := fmt.Sprintf("I denied %s as a duplicate of %s, which has closed unmerged.", v.PR.PR, survivor)
 		if err := j.GitHub.SetPullOpen(ctx, v.PR.PR, true); github.Refused(err) {
 			m.Key = "refused"
-			return j.queue.Post(ctx, j.thread, m, why+" GitHub refuses to reopen it: "+text.InertLine(github.Message(err), 500))
+			refusal := text.InertLine(github.Message(err), 500)
+			return j.queue.Post(ctx, j.thread, m, why+" GitHub refuses to reopen it: "+refusal)
 		} else if err != nil {
 			return err
 		}
-		if err := j.queue.Post(ctx, j.thread, m, why+" So it is open again, and I will decide afresh. "+plan.Replies); err != nil {
+		markdown := why + " So it is open again, and I will decide afresh. " + plan.Replies
+		if err := j.queue.Post(ctx, j.thread, m, markdown); err != nil {
 			return err
 		}
 	}

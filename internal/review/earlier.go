@@ -41,7 +41,8 @@ func earlier(said pull.Conversation, heard func(pull.Comment) bool, budget int) 
 			words += remark(c)
 		}
 		if words != "" {
-			entries = append(entries, fmt.Sprintf("Thread on %s, %s:\n%s", text.Line(change.Place{Path: t.Path, Line: t.Line}.String()), state, words))
+			place := text.Line(change.Place{Path: t.Path, Line: t.Line}.String())
+			entries = append(entries, fmt.Sprintf("Thread on %s, %s:\n%s", place, state, words))
 		}
 	}
 	var kept []string

@@ -40,7 +40,8 @@ func (j *job) run(ctx context.Context) loop.Item {
 }
 
 func (j *job) look(ctx context.Context) (v view, err error) {
-	if v.Snapshot, err = j.GitHub.Snapshot(ctx, j.ref); err == nil && v.State == pull.Open {
+	v.Snapshot, err = j.GitHub.Snapshot(ctx, j.ref)
+	if err == nil && v.State == pull.Open {
 		v.said, err = j.GitHub.Conversation(ctx, j.ref)
 	}
 	return v, err
@@ -66,7 +67,8 @@ func (j *job) serve(ctx context.Context) error {
 	}
 	if j.DryRun {
 		rep, err := j.read(ctx, v)
-		if j.item.Tokens = rep.tokens; err == nil {
+		j.item.Tokens = rep.tokens
+		if err == nil {
 			j.record(rep)
 		}
 		return err
@@ -74,8 +76,11 @@ func (j *job) serve(ctx context.Context) error {
 
 	options := claim.Options{Holder: j.Holder, Log: j.Log, Abandoned: &j.abandoned}
 	lease, err := claim.Acquire(ctx, j.GitHub, j.key(v.Target), options)
-	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusNotFound) && !errors.Is(err, github.ErrRateLimited) {
-		return fmt.Errorf("%s cannot push to %s, which a claim needs: give its token write access to contents: %w", j.id.login, j.Repo, err)
+	status := github.Status(err)
+	refused := status == http.StatusForbidden || status == http.StatusNotFound
+	if refused && !errors.Is(err, github.ErrRateLimited) {
+		return fmt.Errorf("%s cannot push to %s, which a claim needs: give its token write access to contents: %w",
+			j.id.login, j.Repo, err)
 	} else if err != nil {
 		return err
 	}
@@ -85,7 +90,8 @@ func (j *job) serve(ctx context.Context) error {
 		}
 	}()
 	// The claim may have been free because its last holder had just finished.
-	if v, err = j.lookAgain(ctx, v.Target); err != nil {
+	v, err = j.lookAgain(ctx, v.Target)
+	if err != nil {
 		return err
 	}
 	if s := j.id.next(v, j.call); !s.review {
@@ -115,7 +121,8 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 	moved, unrepaired := j.repair(ctx, v)
 	switch {
 	case moved, errors.Is(err, errMoved):
-		return cmp.Or(errors.Join(unrepaired, j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile")), err, errMoved)
+		statusErr := j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile")
+		return cmp.Or(errors.Join(unrepaired, statusErr), err, errMoved)
 	case err != nil:
 		state, words := "error", notReviewed+brief(err)
 		if j.retried {
@@ -161,7 +168,11 @@ func (j *job) fixStatus(ctx context.Context, v view, s step) error {
 }
 
 func (j *job) setStatus(ctx context.Context, v view, state, words string) error {
-	return j.GitHub.SetStatus(ctx, v.PR.Repo, v.Head, github.CommitStatus{Context: j.id.context(), State: state, Description: words})
+	return j.GitHub.SetStatus(ctx, v.PR.Repo, v.Head, github.CommitStatus{
+		Context:     j.id.context(),
+		State:       state,
+		Description: words,
+	})
 }
 
 func (j *job) record(rep report) {

@@ -27,6 +27,7 @@ func (v verdict) event() string {
 		return "APPROVE"
 	case requestChanges:
 		return "REQUEST_CHANGES"
+	case withhold:
 	}
 	return "COMMENT"
 }
@@ -38,6 +39,7 @@ func (v verdict) state() string {
 		return "success"
 	case requestChanges:
 		return "failure"
+	case withhold:
 	}
 	return "error"
 }
@@ -115,7 +117,8 @@ func (id identity) next(v view, c call) step {
 	case v.State != pull.Open:
 		return step{why: "it is " + strings.ToLower(string(v.State))}
 	case strings.EqualFold(v.Author, id.login):
-		return step{why: "it is by " + id.login + ", and GitHub lets no account review its own PR: give the reviewer another account's token"}
+		return step{why: "it is by " + id.login + ", and GitHub lets no account review its own PR: " +
+			"give the reviewer another account's token"}
 	// Pending with no review is a run that is still at work, or one that died. The claim tells which.
 	case !reviewed && (c.named || requested || pending), retargeted, reviewed && dismissed && (c.again || requested):
 		return step{review: true}
@@ -125,7 +128,11 @@ func (id identity) next(v view, c call) step {
 		// Somebody took the verdict away on purpose, so it does not come back unasked.
 		s := step{why: "the review of this head was dismissed: request another, or pass --again"}
 		if pending || !reported && !unreadable {
-			s.mend = &github.CommitStatus{Context: id.context(), State: "error", Description: "The review was dismissed"}
+			s.mend = &github.CommitStatus{
+				Context:     id.context(),
+				State:       "error",
+				Description: "The review was dismissed",
+			}
 		}
 		return s
 	}
@@ -135,7 +142,8 @@ func (id identity) next(v view, c call) step {
 	if unreadable && (given == withhold || c.settled) {
 		return s
 	}
-	if pending || !reported || given == approve && result != pull.Pass || given == requestChanges && result == pull.Pass {
+	contradicts := given == approve && result != pull.Pass || given == requestChanges && result == pull.Pass
+	if pending || !reported || contradicts {
 		s.mend = &github.CommitStatus{Context: id.context(), State: given.state(), Description: done.marker.Reason}
 	}
 	return s

@@ -12,7 +12,8 @@ import (
 	"felipe/internal/reconcile"
 )
 
-var errMayNotApprove = errors.New(`GitHub Actions may not approve here: turn on "Allow GitHub Actions to create and approve pull requests" ` +
+var errMayNotApprove = errors.New(`GitHub Actions may not approve here: ` +
+	`turn on "Allow GitHub Actions to create and approve pull requests" ` +
 	"under Settings, Actions, General, and run the job again")
 
 // post submits the review of v, unless the claim or the PR has changed.

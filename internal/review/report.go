@@ -60,7 +60,8 @@ func (r report) review(id identity, v view, inline bool) github.NewReview {
 		b.WriteString(text.InertLine(r.Summary, maxText) + "\n\n")
 	}
 	if r.verdict() == requestChanges && len(r.reserve) > 0 {
-		fmt.Fprintf(&b, "Even without these, a person must approve: %s.\n\n", text.InertLine(strings.Join(r.reserve, "; "), 400))
+		reasons := text.InertLine(strings.Join(r.reserve, "; "), 400)
+		fmt.Fprintf(&b, "Even without these, a person must approve: %s.\n\n", reasons)
 	}
 	leftOut := 0
 	for _, f := range r.Findings {
@@ -80,7 +81,14 @@ func (r report) review(id identity, v view, inline bool) github.NewReview {
 	if r.model != "" {
 		b.WriteString(", read by " + text.Code(r.model))
 	}
-	marker := hitl.Marker{Kind: kindReview, Target: v.Target, By: id.name, Key: string(r.verdict()), Reason: text.Head(r.headline(), 135), Tokens: r.tokens}
+	marker := hitl.Marker{
+		Kind:   kindReview,
+		Target: v.Target,
+		By:     id.name,
+		Key:    string(r.verdict()),
+		Reason: text.Head(r.headline(), 135),
+		Tokens: r.tokens,
+	}
 	out.Body = marker.Comment(b.String())
 	return out
 }

@@ -76,7 +76,8 @@ func (r *Reviewer) Start(ctx context.Context) error {
 	case repo.Archived:
 		return fmt.Errorf("%s is archived, so it takes no reviews", repo.Name)
 	case !repo.Permissions.Push && !pull.IsApp(login): // an App finds out with its first claim
-		return fmt.Errorf("%s cannot push to %s, which claims and statuses need: give that account the Write role", login, repo.Name)
+		return fmt.Errorf("%s cannot push to %s, which claims and statuses need: give that account the Write role",
+			login, repo.Name)
 	}
 	r.Repo, r.id, r.retries = repo.Name, identity{login, r.Name}, map[hitl.Target]retryState{}
 	return nil
@@ -142,7 +143,8 @@ func (r *Reviewer) due(ctx context.Context) ([]hitl.Target, error) {
 		open[pr.PR.Number], live[pr.Target] = true, true
 		requested, retry := pull.Has(pr.Requested, r.id.login), r.retries[pr.Target]
 		// Posting a review ends the request, so only its claim leads back to a run that died just then.
-		if requested && retry.failures == 0 || (requested || claims.Has(r.key(pr.Target))) && !r.GitHub.Now().Before(retry.until) {
+		if requested && retry.failures == 0 ||
+			(requested || claims.Has(r.key(pr.Target))) && !r.GitHub.Now().Before(retry.until) {
 			due = append(due, pr.Target)
 		}
 	}

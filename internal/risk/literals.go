@@ -51,6 +51,7 @@ func requiredChoices(re *syntax.Regexp) []choice {
 // spellings returns all the texts that an expression matches, or nil if there are many.
 func spellings(re *syntax.Regexp) choice {
 	var all choice
+	//exhaustive:ignore // Every other operator of regexp/syntax has too many spellings.
 	switch re.Op {
 	case syntax.OpLiteral:
 		return choice{strings.ToLower(string(re.Rune))}

@@ -49,7 +49,8 @@ func (r *Repo) push(branch, start string, c Change) string {
 	st, files := r.store, tree{}
 	var parents []string
 	if tip := cmp.Or(r.refs[heads+branch], start); tip != "" {
-		if files, parents = maps.Clone(st.files(tip)), []string{tip}; c.Amend {
+		files, parents = maps.Clone(st.files(tip)), []string{tip}
+		if c.Amend {
 			parents = st.commit(tip).parents
 		}
 	}
@@ -84,7 +85,8 @@ func (r *Repo) SetRef(by, name, sha string) {
 // setRef is the only way in which a ref moves, and does all that follows from it.
 func (r *Repo) setRef(name, sha string, a act) {
 	before := r.refs[name]
-	if r.refs[name], r.saved = sha, false; sha == "" {
+	r.refs[name], r.saved = sha, false
+	if sha == "" {
 		delete(r.refs, name)
 	}
 	branch, isBranch := strings.CutPrefix(name, heads)

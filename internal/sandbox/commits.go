@@ -43,10 +43,15 @@ func (c *call) listedCommit(sha string) fields {
 		name, _, _ := strings.Cut(person, " <")
 		return fields{"login": name}
 	}
-	return fields{"sha": sha, "author": account(found.people[0]), "committer": account(found.people[1]), "commit": fields{
-		"message":      strings.TrimRight(found.message, "\n"),
-		"verification": fields{"verified": found.signed},
-	}}
+	return fields{
+		"sha":       sha,
+		"author":    account(found.people[0]),
+		"committer": account(found.people[1]),
+		"commit": fields{
+			"message":      strings.TrimRight(found.message, "\n"),
+			"verification": fields{"verified": found.signed},
+		},
+	}
 }
 
 func (c *call) listPullCommits() reply { return page(c, c.item.commits(), c.listedCommit) }

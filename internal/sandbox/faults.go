@@ -75,7 +75,9 @@ func (s *Sandbox) faultsFor(r Request) []Fault {
 	s.faults = slices.DeleteFunc(s.faults, func(f *Fault) bool { return f.Times == 0 })
 	matching := slices.Clone(s.faults)
 	s.mu.Unlock()
-	matching = slices.DeleteFunc(matching, func(f *Fault) bool { return f.Op != "" && f.Op != r.Op || f.When != nil && !f.When(r) })
+	matching = slices.DeleteFunc(matching, func(f *Fault) bool {
+		return f.Op != "" && f.Op != r.Op || f.When != nil && !f.When(r)
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var due []Fault
@@ -99,7 +101,8 @@ func (f Fault) reply(graphql bool, now time.Time) reply {
 	case Primary:
 		out := refuse(http.StatusForbidden, "API rate limit exceeded")
 		if graphql {
-			out = answer(http.StatusOK, fields{"errors": []problem{{Type: "RATE_LIMITED", Message: "API rate limit exceeded"}}})
+			limited := []problem{{Type: "RATE_LIMITED", Message: "API rate limit exceeded"}}
+			out = answer(http.StatusOK, fields{"errors": limited})
 		}
 		return out.with("X-Ratelimit-Remaining", "0").with("X-Ratelimit-Reset", fmt.Sprint(now.Add(f.Wait).Unix()))
 	case Secondary:

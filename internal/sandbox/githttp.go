@@ -19,7 +19,12 @@ var gitPath = regexp.MustCompile(`^/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-uplo
 func (c *call) routeGit() func() reply {
 	m := gitPath.FindStringSubmatch(c.http.URL.Path)
 	c.Repo, c.arg = m[1], m[2]
-	c.Op = map[string]string{"info/refs": "git refs", "git-upload-pack": "git fetch", "git-receive-pack": "git push"}[c.arg]
+	operations := map[string]string{
+		"info/refs":        "git refs",
+		"git-upload-pack":  "git fetch",
+		"git-receive-pack": "git push",
+	}
+	c.Op = operations[c.arg]
 	c.Write = c.Op == "git push"
 	return func() reply {
 		if out, done := c.admitGit(); done {
@@ -31,7 +36,8 @@ func (c *call) routeGit() func() reply {
 
 func (c *call) admitGit() (out reply, done bool) {
 	defer c.s.lock()()
-	if c.repo = c.visible(c.Repo); c.repo == nil {
+	c.repo = c.visible(c.Repo)
+	if c.repo == nil {
 		return notFound(), true
 	}
 	if strings.HasSuffix(c.Path, "git-receive-pack") && (!c.mayPush("") || c.repo.settings.Archived) {
@@ -47,9 +53,13 @@ func (c *call) admitGit() (out reply, done bool) {
 // mayPush takes "" for any ref. A fork's branch is open to the parent's writers while an editable PR is.
 func (c *call) mayPush(ref string) bool {
 	r := c.repo
-	return r.role(c.Login) >= Write || r.parent != nil && r.parent.role(c.Login) >= Write && slices.ContainsFunc(r.parent.items, func(it *item) bool {
+	if r.role(c.Login) >= Write {
+		return true
+	}
+	allowsEdits := func(it *item) bool {
 		return it.pr != nil && it.open && it.pr.from == r && it.pr.editable && (ref == "" || ref == heads+it.pr.branch)
-	})
+	}
+	return r.parent != nil && r.parent.role(c.Login) >= Write && slices.ContainsFunc(r.parent.items, allowsEdits)
 }
 
 // A recorder holds the backend's reply, so that a fault can still replace it.
@@ -116,7 +126,8 @@ func (c *call) receive() reply {
 		}
 		report = append(report, packet(line+"\n"))
 	}
-	if report = append(report, "0000"); sideband {
+	report = append(report, "0000")
+	if sideband {
 		report = append(each(report, func(s string) string { return packet("\x01" + s) }), "0000")
 	}
 	out.body = []byte(strings.Join(report, ""))

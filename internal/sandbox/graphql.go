@@ -102,7 +102,8 @@ func (c *call) routeGraphQL() func() reply {
 	}
 	return func() reply {
 		if _, given := q.Variables["size"]; given && (q.number("size") < 1 || q.number("size") > 100) {
-			return answer(http.StatusOK, fields{"errors": []problem{{Type: "EXCESSIVE_PAGINATION", Message: "`first` must be from 1 to 100"}}})
+			excessive := []problem{{Type: "EXCESSIVE_PAGINATION", Message: "`first` must be from 1 to 100"}}
+			return answer(http.StatusOK, fields{"errors": excessive})
 		}
 		out := fields{"data": q.run(operation)}
 		if q.problems != nil {
@@ -152,7 +153,9 @@ func prune(data fields, words map[string]bool) {
 
 // connection is one page of a list. A cursor names a node, not a position, so that a list may shrink
 // between pages: keep is applied after it.
-func connection[T any](all []T, key func(T) int64, keep func(T) bool, size int, after string, show func(T) fields) fields {
+func connection[T any](
+	all []T, key func(T) int64, keep func(T) bool, size int, after string, show func(T) fields,
+) fields {
 	if after != "" {
 		all = all[slices.IndexFunc(all, func(v T) bool { return strconv.FormatInt(key(v), 36) == after })+1:]
 	}
@@ -189,12 +192,14 @@ func (q *query) noRepo(name, field string) fields {
 }
 
 func (q *query) noPull(number int, field string) fields {
-	return q.fail("NOT_FOUND", fmt.Sprintf("Could not resolve to a PullRequest with the number of %d.", number), field, "pullRequest")
+	message := fmt.Sprintf("Could not resolve to a PullRequest with the number of %d.", number)
+	return q.fail("NOT_FOUND", message, field, "pullRequest")
 }
 
 func inRepo(read func(*query) fields) func(*query) fields {
 	return func(q *query) fields {
-		if q.repo = q.visible(q.Repo); q.repo == nil {
+		q.repo = q.visible(q.Repo)
+		if q.repo == nil {
 			return fields{"repository": q.noRepo(q.Repo, "repository")}
 		}
 		q.item = q.repo.item(q.Number)

@@ -59,7 +59,12 @@ func (q *query) queueActs() fields {
 	nodes := []fields{}
 	for _, e := range q.item.timeline {
 		if name := types[e.Kind]; name != "" {
-			nodes = append(nodes, fields{"__typename": name, "createdAt": e.At, "actor": actor(e.Author), "reason": e.Body})
+			nodes = append(nodes, fields{
+				"__typename": name,
+				"createdAt":  e.At,
+				"actor":      actor(e.Author),
+				"reason":     e.Body,
+			})
 		}
 	}
 	return fields{"pullRequest": fields{"acts": fields{"nodes": nodes}}}

@@ -13,16 +13,23 @@ func itemKey(it *item) int64 { return it.id }
 
 func (q *query) repos() fields {
 	owner := q.text("owner")
-	owned := slices.DeleteFunc(slices.Collect(maps.Values(q.s.byID)), func(r *Repo) bool { return !strings.EqualFold(r.owner(), owner) })
+	owned := slices.DeleteFunc(slices.Collect(maps.Values(q.s.byID)), func(r *Repo) bool {
+		return !strings.EqualFold(r.owner(), owner)
+	})
 	if len(owned) == 0 && q.s.tokens[strings.ToLower(owner)] == "" {
 		return fields{"repositoryOwner": nil}
 	}
 	slices.SortFunc(owned, func(a, b *Repo) int { return cmp.Compare(a.id, b.id) })
 	key, visible := func(r *Repo) int64 { return r.id }, func(r *Repo) bool { return r.role(q.Login) > None }
-	return fields{"repositoryOwner": fields{"repositories": connection(owned, key, visible, q.number("size"), q.text("after"), func(r *Repo) fields {
+	page := connection(owned, key, visible, q.number("size"), q.text("after"), func(r *Repo) fields {
 		open := slices.DeleteFunc(slices.Clone(r.items), func(it *item) bool { return it.pr == nil || !it.open })
-		return fields{"nameWithOwner": r.name, "isArchived": r.settings.Archived, "pullRequests": fields{"totalCount": len(open)}}
-	})}}
+		return fields{
+			"nameWithOwner": r.name,
+			"isArchived":    r.settings.Archived,
+			"pullRequests":  fields{"totalCount": len(open)},
+		}
+	})
+	return fields{"repositoryOwner": fields{"repositories": page}}
 }
 
 func (it *item) graphState() string {
@@ -35,37 +42,53 @@ func (it *item) graphState() string {
 func (q *query) issues() fields {
 	since, _ := time.Parse(time.RFC3339, q.text("since"))
 	wanted := func(it *item) bool {
-		return it.pr == nil && it.graphState() == q.text("state") && indexFold(it.labels, q.text("label")) >= 0 && !it.updatedAt.Before(since)
+		return it.pr == nil && it.graphState() == q.text("state") &&
+			indexFold(it.labels, q.text("label")) >= 0 && !it.updatedAt.Before(since)
 	}
-	return fields{"issues": connection(byCreation(q.repo.items), itemKey, wanted, q.number("size"), q.text("after"), func(it *item) fields {
-		return q.issueNode(it, 30)
-	})}
+	show := func(it *item) fields { return q.issueNode(it, 30) }
+	page := connection(byCreation(q.repo.items), itemKey, wanted, q.number("size"), q.text("after"), show)
+	return fields{"issues": page}
 }
 
 func (q *query) issue() fields {
 	if q.item == nil || q.item.pr != nil {
-		return fields{"issue": q.fail("NOT_FOUND", fmt.Sprintf("Could not resolve to an Issue with the number of %d.", q.Number), "repository", "issue")}
+		message := fmt.Sprintf("Could not resolve to an Issue with the number of %d.", q.Number)
+		return fields{"issue": q.fail("NOT_FOUND", message, "repository", "issue")}
 	}
 	return fields{"issue": q.issueNode(q.item, 100)}
 }
 
 func (it *item) node() fields {
 	return fields{
-		"number": it.number, "url": it.url(), "state": it.graphState(), "title": it.title, "body": it.body, "author": actor(it.opened.by),
-		"createdAt": it.opened.at, "closedAt": orNull(it.closedAt), "lastEditedAt": orNull(it.edited.at), "editor": actor(it.edited.by),
-		"labels": nodes(it.labels, restLabel),
+		"number":       it.number,
+		"url":          it.url(),
+		"state":        it.graphState(),
+		"title":        it.title,
+		"body":         it.body,
+		"author":       actor(it.opened.by),
+		"createdAt":    it.opened.at,
+		"closedAt":     orNull(it.closedAt),
+		"lastEditedAt": orNull(it.edited.at),
+		"editor":       actor(it.edited.by),
+		"labels":       nodes(it.labels, restLabel),
 	}
 }
 
 var eventTypes = map[string]string{
-	"commented": "IssueComment", "labeled": "LabeledEvent", "unlabeled": "UnlabeledEvent", "closed": "ClosedEvent", "reopened": "ReopenedEvent",
-	"renamed": "RenamedTitleEvent", "comment_deleted": "CommentDeletedEvent",
+	"commented":       "IssueComment",
+	"labeled":         "LabeledEvent",
+	"unlabeled":       "UnlabeledEvent",
+	"closed":          "ClosedEvent",
+	"reopened":        "ReopenedEvent",
+	"renamed":         "RenamedTitleEvent",
+	"comment_deleted": "CommentDeletedEvent",
 }
 
 func (q *query) issueNode(it *item, items int) fields {
 	out, words := it.node(), wordsOf(q.Query)
 	key, asked := func(e *Event) int64 { return e.ID }, func(e *Event) bool { return words[eventTypes[e.Kind]] }
-	out["timelineItems"] = connection(it.timeline, key, asked, cmp.Or(q.number("items"), items), q.text("itemsAfter"), func(e *Event) fields {
+	size := cmp.Or(q.number("items"), items)
+	out["timelineItems"] = connection(it.timeline, key, asked, size, q.text("itemsAfter"), func(e *Event) fields {
 		node := fields{"createdAt": e.At, "actor": actor(e.Author)}
 		switch e.Kind {
 		case "commented":
@@ -86,8 +109,15 @@ func (q *query) issueNode(it *item, items int) fields {
 
 func (it *item) saidNode(c Comment) fields {
 	return fields{
-		"databaseId": c.ID, "fullDatabaseId": fmt.Sprint(c.ID), "url": fmt.Sprint(it.url(), "#comment-", c.ID), "body": c.Body, "author": actor(c.Author), "createdAt": c.At,
-		"lastEditedAt": orNull(c.EditedAt), "editor": actor(c.Editor), "createdViaEmail": c.ViaEmail,
+		"databaseId":      c.ID,
+		"fullDatabaseId":  fmt.Sprint(c.ID),
+		"url":             fmt.Sprint(it.url(), "#comment-", c.ID),
+		"body":            c.Body,
+		"author":          actor(c.Author),
+		"createdAt":       c.At,
+		"lastEditedAt":    orNull(c.EditedAt),
+		"editor":          actor(c.Editor),
+		"createdViaEmail": c.ViaEmail,
 	}
 }
 
@@ -104,10 +134,12 @@ func (q *query) conversation() fields {
 		return fields{"pullRequest": q.noPull(q.Number, "repository")}
 	}
 	if q.flag("comments") {
-		out["comments"] = connection(it.comments(), func(c Comment) int64 { return c.ID }, nil, q.number("size"), q.text("commentsAfter"), it.saidNode)
+		key := func(c Comment) int64 { return c.ID }
+		out["comments"] = connection(it.comments(), key, nil, q.number("size"), q.text("commentsAfter"), it.saidNode)
 	}
 	if q.flag("reviews") {
-		out["reviews"] = connection(it.pr.reviews, func(r *Review) int64 { return r.ID }, nil, q.number("size"), q.text("reviewsAfter"), it.reviewNode)
+		key := func(r *Review) int64 { return r.ID }
+		out["reviews"] = connection(it.pr.reviews, key, nil, q.number("size"), q.text("reviewsAfter"), it.reviewNode)
 	}
 	if q.flag("threads") {
 		out["reviewThreads"] = it.threadsPage(q.number("size"), 100, q.text("threadsAfter"))

@@ -10,12 +10,14 @@ import (
 // mutation finds the PR that $id names, and turns an error into GitHub's refusal.
 func mutation(field string, do func(q *query, payload fields) error) func(*query) fields {
 	return func(q *query) fields {
-		if q.repo = q.visible(q.Repo); q.repo != nil {
+		q.repo = q.visible(q.Repo)
+		if q.repo != nil {
 			q.item = q.repo.item(q.Number)
 		}
 		switch {
 		case q.item == nil || q.item.pr == nil:
-			return fields{field: q.fail("NOT_FOUND", "Could not resolve to a node with the global id of '"+q.text("id")+"'", field)}
+			message := "Could not resolve to a node with the global id of '" + q.text("id") + "'"
+			return fields{field: q.fail("NOT_FOUND", message, field)}
 		case q.repo.role(q.Login) < Write || q.repo.settings.Archived:
 			return fields{field: q.fail("FORBIDDEN", q.inaccessible(), field)}
 		case q.text("head") != "" && q.text("head") != q.item.pr.head:

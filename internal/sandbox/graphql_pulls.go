@@ -17,19 +17,32 @@ func (r *Repo) node() fields {
 		return nil
 	}
 	return fields{
-		"databaseId": r.id, "nameWithOwner": r.name, "defaultBranchRef": fields{"name": r.branch},
-		"squashMergeAllowed": r.allows(pull.Squash), "mergeCommitAllowed": r.allows(pull.MergeCommit), "rebaseMergeAllowed": r.allows(pull.Rebase),
+		"databaseId":         r.id,
+		"nameWithOwner":      r.name,
+		"defaultBranchRef":   fields{"name": r.branch},
+		"squashMergeAllowed": r.allows(pull.Squash),
+		"mergeCommitAllowed": r.allows(pull.MergeCommit),
+		"rebaseMergeAllowed": r.allows(pull.Rebase),
 	}
 }
 
 func (q *query) brief(it *item) fields {
 	c, out := it.pr, it.node()
 	maps.Copy(out, fields{
-		"id": it.nodeID(), "isDraft": c.draft, "headRefName": c.branch, "headRefOid": c.head, "baseRefName": c.base, "baseRefOid": c.baseThen,
+		"id":          it.nodeID(),
+		"isDraft":     c.draft,
+		"headRefName": c.branch,
+		"headRefOid":  c.head,
+		"baseRefName": c.base,
+		"baseRefOid":  c.baseThen,
 		// The loopback address, because the client makes the clone URL from it.
 		"url":               fmt.Sprintf("%s/%s/pull/%d", it.repo.s.URL(), it.repo.name, it.number),
-		"isCrossRepository": c.from != it.repo, "repository": it.repo.node(), "baseRef": nil,
-		"reviewRequests": nodes(c.requested, func(login string) fields { return fields{"requestedReviewer": actor(login)} }),
+		"isCrossRepository": c.from != it.repo,
+		"repository":        it.repo.node(),
+		"baseRef":           nil,
+		"reviewRequests": nodes(c.requested, func(login string) fields {
+			return fields{"requestedReviewer": actor(login)}
+		}),
 	})
 	if tip := it.repo.refs[heads+c.base]; tip != "" {
 		out["baseRef"] = fields{"target": fields{"oid": tip}}
@@ -44,9 +57,11 @@ func (q *query) pulls() fields {
 	}
 	states, _ := q.Variables["states"].([]any)
 	wanted := func(it *item) bool {
-		return it.pr != nil && (states == nil || slices.Contains(states, any(it.graphState()))) && (q.text("branch") == "" || q.text("branch") == it.pr.branch)
+		return it.pr != nil &&
+			(states == nil || slices.Contains(states, any(it.graphState()))) &&
+			(q.text("branch") == "" || q.text("branch") == it.pr.branch)
 	}
-	return fields{"pullRequests": connection(all, itemKey, wanted, q.number("size"), q.text("after"), func(it *item) fields {
+	page := connection(all, itemKey, wanted, q.number("size"), q.text("after"), func(it *item) fields {
 		out := q.brief(it)
 		if !q.flag("bodies") {
 			delete(out, "body")
@@ -55,16 +70,25 @@ func (q *query) pulls() fields {
 			out["files"] = nodes(it.paths(it.pr.head), func(name string) fields { return fields{"path": name} })
 		}
 		return out
-	})}
+	})
+	return fields{"pullRequests": page}
 }
 
 func (q *query) snapshot(it *item, path []any) fields {
 	r, c, rules, out := it.repo, it.pr, it.rules(), q.brief(it)
+	commit := q.commitNode(r, c.head, append(path, "commits", "nodes", 0, "commit"))
 	maps.Copy(out, fields{
-		"maintainerCanModify": c.editable, "headRepository": c.from.node(), "mergeable": "UNKNOWN", "mergeStateStatus": "UNKNOWN",
-		"reviewDecision": orNull(it.reviewDecision(rules)), "isMergeQueueEnabled": rules.MergeQueue, "isInMergeQueue": c.queuedBy != "",
-		"latestOpinionatedReviews": nodes(it.opinions(), it.reviewNode), "autoMergeRequest": nil, "mergedBy": nil,
-		"commits": fields{"nodes": []fields{{"commit": q.commitNode(r, c.head, append(path, "commits", "nodes", 0, "commit"))}}},
+		"maintainerCanModify":      c.editable,
+		"headRepository":           c.from.node(),
+		"mergeable":                "UNKNOWN",
+		"mergeStateStatus":         "UNKNOWN",
+		"reviewDecision":           orNull(it.reviewDecision(rules)),
+		"isMergeQueueEnabled":      rules.MergeQueue,
+		"isInMergeQueue":           c.queuedBy != "",
+		"latestOpinionatedReviews": nodes(it.opinions(), it.reviewNode),
+		"autoMergeRequest":         nil,
+		"mergedBy":                 nil,
+		"commits":                  fields{"nodes": []fields{{"commit": commit}}},
 	})
 	if c.unknown > 0 {
 		c.unknown--
@@ -144,25 +168,45 @@ func (q *query) commitNode(r *Repo, sha string, path []any) fields {
 	out := fields{"oid": sha, "statusCheckRollup": nil, "checkSuites": nodes(suites, func(c *run) fields {
 		return r.suiteNode(c, results[c.suite])
 	})}
-	listed := slices.DeleteFunc(slices.Clone(r.checks[sha]), func(c *run) bool { return c.NoJob || c.Status && !slices.Contains(newest, c) })
+	listed := slices.DeleteFunc(slices.Clone(r.checks[sha]), func(c *run) bool {
+		return c.NoJob || c.Status && !slices.Contains(newest, c)
+	})
 	if len(listed) == 0 {
 		return out
 	}
 	at := -1
-	out["statusCheckRollup"] = fields{"contexts": connection(listed, func(c *run) int64 { return c.id }, nil, 100, q.text("checksAfter"), func(c *run) fields {
+	key := func(c *run) int64 { return c.id }
+	page := connection(listed, key, nil, 100, q.text("checksAfter"), func(c *run) fields {
 		at++
 		link := fmt.Sprintf("http://%s/%s/runs/%d", Host, r.name, c.id)
 		switch {
 		case c.Status:
-			return fields{"__typename": "StatusContext", "context": c.Name, "state": c.Result, "description": orNull(c.Summary), "targetUrl": link, "createdAt": c.at}
+			return fields{
+				"__typename":  "StatusContext",
+				"context":     c.Name,
+				"state":       c.Result,
+				"description": orNull(c.Summary),
+				"targetUrl":   link,
+				"createdAt":   c.at,
+			}
 		case r.settings.UnreadableChecks:
-			return q.fail("FORBIDDEN", q.inaccessible(), slices.Concat(path, []any{"statusCheckRollup", "contexts", "nodes", at})...)
+			where := slices.Concat(path, []any{"statusCheckRollup", "contexts", "nodes", at})
+			return q.fail("FORBIDDEN", q.inaccessible(), where...)
 		}
-		node := fields{"__typename": "CheckRun", "databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "detailsUrl": link, "checkSuite": r.suiteNode(c, results[c.suite])}
-		if node["status"], node["conclusion"] = progress(c.Result); c.Result != Pending {
+		node := fields{
+			"__typename": "CheckRun",
+			"databaseId": c.id,
+			"name":       c.Name,
+			"summary":    orNull(c.Summary),
+			"detailsUrl": link,
+			"checkSuite": r.suiteNode(c, results[c.suite]),
+		}
+		node["status"], node["conclusion"] = progress(c.Result)
+		if c.Result != Pending {
 			node["completedAt"] = c.at
 		}
 		return node
-	})}
+	})
+	out["statusCheckRollup"] = fields{"contexts": page}
 	return out
 }

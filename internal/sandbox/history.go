@@ -81,7 +81,9 @@ func (st *store) merge(base, ours, theirs string) string {
 	// Before 2.40 git cannot be told the merge base, so it gets a history that has no other.
 	a := act{"sandbox", time.Unix(0, 0)}
 	root := st.putCommit(key[0], "base", a)
-	out, err := st.git(nil, "merge-tree", "--write-tree", st.putCommit(key[1], "ours", a, root), st.putCommit(key[2], "theirs", a, root))
+	oursCommit := st.putCommit(key[1], "ours", a, root)
+	theirsCommit := st.putCommit(key[2], "theirs", a, root)
+	out, err := st.git(nil, "merge-tree", "--write-tree", oursCommit, theirsCommit)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		st.s.conflicts[key] = true
 		return ""

@@ -71,11 +71,21 @@ type IssueState struct {
 // OpenIssue opens an issue, which its author labels.
 func (r *Repo) OpenIssue(spec IssueSpec) Issue {
 	defer r.s.lock()()
-	return Issue{it: r.addItem(spec.Title, spec.Body, spec.Labels, act{cmp.Or(spec.Author, DefaultAuthor), r.s.now().Add(-spec.Age)})}
+	opened := act{cmp.Or(spec.Author, DefaultAuthor), r.s.now().Add(-spec.Age)}
+	return Issue{it: r.addItem(spec.Title, spec.Body, spec.Labels, opened)}
 }
 
 func (r *Repo) addItem(title, body string, labels []string, a act) *item {
-	it := &item{repo: r, id: r.s.newID(), number: len(r.items) + 1, title: title, body: body, opened: a, open: true, updatedAt: a.at}
+	it := &item{
+		repo:      r,
+		id:        r.s.newID(),
+		number:    len(r.items) + 1,
+		title:     title,
+		body:      body,
+		opened:    a,
+		open:      true,
+		updatedAt: a.at,
+	}
 	r.items = append(r.items, it)
 	for _, label := range labels {
 		it.addLabel(label, a)
@@ -146,7 +156,8 @@ func (it *item) comments() []Comment {
 }
 
 func (it *item) addLabel(name string, a act) {
-	if name = it.repo.label(name); !slices.Contains(it.labels, name) {
+	name = it.repo.label(name)
+	if !slices.Contains(it.labels, name) {
 		it.labels = append(it.labels, name)
 		it.record("labeled", name, a)
 	}
@@ -165,7 +176,8 @@ func (it *item) setOpen(open bool, a act) {
 	if it.open == open {
 		return
 	}
-	if it.open = open; open {
+	it.open = open
+	if open {
 		it.closedAt = time.Time{}
 		it.record("reopened", "", a)
 		if it.pr != nil {
@@ -243,7 +255,8 @@ func (i Issue) DeleteComment(by string, id int64) {
 	defer i.lock()()
 	at := i.it.commentAt(id)
 	author := i.it.timeline[at].Author
-	if i.it.timeline = slices.Delete(i.it.timeline, at, at+1); author != by {
+	i.it.timeline = slices.Delete(i.it.timeline, at, at+1)
+	if author != by {
 		i.it.record("comment_deleted", "", i.act(author))
 	}
 }
@@ -297,8 +310,15 @@ func (i Issue) State() IssueState {
 
 func (it *item) state() IssueState {
 	state := IssueState{
-		Number: it.number, Title: it.title, Body: it.body, Author: it.opened.by, Open: it.open, CreatedAt: it.opened.at, ClosedAt: it.closedAt,
-		Labels: slices.Clone(it.labels), Comments: it.comments(),
+		Number:    it.number,
+		Title:     it.title,
+		Body:      it.body,
+		Author:    it.opened.by,
+		Open:      it.open,
+		CreatedAt: it.opened.at,
+		ClosedAt:  it.closedAt,
+		Labels:    slices.Clone(it.labels),
+		Comments:  it.comments(),
 	}
 	for _, e := range it.timeline {
 		state.Timeline = append(state.Timeline, *e)

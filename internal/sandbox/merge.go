@@ -59,7 +59,11 @@ func (it *item) whyNotMerge(method pull.Method, bypass bool) string {
 	case it.pr.draft:
 		return "Pull Request is still a draft"
 	case !it.repo.allows(method) || !bypass && rules.Methods != nil && !slices.Contains(rules.Methods, method):
-		names := map[pull.Method]string{pull.Squash: "Squash merges", pull.MergeCommit: "Merge commits", pull.Rebase: "Rebase merges"}
+		names := map[pull.Method]string{
+			pull.Squash:      "Squash merges",
+			pull.MergeCommit: "Merge commits",
+			pull.Rebase:      "Rebase merges",
+		}
 		return names[method] + " are not allowed on this repository."
 	case bypass:
 		return ""
@@ -83,11 +87,15 @@ func (it *item) merge(how mergeRequest, a act) error {
 	case pull.Squash:
 		sha = st.putSigned(merged, it.squashMessage(how), a, onto)
 	case pull.Rebase:
-		if sha = st.replay(onto, c.head, a); sha == "" {
+		sha = st.replay(onto, c.head, a)
+		if sha == "" {
 			return errors.New("This branch can't be rebased")
 		}
+	case pull.MergeCommit:
+		fallthrough
 	default:
-		message := fmt.Sprintf("Merge pull request #%d from %s\n\n%s\n", it.number, c.branch, cmp.Or(how.Body, it.title))
+		about := cmp.Or(how.Body, it.title)
+		message := fmt.Sprintf("Merge pull request #%d from %s\n\n%s\n", it.number, c.branch, about)
 		sha = st.putSigned(merged, message, a, onto, c.head)
 	}
 	_, unmet := it.mergeState()
@@ -114,7 +122,9 @@ func (it *item) merge(how mergeRequest, a act) error {
 	return nil
 }
 
-var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d{1,9})\b`)
+var closingKeyword = regexp.MustCompile(
+	`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+/[\w.-]+)?#(\d{1,9})\b`,
+)
 
 func (it *item) closeMentioned(a act) {
 	said := it.body

@@ -52,8 +52,13 @@ type entry struct{ mode, id string }
 
 func (s *Sandbox) newStore() *store {
 	return &store{
-		s: s, dir: filepath.Join(s.dir, fmt.Sprint("objects", s.newID())), objects: map[string]object{}, commits: map[string]*commit{},
-		trees: map[string]tree{}, merges: map[[3]string]string{}, diffs: map[[3]string]string{},
+		s:       s,
+		dir:     filepath.Join(s.dir, fmt.Sprint("objects", s.newID())),
+		objects: map[string]object{},
+		commits: map[string]*commit{},
+		trees:   map[string]tree{},
+		merges:  map[[3]string]string{},
+		diffs:   map[[3]string]string{},
 	}
 }
 
@@ -133,7 +138,9 @@ func replaceFile(name string, data []byte) {
 }
 
 func gitEnv() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=/dev/null", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1"}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=/dev/null", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
+	}
 }
 
 func (st *store) git(stdin []byte, args ...string) (string, error) {
@@ -199,7 +206,8 @@ func (st *store) putTree(files tree) string {
 	}
 	var data []byte
 	for _, name := range slices.Sorted(maps.Keys(level)) {
-		data = fmt.Appendf(data, "%s %s\x00%s", level[name].mode, strings.TrimSuffix(name, "/"), must(hex.DecodeString(level[name].id)))
+		rawID := must(hex.DecodeString(level[name].id))
+		data = fmt.Appendf(data, "%s %s\x00%s", level[name].mode, strings.TrimSuffix(name, "/"), rawID)
 	}
 	return st.put("tree", data)
 }
@@ -213,7 +221,8 @@ func (st *store) tree(id string) tree {
 		header, rest, _ := bytes.Cut(data, []byte{0})
 		mode, name, _ := strings.Cut(string(header), " ")
 		e := entry{mode, hex.EncodeToString(rest[:sha1.Size])}
-		if data = rest[sha1.Size:]; mode != folderMode {
+		data = rest[sha1.Size:]
+		if mode != folderMode {
 			files[name] = e
 			continue
 		}

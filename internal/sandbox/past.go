@@ -16,7 +16,9 @@ func (q *query) ending() fields {
 		out["mergeCommit"] = fields{"oid": it.pr.merge.Commit}
 	}
 	renames := slices.DeleteFunc(slices.Clone(it.timeline), func(e *Event) bool { return e.Kind != "renamed" })
-	out["timelineItems"] = nodes(renames, func(e *Event) fields { return fields{"createdAt": e.At, "previousTitle": e.Body} })
+	out["timelineItems"] = nodes(renames, func(e *Event) fields {
+		return fields{"createdAt": e.At, "previousTitle": e.Body}
+	})
 	return fields{"pullRequest": out}
 }
 
@@ -52,7 +54,12 @@ func (c *call) listStatuses() reply {
 	listed := []fields{}
 	for _, s := range slices.Backward(c.repo.checks[c.arg]) {
 		if s.Status {
-			listed = append(listed, fields{"context": s.Name, "state": strings.ToLower(string(s.Result)), "description": orNull(s.Summary), "created_at": s.at})
+			listed = append(listed, fields{
+				"context":     s.Name,
+				"state":       strings.ToLower(string(s.Result)),
+				"description": orNull(s.Summary),
+				"created_at":  s.at,
+			})
 		}
 	}
 	return answer(http.StatusOK, listed)

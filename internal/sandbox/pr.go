@@ -222,8 +222,16 @@ func (p PR) State() PRState {
 	defer p.lock()()
 	c := p.it.pr
 	state := PRState{
-		IssueState: p.it.state(), Head: c.head, Branch: c.branch, Base: c.base, Draft: c.draft, Paths: p.it.paths(c.head),
-		Requested: slices.Clone(c.requested), AutoMergeBy: c.armedBy, Queued: c.queuedBy != "", Merged: c.merge != nil,
+		IssueState:  p.it.state(),
+		Head:        c.head,
+		Branch:      c.branch,
+		Base:        c.base,
+		Draft:       c.draft,
+		Paths:       p.it.paths(c.head),
+		Requested:   slices.Clone(c.requested),
+		AutoMergeBy: c.armedBy,
+		Queued:      c.queuedBy != "",
+		Merged:      c.merge != nil,
 	}
 	if c.merge != nil {
 		state.Merge = *c.merge

@@ -85,7 +85,8 @@ func (s *Sandbox) AddRepo(name string, spec RepoSpec) *Repo {
 	if len(spec.Files) == 0 {
 		spec.Files = Files{"README.md": "# " + name + "\n"}
 	}
-	r.push(r.branch, "", Change{By: r.owner(), Files: spec.Files, Message: "Start", Age: cmp.Or(spec.Age, 365*24*time.Hour)})
+	start := Change{By: r.owner(), Files: spec.Files, Message: "Start", Age: cmp.Or(spec.Age, 365*24*time.Hour)}
+	r.push(r.branch, "", start)
 	return r
 }
 

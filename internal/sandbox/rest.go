@@ -147,7 +147,8 @@ func (s *Sandbox) nameOf(id int64) string {
 
 func (c *call) serveREST(r route) reply {
 	defer c.s.lock()()
-	if c.repo = c.visible(c.Repo); c.repo == nil {
+	c.repo = c.visible(c.Repo)
+	if c.repo == nil {
 		return notFound()
 	}
 	if rest, byName := strings.CutPrefix(c.Path, "/repos/"+c.Repo); byName && !strings.EqualFold(c.Repo, c.repo.name) {
@@ -155,7 +156,8 @@ func (c *call) serveREST(r route) reply {
 		if c.Write {
 			status = http.StatusTemporaryRedirect
 		}
-		return refuse(status, "Moved Permanently").with("Location", fmt.Sprintf("http://api.%s/repositories/%d%s", Host, c.repo.id, rest))
+		location := fmt.Sprintf("http://api.%s/repositories/%d%s", Host, c.repo.id, rest)
+		return refuse(status, "Moved Permanently").with("Location", location)
 	}
 	c.item = c.repo.item(c.Number)
 	switch {
@@ -166,7 +168,8 @@ func (c *call) serveREST(r route) reply {
 	case c.Write && c.repo.settings.Archived:
 		return refuse(http.StatusForbidden, "Repository was archived so is read-only.")
 	case strings.Contains(r.op, " rules") && c.repo.settings.FreePlan:
-		return refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+		return refuse(http.StatusForbidden,
+			"Upgrade to GitHub Pro or make this repository public to enable this feature.")
 	}
 	return r.serve(c)
 }

@@ -26,8 +26,15 @@ func (it *item) restState() string {
 
 func restIssue(it *item) fields {
 	out := fields{
-		"id": it.id, "number": it.number, "title": it.title, "body": orNull(it.body), "state": it.restState(), "html_url": it.url(),
-		"user": restUser(it.opened.by), "created_at": it.opened.at, "labels": each(it.labels, restLabel),
+		"id":         it.id,
+		"number":     it.number,
+		"title":      it.title,
+		"body":       orNull(it.body),
+		"state":      it.restState(),
+		"html_url":   it.url(),
+		"user":       restUser(it.opened.by),
+		"created_at": it.opened.at,
+		"labels":     each(it.labels, restLabel),
 	}
 	if it.pr != nil {
 		out["pull_request"] = fields{"html_url": it.url()}
@@ -68,7 +75,9 @@ func (c *call) listIssues() reply {
 }
 
 func byCreation(items []*item) []*item {
-	return slices.SortedStableFunc(slices.Values(items), func(a, b *item) int { return a.opened.at.Compare(b.opened.at) })
+	return slices.SortedStableFunc(slices.Values(items), func(a, b *item) int {
+		return a.opened.at.Compare(b.opened.at)
+	})
 }
 
 type newPost struct {
@@ -101,7 +110,9 @@ func (c *call) setState(in struct{ State string }) reply {
 
 func (c *call) recent(all []Comment) []Comment {
 	since := c.since()
-	return slices.DeleteFunc(all, func(said Comment) bool { return said.At.Before(since) && said.EditedAt.Before(since) })
+	return slices.DeleteFunc(all, func(said Comment) bool {
+		return said.At.Before(since) && said.EditedAt.Before(since)
+	})
 }
 
 func (c *call) listComments() reply { return page(c, c.recent(c.item.comments()), restComment) }

@@ -14,7 +14,8 @@ func restPull(it *item) fields {
 	out := restIssue(it)
 	delete(out, "pull_request")
 	out["merged"], out["draft"] = it.pr.merge != nil, it.pr.draft
-	out["head"], out["base"] = fields{"ref": it.pr.branch, "sha": it.pr.head}, fields{"ref": it.pr.base, "sha": it.pr.baseThen}
+	out["head"] = fields{"ref": it.pr.branch, "sha": it.pr.head}
+	out["base"] = fields{"ref": it.pr.base, "sha": it.pr.baseThen}
 	if it.pr.stacked {
 		out["stack"] = fields{"id": it.repo.id}
 	}
@@ -41,7 +42,8 @@ func (c *call) createPull(in struct {
 	}):
 		return invalid("A pull request already exists for " + r.owner() + ":" + in.Head + ".")
 	}
-	return answer(http.StatusCreated, restPull(r.addPR(in.Title, in.Body, &change{from: r, branch: in.Head, base: in.Base, draft: in.Draft}, c.act())))
+	proposed := &change{from: r, branch: in.Head, base: in.Base, draft: in.Draft}
+	return answer(http.StatusCreated, restPull(r.addPR(in.Title, in.Body, proposed, c.act())))
 }
 
 type mergeRequest struct {
@@ -59,7 +61,8 @@ func (c *call) merge(in mergeRequest) reply {
 	case it.open && in.SHA != "" && in.SHA != it.pr.head:
 		return refuse(http.StatusConflict, headMoved)
 	case it.pr.stacked:
-		return refuse(http.StatusMethodNotAllowed, "A stacked pull request must be merged with the asynchronous merge API.")
+		return refuse(http.StatusMethodNotAllowed,
+			"A stacked pull request must be merged with the asynchronous merge API.")
 	case why != "":
 		return refuse(http.StatusMethodNotAllowed, why)
 	}
@@ -88,7 +91,14 @@ func (c *call) getMergeAsync() reply {
 }
 
 func restReview(r *Review) fields {
-	return fields{"id": r.ID, "body": r.Body, "user": restUser(r.Author), "state": r.Verdict, "commit_id": r.Head, "submitted_at": r.At}
+	return fields{
+		"id":           r.ID,
+		"body":         r.Body,
+		"user":         restUser(r.Author),
+		"state":        r.Verdict,
+		"commit_id":    r.Head,
+		"submitted_at": r.At,
+	}
 }
 
 func (c *call) listReviews() reply { return page(c, c.item.pr.reviews, restReview) }
@@ -105,7 +115,13 @@ func (c *call) createReview(in struct {
 }) reply {
 	it, st := c.item, c.repo.store
 	head := cmp.Or(in.Head, it.pr.head)
-	verdict := map[string]Verdict{"APPROVE": Approved, "REQUEST_CHANGES": ChangesRequested, "COMMENT": Commented, "": Unsubmitted}[in.Event]
+	verdicts := map[string]Verdict{
+		"APPROVE":         Approved,
+		"REQUEST_CHANGES": ChangesRequested,
+		"COMMENT":         Commented,
+		"":                Unsubmitted,
+	}
+	verdict := verdicts[in.Event]
 	own := strings.EqualFold(c.Login, it.opened.by)
 	switch why := faultIn("-", in.Body); {
 	case verdict == "" || st.commit(head) == nil:

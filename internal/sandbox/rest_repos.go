@@ -20,7 +20,12 @@ func (c *call) getRepo() reply {
 	return answer(http.StatusOK, fields{
 		"id": r.id, "full_name": r.name, "clone_url": c.s.URL() + "/" + r.name + ".git", "default_branch": r.branch,
 		"archived": r.settings.Archived, "has_issues": true,
-		"permissions": fields{"admin": role >= Admin, "push": role >= Write, "triage": role >= Triage, "pull": role >= Read},
+		"permissions": fields{
+			"admin":  role >= Admin,
+			"push":   role >= Write,
+			"triage": role >= Triage,
+			"pull":   role >= Read,
+		},
 	})
 }
 
@@ -41,7 +46,9 @@ func (c *call) getLabel() reply {
 
 func (c *call) listActivity() reply {
 	ref := c.param("ref")
-	log := slices.DeleteFunc(slices.Clone(c.repo.activity), func(a Activity) bool { return ref != "" && a.Ref != ref && a.Ref != heads+ref })
+	log := slices.DeleteFunc(slices.Clone(c.repo.activity), func(a Activity) bool {
+		return ref != "" && a.Ref != ref && a.Ref != heads+ref
+	})
 	slices.Reverse(log)
 	return page(c, log, func(a Activity) fields {
 		return fields{
@@ -60,7 +67,12 @@ func (c *call) createStatus(in struct{ Context, State, Description string }) rep
 	case utf8.RuneCountInString(in.Description) > 140:
 		return invalid("description is too long (maximum is 140 characters)")
 	}
-	status := Check{Name: cmp.Or(in.Context, "default"), Result: Result(strings.ToUpper(in.State)), Summary: in.Description, Status: true}
+	status := Check{
+		Name:    cmp.Or(in.Context, "default"),
+		Result:  Result(strings.ToUpper(in.State)),
+		Summary: in.Description,
+		Status:  true,
+	}
 	c.repo.setChecks(c.arg, []Check{status}, c.s.now())
 	return answer(http.StatusCreated, fields{"context": status.Name, "state": in.State})
 }
@@ -74,7 +86,12 @@ func (c *call) listAnnotations() reply {
 		return notFound()
 	}
 	return page(c, found.Annotations, func(a Annotation) fields {
-		return fields{"path": a.Path, "start_line": a.Line, "message": a.Message, "annotation_level": cmp.Or(a.Level, "failure")}
+		return fields{
+			"path":             a.Path,
+			"start_line":       a.Line,
+			"message":          a.Message,
+			"annotation_level": cmp.Or(a.Level, "failure"),
+		}
 	})
 }
 
@@ -85,13 +102,15 @@ func (c *call) getLog() reply {
 	if found := c.repo.run(c.id()); found == nil || found.App != actions {
 		return notFound()
 	}
-	return refuse(http.StatusFound, "Found").with("Location", fmt.Sprintf("%s%s%d/%d", c.s.URL(), logsPath, c.repo.id, c.id()))
+	location := fmt.Sprintf("%s%s%d/%d", c.s.URL(), logsPath, c.repo.id, c.id())
+	return refuse(http.StatusFound, "Found").with("Location", location)
 }
 
 func (c *call) downloadLog() reply {
 	defer c.s.lock()()
 	var repo, id int64
-	if _, err := fmt.Sscanf(c.Path, logsPath+"%d/%d", &repo, &id); err != nil || c.s.byID[repo] == nil || c.s.byID[repo].run(id) == nil {
+	_, err := fmt.Sscanf(c.Path, logsPath+"%d/%d", &repo, &id)
+	if err != nil || c.s.byID[repo] == nil || c.s.byID[repo].run(id) == nil {
 		return notFound()
 	}
 	found := c.s.byID[repo].run(id)
@@ -108,7 +127,9 @@ func (c *call) restRef(name string) fields {
 }
 
 func (c *call) listRefs() reply {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.repo.refs)), func(name string) bool { return !strings.HasPrefix(name, "refs/"+c.arg) })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.repo.refs)), func(name string) bool {
+		return !strings.HasPrefix(name, "refs/"+c.arg)
+	})
 	return answer(http.StatusOK, each(names, c.restRef))
 }
 
@@ -182,7 +203,10 @@ func (c *call) restCommit(status int, sha string) reply {
 	}
 	link := func(sha string) fields { return fields{"sha": sha} }
 	return answer(status, fields{
-		"sha": sha, "message": strings.TrimRight(found.message, "\n"), "tree": link(found.tree), "parents": each(found.parents, link),
+		"sha":       sha,
+		"message":   strings.TrimRight(found.message, "\n"),
+		"tree":      link(found.tree),
+		"parents":   each(found.parents, link),
 		"committer": fields{"date": found.at},
 	})
 }
@@ -195,7 +219,8 @@ func (c *call) createCommit(in struct {
 }) reply {
 	st := c.repo.store
 	st.put("tree", nil) // every repository has the empty tree
-	if st.get(in.Tree).kind != "tree" || slices.ContainsFunc(in.Parents, func(sha string) bool { return st.commit(sha) == nil }) {
+	unknown := func(sha string) bool { return st.commit(sha) == nil }
+	if st.get(in.Tree).kind != "tree" || slices.ContainsFunc(in.Parents, unknown) {
 		return refuse(http.StatusUnprocessableEntity, "Tree or parent SHA does not exist")
 	}
 	return c.restCommit(http.StatusCreated, st.putCommit(in.Tree, in.Message, c.act(), in.Parents...))
@@ -241,7 +266,9 @@ func (c *call) saveRuleset(in ruleset) reply {
 		}
 	}
 	switch at := c.rulesetAt(); {
-	case slices.ContainsFunc(c.repo.rulesets, func(set *ruleset) bool { return set.Name == in.Name && set.ID != c.id() }):
+	case slices.ContainsFunc(c.repo.rulesets, func(set *ruleset) bool {
+		return set.Name == in.Name && set.ID != c.id()
+	}):
 		return invalid("Name must be unique")
 	case at >= 0:
 		in.ID, c.repo.rulesets[at] = c.id(), &in

@@ -70,7 +70,12 @@ func (it *item) review(head string, verdict Verdict, body string, lines []LineCo
 	}
 	for _, l := range lines {
 		first := it.said(l.Body, a)
-		c.threads = append(c.threads, &Thread{ID: fmt.Sprint(it.nodeID(), "_", first.ID), Path: l.Path, Line: l.Line, Comments: []Comment{first}})
+		c.threads = append(c.threads, &Thread{
+			ID:       fmt.Sprint(it.nodeID(), "_", first.ID),
+			Path:     l.Path,
+			Line:     l.Line,
+			Comments: []Comment{first},
+		})
 	}
 	return r
 }
@@ -129,7 +134,9 @@ func (it *item) opinions() []*Review {
 	var standing []*Review
 	for _, r := range it.pr.reviews {
 		if r.Verdict != Commented && r.Verdict != Unsubmitted {
-			standing = append(slices.DeleteFunc(standing, func(old *Review) bool { return strings.EqualFold(old.Author, r.Author) }), r)
+			standing = append(slices.DeleteFunc(standing, func(old *Review) bool {
+				return strings.EqualFold(old.Author, r.Author)
+			}), r)
 		}
 	}
 	return slices.DeleteFunc(standing, func(r *Review) bool { return r.Verdict == Dismissed })

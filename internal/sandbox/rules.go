@@ -70,7 +70,9 @@ func (r *Repo) SetRules(branch string, rules Rules) {
 	}
 	if len(rules.Checks) > 0 {
 		add("required_status_checks", fields{
-			"required_status_checks":               each(rules.Checks, func(name string) fields { return fields{"context": name} }),
+			"required_status_checks": each(rules.Checks, func(name string) fields {
+				return fields{"context": name}
+			}),
 			"strict_required_status_checks_policy": rules.Strict,
 		})
 	}
@@ -165,7 +167,8 @@ func (r *Repo) rulesOf(branch string) Rules {
 		var p ruleParameters
 		_ = json.Unmarshal(one.Parameters, &p) // some rules have none
 		sum.Approvals = max(sum.Approvals, p.Approvals)
-		sum.DismissStale, sum.ResolveThreads = sum.DismissStale || p.DismissStale, sum.ResolveThreads || p.ResolveThreads
+		sum.DismissStale = sum.DismissStale || p.DismissStale
+		sum.ResolveThreads = sum.ResolveThreads || p.ResolveThreads
 		sum.Strict, sum.MergeQueue = sum.Strict || p.Strict, sum.MergeQueue || one.Type == "merge_queue"
 		sum.Signatures = sum.Signatures || one.Type == "required_signatures"
 		sum.NoForcePush = sum.NoForcePush || one.Type == "non_fast_forward"
@@ -175,7 +178,9 @@ func (r *Repo) rulesOf(branch string) Rules {
 		if sum.Methods == nil {
 			sum.Methods = p.Methods
 		} else if p.Methods != nil {
-			sum.Methods = slices.DeleteFunc(sum.Methods, func(m pull.Method) bool { return !slices.Contains(p.Methods, m) })
+			sum.Methods = slices.DeleteFunc(sum.Methods, func(m pull.Method) bool {
+				return !slices.Contains(p.Methods, m)
+			})
 		}
 	}
 	return sum
@@ -203,7 +208,8 @@ func (it *item) mergeState() (pull.MergeState, string) {
 	}
 	switch {
 	case lacksReview:
-		return pull.Blocked, fmt.Sprintf("At least %d approving review is required by reviewers with write access.", rules.Approvals)
+		return pull.Blocked, fmt.Sprintf("At least %d approving review is required by reviewers with write access.",
+			rules.Approvals)
 	case rules.Signatures && it.hasUnsigned():
 		return pull.Blocked, "Commits must have verified signatures."
 	case rules.ResolveThreads && slices.ContainsFunc(c.threads, func(t *Thread) bool { return !t.Resolved }):

@@ -67,7 +67,8 @@ func New(dir string) (*Sandbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox needs git: %w", err)
 	}
-	if dir, err = os.MkdirTemp(dir, "sandbox"); err == nil {
+	dir, err = os.MkdirTemp(dir, "sandbox")
+	if err == nil {
 		dir, err = filepath.Abs(dir)
 	}
 	if err != nil {
@@ -79,13 +80,23 @@ func New(dir string) (*Sandbox, error) {
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
 	s := &Sandbox{
-		dir: dir, git: git, addr: listener.Addr().String(), lastID: 1 << 32, tokens: map[string]string{}, logins: map[string]string{},
-		repos: map[string]*Repo{}, byID: map[int64]*Repo{}, conflicts: map[[3]string]bool{},
-		apps: map[string]*App{}, grants: map[string]*grant{}, budgets: map[budgetKey]budget{},
+		dir:       dir,
+		git:       git,
+		addr:      listener.Addr().String(),
+		lastID:    1 << 32,
+		tokens:    map[string]string{},
+		logins:    map[string]string{},
+		repos:     map[string]*Repo{},
+		byID:      map[int64]*Repo{},
+		conflicts: map[[3]string]bool{},
+		apps:      map[string]*App{},
+		grants:    map[string]*grant{},
+		budgets:   map[budgetKey]budget{},
 	}
-	s.wire = &http.Transport{MaxIdleConnsPerHost: 32, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", s.addr)
-	}}
+	}
+	s.wire = &http.Transport{MaxIdleConnsPerHost: 32, DialContext: dial}
 	s.server = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.server.Serve(listener) }() // until Close
 	return s, nil
@@ -182,7 +193,14 @@ func (s *Sandbox) Env(login string) []string {
 // Options are those of Client, for a caller that wants to change some.
 func (s *Sandbox) Options(login string) github.Options {
 	token := s.Token(login)
-	return github.Options{Host: Host, Token: token, Secrets: text.NewSecrets(token), Transport: s.wire, Sleep: s.Sleep, Unpaced: true}
+	return github.Options{
+		Host:      Host,
+		Token:     token,
+		Secrets:   text.NewSecrets(token),
+		Transport: s.wire,
+		Sleep:     s.Sleep,
+		Unpaced:   true,
+	}
 }
 
 // Client talks to the sandbox over HTTP. It is unpaced, and its pauses only advance the sandbox's clock.

@@ -33,7 +33,10 @@ func refuse(status int, message string) reply { return answer(status, fields{"me
 func notFound() reply { return refuse(http.StatusNotFound, "Not Found") }
 
 func invalid(why string) reply {
-	return answer(http.StatusUnprocessableEntity, fields{"message": "Validation Failed", "errors": []fields{{"code": "custom", "message": why}}})
+	return answer(http.StatusUnprocessableEntity, fields{
+		"message": "Validation Failed",
+		"errors":  []fields{{"code": "custom", "message": why}},
+	})
 }
 
 func (r reply) with(name, value string) reply {
@@ -97,8 +100,15 @@ func (s *Sandbox) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, cmp.Or(req.Context().Err(), io.ErrUnexpectedEOF)
 	}
 	return &http.Response{
-		StatusCode: out.status, Status: fmt.Sprint(out.status, " ", http.StatusText(out.status)), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: out.header, Body: io.NopCloser(bytes.NewReader(out.body)), ContentLength: int64(len(out.body)), Request: req,
+		StatusCode:    out.status,
+		Status:        fmt.Sprint(out.status, " ", http.StatusText(out.status)),
+		Proto:         "HTTP/1.1",
+		ProtoMajor:    1,
+		ProtoMinor:    1,
+		Header:        out.header,
+		Body:          io.NopCloser(bytes.NewReader(out.body)),
+		ContentLength: int64(len(out.body)),
+		Request:       req,
 	}, nil
 }
 
@@ -107,7 +117,8 @@ func (s *Sandbox) exchange(req *http.Request) reply {
 	if req.Body != nil {
 		defer req.Body.Close()
 		var err error
-		if c.body, err = io.ReadAll(req.Body); err != nil {
+		c.body, err = io.ReadAll(req.Body)
+		if err != nil {
 			return reply{}
 		}
 	}

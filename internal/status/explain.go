@@ -120,10 +120,13 @@ func (r *Reader) study(
 // records tells a ruling's entry from those of earlier ones, which are all that a journal has if another
 // machine made the last. An entry is written just after its comment.
 func records(e journal.Entry, r hitl.Ruling, queueRepo string) bool {
-	return e.Issue.Is(hitl.Ref{Repo: queueRepo, Number: r.Issue}) && e.Is(r.Target) && e.Verb == r.Verb && e.At.Sub(r.At).Abs() < 5*time.Minute
+	return e.Issue.Is(hitl.Ref{Repo: queueRepo, Number: r.Issue}) && e.Is(r.Target) &&
+		e.Verb == r.Verb && e.At.Sub(r.At).Abs() < 5*time.Minute
 }
 
-func (r *Reader) find(ctx context.Context, q *queue.Queue, number int, open, recent []*queue.Thread) (*queue.Thread, error) {
+func (r *Reader) find(
+	ctx context.Context, q *queue.Queue, number int, open, recent []*queue.Thread,
+) (*queue.Thread, error) {
 	has := func(t *queue.Thread) bool { return t.Has(number) }
 	if i := slices.IndexFunc(open, has); i >= 0 {
 		return open[i], open[i].Err
@@ -146,7 +149,9 @@ func (r *Reader) find(ctx context.Context, q *queue.Queue, number int, open, rec
 	return t, err
 }
 
-func (r *Reader) gather(ctx context.Context, q *queue.Queue, t *queue.Thread, open []*queue.Thread) (decide.Case, error) {
+func (r *Reader) gather(
+	ctx context.Context, q *queue.Queue, t *queue.Thread, open []*queue.Thread,
+) (decide.Case, error) {
 	gatherer, now := facts.New(r.GitHub, r.Git, r.Settings, q.Roles), r.GitHub.Now()
 	if t.PR.State != pull.Open {
 		e, err := gatherer.AsItStood(ctx, t.PR)
@@ -190,13 +195,21 @@ func steps(t *queue.Thread) []Step {
 	var all []Step
 	for _, r := range t.Rulings {
 		all = append(all, Step{
-			At: r.At, By: string(plan.OnFelipe), Decision: r.Decision, Advice: r.Kind != hitl.KindDecision && r.Verb != hitl.Defer,
-			Head: r.Head, Reason: r.Reason, Allowed: r.Allowed, Answer: r.Answer.String(), Remark: r.Remark,
+			At:       r.At,
+			By:       string(plan.OnFelipe),
+			Decision: r.Decision,
+			Advice:   r.Kind != hitl.KindDecision && r.Verb != hitl.Defer,
+			Head:     r.Head,
+			Reason:   r.Reason,
+			Allowed:  r.Allowed,
+			Answer:   r.Answer.String(),
+			Remark:   r.Remark,
 		})
 	}
 	if o := t.Order; o.ID != 0 && !o.Own {
 		if last := len(all) - 1; last >= 0 && t.Rulings[last].ID < o.ID && t.Rulings[last].Answer == o.Decision {
-			if all[last].Answer = ""; all[last].Remark == o.Reason { // said once, with its author
+			all[last].Answer = ""
+			if all[last].Remark == o.Reason { // said once, with its author
 				all[last].Remark = ""
 			}
 		}

@@ -72,7 +72,9 @@ func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 }
 
 // landing lists the PRs that land has worked on, other than those of the threads.
-func (r *Reader) landing(ctx context.Context, q *queue.Queue, repo string, threads []*queue.Thread) ([]Standing, error) {
+func (r *Reader) landing(
+	ctx context.Context, q *queue.Queue, repo string, threads []*queue.Thread,
+) ([]Standing, error) {
 	self, err := r.GitHub.Login(ctx)
 	if err != nil {
 		return nil, err
@@ -119,7 +121,9 @@ func nextPass(next plan.Forecast, cfg *config.Settings, now time.Time) time.Time
 		now = next.NotBefore.Add(-time.Second)
 	}
 	schedules := map[plan.Loop]string{
-		plan.DecideLoop: cfg.DecideSchedule, plan.ResumeLoop: cfg.ResumeSchedule, plan.EscalateLoop: cfg.EscalateSchedule,
+		plan.DecideLoop:   cfg.DecideSchedule,
+		plan.ResumeLoop:   cfg.ResumeSchedule,
+		plan.EscalateLoop: cfg.EscalateSchedule,
 	}
 	return loop.Next(schedules[next.By], now)
 }

@@ -69,7 +69,8 @@ func (e Explanation) Text() string {
 		if e.PRState == pull.Open {
 			p.line(0, "\nFacts now, at %.7s", e.Head)
 		} else {
-			p.line(0, "\nFacts just before the PR was %s, at %.7s (without look-alikes)", strings.ToLower(string(e.PRState)), e.Head)
+			p.line(0, "\nFacts just before the PR was %s, at %.7s (without look-alikes)",
+				strings.ToLower(string(e.PRState)), e.Head)
 		}
 		p.facts(e.Facts)
 		p.line(0, "\nRules")
@@ -109,7 +110,13 @@ func (p *page) step(s Step) {
 		said += fmt.Sprintf(" (at %.7s)", s.Head)
 	}
 	p.line(1, "%s, %s: %s", plan.Clock(s.At), s.By, said)
-	for _, detail := range [][2]string{{"Reason", s.Reason}, {"Chosen among", verbs(s.Allowed)}, {"An operator decided", s.Answer}, {"Operators said", s.Remark}} {
+	details := [][2]string{
+		{"Reason", s.Reason},
+		{"Chosen among", verbs(s.Allowed)},
+		{"An operator decided", s.Answer},
+		{"Operators said", s.Remark},
+	}
+	for _, detail := range details {
 		if detail[1] != "" {
 			p.line(2, "%s: %s", detail[0], detail[1])
 		}
@@ -121,7 +128,9 @@ func (p *page) then(e journal.Entry, now []journal.Rule) {
 	p.line(0, "\nAt the time of Felipe's last decision (from this machine's journal)")
 	p.facts(e.Facts)
 	p.rules(slices.DeleteFunc(slices.Clone(e.Rules), func(was journal.Rule) bool {
-		return slices.ContainsFunc(now, func(is journal.Rule) bool { return is.Says == was.Says && slices.Equal(is.For, was.For) })
+		return slices.ContainsFunc(now, func(is journal.Rule) bool {
+			return is.Says == was.Says && slices.Equal(is.For, was.For)
+		})
 	}))
 	if e.Model == "" {
 		p.facts([]journal.Fact{{Name: "Chosen by", Value: "the " + e.Source + ", with no model"}})

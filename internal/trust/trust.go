@@ -30,7 +30,9 @@ func (r *Roles) canPush(ctx context.Context, repo, login string) (bool, error) {
 	if login == "" || pull.IsApp(login) {
 		return false, nil
 	}
-	return r.writers.Get(strings.ToLower(repo+" "+login), func() (bool, error) { return r.gh.CanWrite(ctx, repo, login) })
+	return r.writers.Get(strings.ToLower(repo+" "+login), func() (bool, error) {
+		return r.gh.CanWrite(ctx, repo, login)
+	})
 }
 
 // IsOperator reports whether a login's decisions count in a repository.

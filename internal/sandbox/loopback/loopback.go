@@ -54,7 +54,10 @@ type Request struct {
 func Start(t testing.TB, preset string, script Script) *Model {
 	t.Helper()
 	m := &Model{Command: preset, Environ: SignedOut(t)}
-	play := map[string]func(http.ResponseWriter, conversation, Script){"/v1/messages": playClaude, "/v1/responses": playCodex}
+	play := map[string]func(http.ResponseWriter, conversation, Script){
+		"/v1/messages":  playClaude,
+		"/v1/responses": playCodex,
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		var c conversation
@@ -74,7 +77,8 @@ func Start(t testing.TB, preset string, script Script) *Model {
 	case "claude":
 		m.Environ = append(m.Environ, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=dummy")
 	case "codex":
-		m.Command += fmt.Sprintf(` -m scripted -c model_provider=loopback -c 'model_providers.loopback={name="loopback",base_url="%s/v1"}'`, server.URL)
+		m.Command += fmt.Sprintf(` -m scripted -c model_provider=loopback `+
+			`-c 'model_providers.loopback={name="loopback",base_url="%s/v1"}'`, server.URL)
 	default:
 		t.Fatalf("%s is not a preset", preset)
 	}

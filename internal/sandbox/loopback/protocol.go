@@ -55,8 +55,9 @@ func playClaude(w http.ResponseWriter, c conversation, s Script) {
 		block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, step, calls[step].tool)
 		delta, stop = `{"type":"input_json_delta","partial_json":`+quote(calls[step].input)+`}`, "tool_use"
 	}
-	send(w, "message_start", fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted",`+
-		`"content":[],"usage":{"input_tokens":100,"output_tokens":0}}`, step))
+	send(w, "message_start",
+		fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"scripted",`+
+			`"content":[],"usage":{"input_tokens":100,"output_tokens":0}}`, step))
 	send(w, "content_block_start", `,"index":0,"content_block":`+block)
 	send(w, "content_block_delta", `,"index":0,"delta":`+delta)
 	send(w, "content_block_stop", `,"index":0`)
