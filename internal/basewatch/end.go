@@ -14,9 +14,28 @@ import (
 	"felipe/internal/watchlist"
 )
 
+// whyOver says why a break has ended, or nothing. A check that was removed can never pass again, but looks like one
+// that is for other paths. So that takes an operator, who closes the issue after the base was tested without it.
+func (j *job) whyOver(ctx context.Context, b *watchlist.Break) (string, error) {
+	if b == nil {
+		return "", nil
+	}
+	if j.history.mends(*b) {
+		return j.where() + " passes again", nil
+	}
+	without := j.history.doneWithout(*b)
+	if without.IsZero() || b.Issue == 0 {
+		return "", nil
+	}
+	closed, err := j.Queue.WavedOff(ctx, b.Issue, j.repo)
+	if closed.Before(without) {
+		return "", err
+	}
+	return j.where() + " no longer runs the check, and an operator has closed the issue", nil
+}
+
 // end closes the revert and the issue of a break that is mended, and reports whether it is off the list.
-func (j *job) end(ctx context.Context, mended watchlist.Break) (bool, error) {
-	says := j.where() + " passes again"
+func (j *job) end(ctx context.Context, mended watchlist.Break, says string) (bool, error) {
 	if j.DryRun {
 		j.report(mended, loop.Closed, says)
 		return false, nil

@@ -112,3 +112,19 @@ func (h history) failsAfterRevert(b watchlist.Break) bool {
 	at := slices.IndexFunc(h, func(c pull.BaseCommit) bool { return b.Revert != 0 && c.PR == b.Revert })
 	return slices.ContainsFunc(b.Checks, func(key watchlist.Check) bool { return h[:at+1].newest(key, pull.Fail) >= 0 })
 }
+
+// doneWithout is when a commit first finished its checks with none of a break's among them, since those last ran.
+// They were removed or renamed, or are for other paths. It is zero if there is no such commit.
+func (h history) doneWithout(b watchlist.Break) (at time.Time) {
+	for _, commit := range h {
+		ran := func(key watchlist.Check) bool { _, found := commit.Checks.Find(key); return found }
+		if slices.ContainsFunc(b.Checks, ran) {
+			break
+		}
+		if len(commit.Checks.List) > 0 && len(commit.Checks.With(pull.Running)) == 0 {
+			byTime := func(x, y pull.Check) int { return x.Finished.Compare(y.Finished) }
+			at = slices.MaxFunc(commit.Checks.List, byTime).Finished
+		}
+	}
+	return at
+}

@@ -82,8 +82,12 @@ func (j *job) read(ctx context.Context, fates map[hitl.Ref]github.Found[github.F
 
 func (j *job) act(ctx context.Context) error {
 	broken := j.list.Broken(j.name)
-	if broken != nil && j.history.mends(*broken) {
-		ended, err := j.end(ctx, *broken)
+	over, err := j.whyOver(ctx, broken)
+	if err != nil {
+		return err
+	}
+	if over != "" {
+		ended, err := j.end(ctx, *broken, over)
 		j.judged = true // the gate finds the break on the list until it has ended
 		if !ended {
 			return err

@@ -142,7 +142,7 @@ func causedBy(m watchlist.Merge, pr github.Fate, self string) bool {
 	case watchlist.Direct:
 		return ownAccount && pr.Head == m.Head
 	case watchlist.AutoMerge: // it stays armed over a writer's push
-		return ownAccount
+		return ownAccount && !pr.Disarmed
 	case watchlist.Queue, watchlist.Label:
 	}
 	return pr.Head == m.Head

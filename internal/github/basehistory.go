@@ -12,6 +12,10 @@ const fateFields = `
 fragment FateFields on PullRequest {
   ...BriefFields
   closedAt mergedBy { __typename login } mergeCommit { oid }
+  acts: timelineItems(last: 1, itemTypes: [AUTO_MERGE_ENABLED_EVENT, AUTO_SQUASH_ENABLED_EVENT,
+    AUTO_REBASE_ENABLED_EVENT, AUTO_MERGE_DISABLED_EVENT]) {
+    nodes { __typename ... on AutoMergeDisabledEvent { createdAt reasonCode } }
+  }
 }` + briefFields
 
 var fateBatches = [2]batch{
@@ -25,12 +29,18 @@ type Fate struct {
 	MergedBy    string
 	MergeCommit string // the base's tip after the merge
 	ClosedAt    time.Time
+	Disarmed    bool // auto-merge was last switched off by hand, or by Felipe
 }
 
 // Fates reads pull requests, in the order asked.
 func (c *Client) Fates(ctx context.Context, refs []hitl.Ref) []Found[Fate] {
 	convert := func(n *pullNode, problems partial) (Fate, error) {
-		return Fate{n.brief(), n.MergedBy.name(), n.MergeCommit.Oid, n.ClosedAt}, problems.err()
+		fate := Fate{Brief: n.brief(), MergedBy: n.MergedBy.name(), MergeCommit: n.MergeCommit.Oid, ClosedAt: n.ClosedAt}
+		for _, node := range n.Acts.Nodes {
+			a, ok := node.act()
+			fate.Disarmed = ok && a.Deed == pull.Disarmed
+		}
+		return fate, problems.err()
 	}
 	return batchReader[Fate]{c, fateBatches, convert}.readAll(ctx, refs)
 }

@@ -10,7 +10,7 @@ import (
 // enlist has resume watch the base after this head's merge. It reports whether it wrote, after which the merge
 // needs a new last look.
 func (j *job) enlist(ctx context.Context, v view, by plan.Authority) (bool, error) {
-	const key = "enlist" // GitHub may be slow to show it
+	key := "enlist " + string(v.forGate().Way(by)) // GitHub may be slow to show it
 	if j.tried[key] || !v.forGate().MustEnlist(by) {
 		return false, nil
 	}

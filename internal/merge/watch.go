@@ -17,16 +17,8 @@ func (m *Merger) Enlist(ctx context.Context, v plan.View, by plan.Authority) err
 		return nil
 	}
 	entry := watchlist.Merge{
-		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: watchlist.Direct, Revert: pr.IsRevert(),
+		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: v.Way(by), Revert: pr.IsRevert(),
 		At: m.gh.Now().UTC().Truncate(time.Second),
-	}
-	switch {
-	case !v.Policy.Merge:
-		entry.Way = watchlist.Label
-	case pr.MergeQueue:
-		entry.Way = watchlist.Queue
-	case by == plan.AutoMerge:
-		entry.Way = watchlist.AutoMerge
 	}
 	m.enlisting.Lock()
 	defer m.enlisting.Unlock()

@@ -49,7 +49,20 @@ func (v View) MustEnlist(by Authority) bool {
 	if by == Operator {
 		return listed != nil
 	}
-	return listed == nil || listed.Head != v.PR.Head || listed.Base != v.PR.Base
+	return listed == nil || listed.Head != v.PR.Head || listed.Base != v.PR.Base || listed.Way != v.Way(by)
+}
+
+// Way is how the head would come to merge on an authority.
+func (v View) Way(by Authority) watchlist.Way {
+	switch {
+	case !v.Policy.Merge:
+		return watchlist.Label
+	case v.PR.MergeQueue:
+		return watchlist.Queue
+	case by == AutoMerge:
+		return watchlist.AutoMerge
+	}
+	return watchlist.Direct
 }
 
 func brokenBase(v View) []Spell {

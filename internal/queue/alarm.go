@@ -73,6 +73,30 @@ func (q *Queue) StandDown(ctx context.Context, number int, done hitl.Marker, mar
 	return q.gh.SetIssueOpen(ctx, issue.Ref, false)
 }
 
+// WavedOff is when an operator closed such an issue by hand. It is zero if it is open, or if Felipe closed it.
+func (q *Queue) WavedOff(ctx context.Context, number int, repo string) (time.Time, error) {
+	issue, _, err := q.readAlarm(ctx, number, hitl.Marker{})
+	if issue == nil || issue.Open {
+		return time.Time{}, err
+	}
+	var closer string
+	done := false // on the owner's token, only this tells Felipe's closing from theirs
+	for _, e := range issue.Entries {
+		m, _ := hitl.ParseMarker(e.Body)
+		done = (done || m.Kind == hitl.KindDone) && e.Event != hitl.Reopened
+		if e.Event == hitl.Closed {
+			closer = e.Author
+		}
+	}
+	if done || closer == "" {
+		return time.Time{}, nil
+	}
+	if operator, err := q.Roles.IsOperator(ctx, repo, closer); !operator {
+		return time.Time{}, err
+	}
+	return issue.ClosedAt, nil
+}
+
 // readAlarm also reports whether Felipe has left a marker like m on the issue. The issue is nil if it is gone, or is
 // no alarm of Felipe's: its number is from a list that others can write.
 func (q *Queue) readAlarm(ctx context.Context, number int, m hitl.Marker) (*github.Issue, bool, error) {

@@ -1,6 +1,7 @@
 package resume_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -344,5 +345,49 @@ func TestABreakSwitchesOffTheAutoMergeOfALandThatHasStopped(t *testing.T) {
 	armed.SetChecks(sandbox.Green...)
 	if state := armed.State(); state.Merged || state.AutoMergeBy != "" {
 		t.Errorf("%+v", state)
+	}
+}
+
+func TestAnOperatorEndsABreakWhoseCheckIsGone(t *testing.T) {
+	w := watchedWorld(t)
+	w.mergePoison()
+	next, nextIssue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	w.resume()
+	alarm := w.alarm(1)
+	alarm.Close("owner") // while the check is still there
+	w.hub.Advance(time.Minute)
+	w.app.OnTip("main", func(string) []sandbox.Check {
+		return []sandbox.Check{{Name: "renamed", Event: "push", Result: sandbox.Success}}
+	})
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"ci.yml": "renamed\n"}})
+	w.resume()
+	w.expect(next, nextIssue, "open: decision waiting")
+
+	alarm.Reopen("owner")
+	alarm.Close("owner")
+	w.resume()
+	w.expect(next, nextIssue, "merged: decision waiting done")
+	if w.reverts()[0].State().Open {
+		t.Error("the revert is open")
+	}
+}
+
+func TestAMergeByHandOnFelipesLoginIsNotBlamedOnAnOldArming(t *testing.T) {
+	w := watchedWorld(t)
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"other"}})
+	pr := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{poison: "x\n"}})
+	pr.ArmAutoMerge("felipe")
+	err := w.hub.Client("felipe").UpdateWatchlist(t.Context(), "acme/app", func(l *watchlist.List) {
+		l.Add(watchlist.Merge{PR: pr.Number(), Head: pr.Head(), Base: "main", Way: watchlist.AutoMerge, At: w.hub.Now()})
+	})
+	pr.DisarmAutoMerge("felipe")
+	if err := errors.Join(err, pr.Merge("felipe")); err != nil {
+		t.Fatal(err)
+	}
+	w.resume()
+	w.resume()
+	if len(w.reverts())+len(w.app.Reruns()) > 0 {
+		t.Error("the merge is watched")
 	}
 }

@@ -53,6 +53,13 @@ func (q *query) fate(it *item, _ []any) fields {
 	if m := it.pr.merge; m != nil {
 		out["mergedBy"], out["mergeCommit"] = actor(m.By), fields{"oid": m.Commit}
 	}
+	last := []fields{}
+	for _, e := range it.timeline {
+		if e.Kind == "auto_merge_enabled" || e.Kind == "auto_merge_disabled" {
+			last = []fields{{"__typename": actTypes[e.Kind], "createdAt": e.At, "reasonCode": e.Body}}
+		}
+	}
+	out["acts"] = fields{"nodes": last}
 	return out
 }
 
