@@ -190,3 +190,11 @@ func TestAnApprovalPassesOnlyOverEarlierStops(t *testing.T) {
 		}
 	}
 }
+
+func TestAHoldBindsTheRevertOfABreak(t *testing.T) {
+	s := newStory()
+	s.Heard.Words = []hitl.Word{{Verb: hitl.Hold, By: "owner", At: s.at(5)}}
+	if got := s.stops(OwnRevert); got != heldRule {
+		t.Errorf("%q stands", got)
+	}
+}
