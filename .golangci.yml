@@ -13,6 +13,7 @@ linters:
     - errorlint
     - exhaustive
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -21,8 +22,11 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
-      ignore-rules: [aprove] # the near miss that operators really type
+      ignore-rules: [aprove, untill] # near misses that operators really type
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -55,6 +59,9 @@ linters:
       # A test helper's parameter says what the case is about, even when all cases agree.
       - path: _test\.go
         linters: [unparam]
+      # A table of cases reads best with one case a line.
+      - path: _test\.go
+        linters: [lll]
 
 formatters:
   enable: [gofmt]

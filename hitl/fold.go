@@ -2,7 +2,6 @@ package hitl
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 )
@@ -27,7 +26,7 @@ func Fold(opening Target, entries []Entry) Thread {
 		case CommentDeleted:
 			// It may have been the "no" that overrode the decision, or the record that it was carried out.
 			if (e.Operator || e.Self) && f.Phase == Ordered {
-				f.doubt(e, errDeleted)
+				f.markUnclear(e, errDeleted)
 			}
 		case Closed:
 			f.closed = true
@@ -58,9 +57,9 @@ func (f *folder) comment(e Entry) {
 	if m, found, err := w.marker(); e.Self && found && !e.ViaEmail {
 		switch {
 		case edited:
-			f.doubt(e, errEdited)
+			f.markUnclear(e, errEdited)
 		case err != nil:
-			f.doubt(e, err)
+			f.markUnclear(e, err)
 		default:
 			f.notice(e, m)
 		}
@@ -69,10 +68,10 @@ func (f *folder) comment(e Entry) {
 	tampered := edited && e.Editor != e.Author
 	switch {
 	case tampered && f.Phase == Ordered, edited && e.Self && w.signed() && f.Phase == Ordered:
-		f.doubt(e, errEdited)
+		f.markUnclear(e, errEdited)
 	case !e.Operator:
 	case e.ViaEmail && w.signed():
-		f.doubt(e, errMixedEmail)
+		f.markUnclear(e, errMixedEmail)
 	case !w.signed() && !w.ignored():
 		r := f.replyOf(e, w)
 		if r.Verb.Approves() && w.namesFelipe() {
@@ -92,7 +91,7 @@ func (f *folder) enter(phase Phase) {
 	f.Phase, f.Cause, f.Doubt, f.Told = phase, 0, "", false
 }
 
-func (f *folder) doubt(e Entry, why error) {
+func (f *folder) markUnclear(e Entry, why error) {
 	if f.Phase == Done {
 		return
 	}
@@ -101,7 +100,7 @@ func (f *folder) doubt(e Entry, why error) {
 }
 
 func (f *folder) hold(e Entry) {
-	f.hear(e, Hold)
+	f.recordWord(e, Hold)
 	if f.Phase != Held {
 		f.enter(Held)
 		f.Cause = e.ID
@@ -130,7 +129,7 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		return
 	}
 	if r.Unclear != nil || edited && r.Verb != "" {
-		f.doubt(e, cmp.Or(r.Unclear, errEdited))
+		f.markUnclear(e, cmp.Or(r.Unclear, errEdited))
 		return
 	}
 	if tampered {
@@ -138,7 +137,7 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 	}
 	f.note(r)
 	if r.Verb != Hold && r.Verb != Undo {
-		f.hear(e, r.Verb)
+		f.recordWord(e, r.Verb)
 	}
 	// The reason goes on the PR, which may be public, so a mail's signature is left out of it.
 	order := Order{
@@ -149,7 +148,7 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 		order.Reason = r.Remark // an instruction may run over several paragraphs
 	}
 	if r.Verb == Custom && !e.ViaEmail && e.relay == nil {
-		order.Written = asWritten(e.Body, r.Decision)
+		order.Written = instructionText(e.Body, r.Decision)
 	}
 	switch said := plainWords(r.Remark); r.Verb {
 	case "":
@@ -157,7 +156,7 @@ func (f *folder) reply(e Entry, r Reply, edited, tampered bool) {
 			f.hold(e)
 		} else if f.Phase == Ordered && f.Order.Verb.Approves() &&
 			(secondThoughts.MatchString(said) || restraint.MatchString(said)) {
-			f.doubt(e, errSecondThoughts)
+			f.markUnclear(e, errSecondThoughts)
 		}
 	case Hold:
 		f.hold(e)
@@ -210,135 +209,4 @@ func (f *folder) note(r Reply) {
 		ruling.Answer = r.Decision
 	}
 	ruling.Remark = strings.TrimSpace(ruling.Remark + "\n" + r.Remark)
-}
-
-func (f *folder) notice(e Entry, m Marker) {
-	f.subject, f.oldHead = m.Target, ""
-	f.noteOffers(e, m)
-	f.Opened = append(f.Opened, m.Opened...)
-	if m.Re == f.Unheard {
-		f.Unheard = 0
-	}
-	// A notice can outlive the reply that it answers: deleted by its author, or on an issue that is closed.
-	answersUnseen := m.Re > max(f.Order.ID, f.SpokenID) &&
-		(f.Phase == Ordered || f.Phase == Undecided || f.Phase == Deferred)
-	switch m.Kind {
-	case KindDecision, KindAdvice, KindDefer:
-		f.rule(e, m)
-	case KindQuestion, KindHeld:
-		if f.carriesOut(m) || answersUnseen {
-			f.enter(map[Kind]Phase{KindQuestion: Questioned, KindHeld: Held}[m.Kind])
-			f.Cause, f.Doubt = m.Re, m.Reason
-			if m.Kind == KindHeld {
-				f.hear(Entry{At: e.At, ID: e.ID}, Hold)
-			}
-		}
-		if m.Re == f.Cause {
-			f.Told, f.Lapsed = true, nil
-		}
-		f.answerUndo(m)
-	case KindUndone:
-		f.Undone = true
-		f.answerUndo(m)
-	case KindRevived:
-		f.Reviving, f.Notice.Survivor = m.Key == "", 0 // a key says why the PR cannot come back
-	case KindDone:
-		if n := len(f.Rulings); n > 0 && f.Phase == Held && m.Key == "closed" && f.Rulings[n-1].Answer.Verb == "" {
-			f.Rulings[n-1].Answer.Verb = Deny // they stopped it, and closed the PR by hand
-		}
-		if m.Re == 0 || f.carriesOut(m) || f.doneUnseen(e, m) || answersUnseen {
-			if m.Overtaken {
-				f.overtake(true)
-			}
-			f.enter(Done)
-			f.Notice, f.Lapsed, f.Order.Target = m, nil, cmp.Or(f.Order.Target, m.Target)
-		}
-	case KindVoid, KindFailed, KindWaiting, KindQueued, KindRebase, KindRerun, KindBotRebase, KindPlan:
-		if f.carriesOut(m) {
-			f.progress(e, m)
-		}
-	case KindHint, KindEscalated, KindDenial, KindInstruction, KindApproval, KindPart, KindRevert:
-		// These are never a step of a thread.
-	}
-}
-
-func (f *folder) answerUndo(m Marker) {
-	if f.Undo != nil && f.Undo.ID == m.Re {
-		f.Undo = nil
-	}
-}
-
-// carriesOut reports whether m is about the standing order. A notice that crossed with a reply is not.
-func (f *folder) carriesOut(m Marker) bool {
-	return f.Phase == Ordered && m.Re == f.Order.ID
-}
-
-// rule takes in a ruling of Felipe's, unless it crossed with an operator's word.
-func (f *folder) rule(e Entry, m Marker) {
-	f.Rulings = append(f.Rulings, Ruling{Marker: m, ID: e.ID, Issue: e.Issue, At: e.At})
-	switch f.Phase {
-	case Undecided, Deferred, Failed:
-	case Ordered:
-		if _, phase := f.Order.follow(m.Target); !f.Order.Own && phase != Afresh {
-			return
-		}
-	case Moved, Afresh, Held, Questioned, Reserved, Done:
-		return
-	}
-	if m.Kind != KindDecision {
-		f.enter(Deferred)
-		f.Notice = m
-		return
-	}
-	f.order(Order{
-		Decision: m.Decision, Target: m.Target, ID: e.ID, Issue: e.Issue, At: e.At, By: e.Author, Own: true,
-		Reason: m.Reason, Survivor: m.Survivor, Reviewed: m.Reviewed,
-		AfterBot: f.Phase == Ordered && f.Order.askedBot(),
-	})
-}
-
-// progress takes in a step of carrying out the order. Resume takes back a lapsed approval before any of these.
-func (f *folder) progress(e Entry, m Marker) {
-	if f.Order.Target == (Target{}) {
-		f.Order.Target = m.Target // resume has checked that the reply was about it
-	}
-	switch m.Kind { //nolint:exhaustive // notice has picked the kinds that are steps
-	case KindVoid:
-		f.overtake(m.Key == OvertakenKey)
-		f.enter(Undecided)
-	case KindFailed:
-		f.enter(Failed)
-		f.Notice = m
-	case KindWaiting:
-		f.Order.WaitsFor = m.Key
-		if f.Order.Stopped() {
-			f.Order.Queued, f.Order.StoppedAt = false, e.At
-		}
-	case KindQueued:
-		f.Order.Queued = true
-	case KindRebase:
-		f.Order.Rebases, f.Order.RebasedAt = append(slices.Clip(f.Order.Rebases), m), e.At
-		f.subject.Head, f.oldHead = m.To, m.Head
-		f.Order.Queued = false
-		f.overtake(!m.Kept)
-	case KindRerun:
-		f.Order.AskedAt, f.Reran = e.At, m.Head
-		if f.Order.Attempts == nil { // of two machines' records, both follow the first
-			f.Order.Attempts = m.Seen
-		}
-	case KindBotRebase:
-		f.Order.AskedAt = e.At
-	case KindPlan:
-		if f.Order.Parts == nil { // of two machines' plans, both follow the first
-			f.Order.Parts = m.Parts
-		}
-	}
-	f.Lapsed = nil
-}
-
-// overtake records whether the standing order ends through no doing of the PR's author.
-func (f *folder) overtake(overtaken bool) {
-	if i := slices.IndexFunc(f.Rulings, func(r Ruling) bool { return r.ID == f.Order.ID }); i >= 0 {
-		f.Rulings[i].Overtaken = overtaken
-	}
 }

@@ -6,9 +6,9 @@ import (
 	"felipe/internal/text"
 )
 
-// asWritten is the comment that gives an instruction, with its code blocks and its layout. It lacks the "CEO:",
+// instructionText is the comment that gives an instruction, with its code blocks and its layout. It lacks the "CEO:",
 // and the quotes, which are somebody else's words.
-func asWritten(body string, d Decision) string {
+func instructionText(body string, d Decision) string {
 	var kept []string
 	inCode := false
 	for line := range strings.SplitSeq(text.Visible(cutEmail(text.Printable(body))), "\n") {

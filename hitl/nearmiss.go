@@ -33,19 +33,19 @@ func nearMiss(phrase string) bool {
 		if verb.Approves() {
 			slips = 2
 		}
-		if within(phrase, string(verb), slips) {
+		if withinEdits(phrase, string(verb), slips) {
 			return true
 		}
 	}
 	words := strings.SplitN(phrase, " ", 3)
 	first := strings.TrimRight(words[0], ",")
-	return within(first, "approve", 1) || first == "denied" ||
-		len(words) > 1 && within(first+" "+words[1], "split into", 2)
+	return withinEdits(first, "approve", 1) || first == "denied" ||
+		len(words) > 1 && withinEdits(first+" "+words[1], "split into", 2)
 }
 
-// within reports whether at most n slips of a finger turn a into b: a letter added, dropped or changed,
+// withinEdits reports whether at most n slips of a finger turn a into b: a letter added, dropped or changed,
 // or two swapped.
-func within(a, b string, n int) bool {
+func withinEdits(a, b string, n int) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -54,8 +54,8 @@ func within(a, b string, n int) bool {
 		return len(a)+len(b) <= n
 	case n == 0:
 		return false
-	case len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && within(a[2:], b[2:], n-1):
+	case len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && withinEdits(a[2:], b[2:], n-1):
 		return true
 	}
-	return within(a[1:], b, n-1) || within(a, b[1:], n-1) || within(a[1:], b[1:], n-1)
+	return withinEdits(a[1:], b, n-1) || withinEdits(a, b[1:], n-1) || withinEdits(a[1:], b[1:], n-1)
 }

@@ -73,7 +73,7 @@ func (f *folder) onPR(e Entry) {
 // approved takes in an operator's approving review that gives no decision, and does not say not to merge.
 func (f *folder) approved(e Entry) {
 	if !f.reviewDecides(e) {
-		f.hear(e, "")
+		f.recordWord(e, "")
 		return
 	}
 	// Its words are the approval's remark, and may hold a condition.
@@ -104,7 +104,7 @@ func (f *folder) replyOf(e Entry, w words) Reply {
 	case f.Order.Verb == Deny:
 		return r
 	case f.Order.Verb.Approves() && !e.OnPR && held.Verb == Hold:
-		f.hear(e, Hold) // which lasts, though the question ends with its issue
+		f.recordWord(e, Hold) // which lasts, though the question ends with its issue
 		return Reply{Unclear: errSecondThoughts}
 	}
 	return held

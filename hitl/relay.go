@@ -71,7 +71,7 @@ func (f *folder) relayed(e Entry) {
 			return
 		}
 		standing := f.Phase == Ordered
-		f.doubt(e, errAskedInInbox)
+		f.markUnclear(e, errAskedInInbox)
 		f.Told = !standing // the inbox has asked, but the issue has to record that an order is off
 		return
 	}

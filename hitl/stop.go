@@ -25,7 +25,7 @@ type Word struct {
 	ID   int64
 }
 
-func (f *folder) hear(e Entry, verb Verb) {
+func (f *folder) recordWord(e Entry, verb Verb) {
 	f.Words = append(f.Words, Word{Verb: verb, By: e.Author, At: e.At, ID: e.ID})
 }
 

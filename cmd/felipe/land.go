@@ -193,7 +193,6 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 	if err != nil {
 		return nil, usageError{err}
 	}
-	host, _ := os.Hostname() // only a label
 	return &land.Lander{
 		Options:  f.Options,
 		GitHub:   s.gh,
@@ -203,7 +202,7 @@ func (s *session) lander(ctx context.Context, f landFlags) (*land.Lander, error)
 		Settings: s.cfg,
 		Secrets:  s.secrets,
 		Log:      s.log,
-		Holder:   fmt.Sprintf("process %d on %s", os.Getpid(), host),
+		Holder:   claimHolder(),
 	}, nil
 }
 
@@ -221,4 +220,10 @@ func (s *session) printLanded(item loop.Item, asJSON bool) {
 	} else if err := printJSON(s.stdout, []loop.Item{item}); err != nil {
 		s.log.Error().Err(err).Msg(line)
 	}
+}
+
+// claimHolder names this process in its claims. Only people read it.
+func claimHolder() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("process %d on %s", os.Getpid(), host)
 }

@@ -95,7 +95,6 @@ func (s *session) review(ctx context.Context, f reviewFlags, args []string) erro
 		}
 		defer release()
 	}
-	machine, _ := os.Hostname() // only for people to read
 	r := &review.Reviewer{
 		GitHub:   s.gh,
 		Git:      s.git,
@@ -104,7 +103,7 @@ func (s *session) review(ctx context.Context, f reviewFlags, args []string) erro
 		Log:      s.log,
 		Repo:     ref.Repo,
 		Name:     f.as,
-		Holder:   fmt.Sprintf("process %d on %s", os.Getpid(), machine),
+		Holder:   claimHolder(),
 		Watch:    f.watch,
 		DryRun:   f.dryRun,
 	}

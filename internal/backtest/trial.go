@@ -28,7 +28,7 @@ func newTrial(e facts.Evidence, v plan.View) *trial {
 		for reviewed, limit := range map[bool]int{false: 0, true: math.MaxInt} {
 			p := v.Policy
 			p.ReviewMaxLines = limit
-			e.Weigh(e.Change.Leaving(uncounted), p)
+			e.Weigh(e.Change.WithUncounted(uncounted), p)
 			t.facts[weighing{uncounted, reviewed}] = e.Facts
 		}
 	}

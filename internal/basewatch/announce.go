@@ -73,7 +73,7 @@ func (j *job) announce(ctx context.Context, found watchlist.Break) error {
 		j.report(found, loop.Waiting, j.headline(found))
 		return nil
 	}
-	if err := j.raise(ctx, b); err != nil {
+	if err := j.openAlarm(ctx, b); err != nil {
 		return err
 	}
 	j.report(*b, loop.Escalated, j.headline(*b))
@@ -83,8 +83,8 @@ func (j *job) announce(ctx context.Context, found watchlist.Break) error {
 	})
 }
 
-// raise fills in the break's revert and issue.
-func (j *job) raise(ctx context.Context, b *watchlist.Break) error {
+// openAlarm fills in the break's revert and issue.
+func (j *job) openAlarm(ctx context.Context, b *watchlist.Break) error {
 	original, err := j.brief(ctx, b.PRs[0])
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (j *job) raise(ctx context.Context, b *watchlist.Break) error {
 			return err
 		}
 	}
-	issue, err := j.Queue.Raise(ctx, a.title(), a.marker(j.headline(*b)), a.markdown(), !a.mergesItself())
+	issue, err := j.Queue.OpenAlarm(ctx, a.title(), a.marker(j.headline(*b)), a.markdown(), !a.mergesItself())
 	b.Revert, b.Issue = a.revert.PR.Number, issue.Number
 	return err
 }

@@ -44,7 +44,7 @@ func (j *job) end(ctx context.Context, mended watchlist.Break, says string) (boo
 	if b == nil {
 		return false, err
 	}
-	if err := j.standDown(ctx, b); err != nil {
+	if err := j.closeAlarm(ctx, b); err != nil {
 		return false, err
 	}
 	j.report(*b, loop.Closed, says)
@@ -52,7 +52,7 @@ func (j *job) end(ctx context.Context, mended watchlist.Break, says string) (boo
 	return err == nil, err
 }
 
-func (j *job) standDown(ctx context.Context, b *watchlist.Break) error {
+func (j *job) closeAlarm(ctx context.Context, b *watchlist.Break) error {
 	if b.Issue == 0 { // its announcement was cut short, and may have left either behind
 		if err := j.findLeftovers(ctx, b); err != nil {
 			return err
@@ -75,7 +75,7 @@ func (j *job) standDown(ctx context.Context, b *watchlist.Break) error {
 	if b.Issue == 0 {
 		return nil
 	}
-	return j.Queue.StandDown(ctx, b.Issue, done, markdown)
+	return j.Queue.CloseAlarm(ctx, b.Issue, done, markdown)
 }
 
 func (j *job) findLeftovers(ctx context.Context, b *watchlist.Break) error {

@@ -47,15 +47,15 @@ func (h history) index(sha string) int {
 	return slices.IndexFunc(h, func(c pull.BaseCommit) bool { return c.SHA == sha })
 }
 
-// shows reports whether a commit has the check, with one of these results.
-func shows(commit pull.BaseCommit, key watchlist.Check, results ...pull.Result) bool {
+// hasResult reports whether a commit has the check, with one of these results.
+func hasResult(commit pull.BaseCommit, key watchlist.Check, results ...pull.Result) bool {
 	check, found := commit.Checks.Find(key)
 	return found && slices.Contains(results, check.Result)
 }
 
 // newest is the index of the newest commit on which the check has one of these results, or -1.
 func (h history) newest(key watchlist.Check, results ...pull.Result) int {
-	return slices.IndexFunc(h, func(c pull.BaseCommit) bool { return shows(c, key, results...) })
+	return slices.IndexFunc(h, func(c pull.BaseCommit) bool { return hasResult(c, key, results...) })
 }
 
 // keys lists the checks that have one of these results anywhere, once each.
@@ -103,7 +103,7 @@ func (h history) mends(b watchlist.Break) bool {
 		}
 		// The branch was rewritten or deleted, or has moved far on. Only its newest result can be trusted.
 		last := h.newest(key, pull.Pass, pull.Fail)
-		return len(h) > 0 && (last < 0 || shows(h[last], key, pull.Fail))
+		return len(h) > 0 && (last < 0 || hasResult(h[last], key, pull.Fail))
 	})
 }
 

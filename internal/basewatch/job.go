@@ -26,7 +26,7 @@ type job struct {
 	judged bool
 }
 
-func (j *job) run(ctx context.Context, fates map[hitl.Ref]github.Found[github.Fate]) []loop.Item {
+func (j *job) run(ctx context.Context, fates map[hitl.Ref]github.Found[github.PullOutcome]) []loop.Item {
 	err := loop.Guard(func() error {
 		if err := j.read(ctx, fates); err != nil {
 			return err
@@ -46,7 +46,7 @@ func (j *job) where() string { return j.name + " of " + j.repo }
 
 func (j *job) ref(pr int) hitl.Ref { return hitl.Ref{Repo: j.repo, Number: pr} }
 
-func (j *job) read(ctx context.Context, fates map[hitl.Ref]github.Found[github.Fate]) error {
+func (j *job) read(ctx context.Context, fates map[hitl.Ref]github.Found[github.PullOutcome]) error {
 	self, err := j.GitHub.Login(ctx)
 	if err != nil {
 		return err
@@ -103,11 +103,11 @@ func (j *job) act(ctx context.Context) error {
 	j.judged = broken != nil || len(v.breaks) == 0
 	switch {
 	case broken != nil:
-		err = j.sustain(ctx, *broken, v.breaks)
+		err = j.maintainBreak(ctx, *broken, v.breaks)
 	case len(v.breaks) > 0:
 		err = j.announce(ctx, v.breaks[0])
 	}
-	return errors.Join(err, j.tidy(ctx, v.over))
+	return errors.Join(err, j.dropFinished(ctx, v.over))
 }
 
 // rerun starts what the verdict calls for, and returns the verdict in the light of what GitHub refused.
@@ -131,8 +131,8 @@ func (j *job) rerun(ctx context.Context) (verdict, error) {
 	return j.judge(), nil
 }
 
-// sustain looks after a break that has not ended. Other checks of the same commit may have failed since.
-func (j *job) sustain(ctx context.Context, broken watchlist.Break, found []watchlist.Break) error {
+// maintainBreak looks after a break that has not ended. Other checks of the same commit may have failed since.
+func (j *job) maintainBreak(ctx context.Context, broken watchlist.Break, found []watchlist.Break) error {
 	if broken.Issue == 0 {
 		return j.announce(ctx, broken)
 	}
@@ -154,8 +154,8 @@ func without(checks, known []watchlist.Check) []watchlist.Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c watchlist.Check) bool { return slices.Contains(known, c) })
 }
 
-// tidy strikes off what needs no more watching.
-func (j *job) tidy(ctx context.Context, over []int) error {
+// dropFinished strikes off what needs no more watching.
+func (j *job) dropFinished(ctx context.Context, over []int) error {
 	if len(over)+len(j.void) == 0 {
 		return nil
 	}

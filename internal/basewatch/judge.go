@@ -98,7 +98,7 @@ func (b base) regressions() []regression {
 	for _, key := range b.history.keys(pull.Fail) {
 		good := b.history.newest(key, pull.Pass)
 		bad := good - 1
-		for bad >= 0 && !shows(b.history[bad], key, pull.Fail) {
+		for bad >= 0 && !hasResult(b.history[bad], key, pull.Fail) {
 			bad--
 		}
 		if bad < 0 {
@@ -108,7 +108,7 @@ func (b base) regressions() []regression {
 		r.check, _ = b.history[bad].Checks.Find(key)
 		for _, commit := range slices.Backward(r.suspects) {
 			i := slices.IndexFunc(b.merges, func(m merged) bool { return m.commit == commit.SHA })
-			if i >= 0 && !shows(commit, key, pull.Skipped) {
+			if i >= 0 && !hasResult(commit, key, pull.Skipped) {
 				r.ours = append(r.ours, b.merges[i])
 			}
 		}
@@ -143,7 +143,7 @@ func (b base) breakFor(r regression) watchlist.Break {
 		switch {
 		case commit.PR == 0:
 			found.Pushed = append(found.Pushed, commit.SHA)
-			pushSuspected = pushSuspected || shows(commit, key, pull.Fail, pull.Cancelled, pull.Running)
+			pushSuspected = pushSuspected || hasResult(commit, key, pull.Fail, pull.Cancelled, pull.Running)
 		case !slices.Contains(found.PRs, commit.PR) && !slices.Contains(found.Others, commit.PR):
 			found.Others = append(found.Others, commit.PR)
 		}
@@ -171,11 +171,11 @@ func (b base) awaitsResult(m merged) bool {
 	return slices.ContainsFunc(expected, func(key watchlist.Check) bool {
 		last := before.newest(key, pull.Pass, pull.Fail, pull.Running)
 		switch {
-		case last < 0 || shows(before[last], key, pull.Fail):
+		case last < 0 || hasResult(before[last], key, pull.Fail):
 			return false
-		case since.newest(key, pull.Pass) >= 0, shows(since[at], key, pull.Skipped):
+		case since.newest(key, pull.Pass) >= 0, hasResult(since[at], key, pull.Skipped):
 			return false
-		case shows(before[last], key, pull.Running), since.newest(key, pull.Running) >= 0:
+		case hasResult(before[last], key, pull.Running), since.newest(key, pull.Running) >= 0:
 			return age < maxAge
 		}
 		return age < patience

@@ -210,7 +210,7 @@ func TestWhoseMergeItWas(t *testing.T) {
 		{watchlist.Label, "merger[bot]", "listed", true},
 		{watchlist.Queue, "felipe", "later", false},
 	} {
-		pr := github.Fate{MergedBy: c.by}
+		pr := github.PullOutcome{MergedBy: c.by}
 		pr.State, pr.Head = pull.Merged, c.head
 		if got := causedBy(watchlist.Merge{Head: "listed", Way: c.way}, pr, "felipe"); got != c.want {
 			t.Errorf("%+v: got %t", c, got)

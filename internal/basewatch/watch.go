@@ -115,8 +115,8 @@ func (w *Watcher) serve(ctx context.Context, lists []github.Watchlist) []loop.It
 			refs = append(refs, hitl.Ref{Repo: l.Repo, Number: m.PR})
 		}
 	}
-	fates := map[hitl.Ref]github.Found[github.Fate]{}
-	for i, found := range w.GitHub.Fates(ctx, refs) {
+	fates := map[hitl.Ref]github.Found[github.PullOutcome]{}
+	for i, found := range w.GitHub.PullOutcomes(ctx, refs) {
 		fates[refs[i]] = found
 	}
 	var items []loop.Item
@@ -133,7 +133,7 @@ func (w *Watcher) serve(ctx context.Context, lists []github.Watchlist) []loop.It
 }
 
 // causedBy reports whether a pull request's merge is the one that Felipe listed, and not somebody's own.
-func causedBy(m watchlist.Merge, pr github.Fate, self string) bool {
+func causedBy(m watchlist.Merge, pr github.PullOutcome, self string) bool {
 	ownAccount := strings.EqualFold(pr.MergedBy, self)
 	if pr.State != pull.Merged || pr.Base != m.Base {
 		return false

@@ -25,8 +25,8 @@ const (
 
 var dataFiles = strings.Fields(".json .jsonc .yaml .yml .toml .xml .props .csproj .resx .xlf .csv .po .svg .md .mdx")
 
-// Surround reads the files of which the diff shows only a part, for Fit and Divide to show more of them.
-func (c *Change) Surround(ctx context.Context) error {
+// LoadContext reads the files of which the diff shows only a part, for Fit and Divide to show more of them.
+func (c *Change) LoadContext(ctx context.Context) error {
 	var ids []string
 	for _, f := range c.Files {
 		edited := f.Status != git.Added && f.Status != git.Deleted && f.lines() > 0
@@ -66,16 +66,16 @@ type row struct {
 	shown    bool
 }
 
-// A sheet is a whole file with its change marked in it.
-type sheet struct {
+// A markedFile is a whole file with its change marked in it.
+type markedFile struct {
 	File
 	rows  []row
 	rowOf []int // by the index of a line of the new file
 }
 
-func newSheet(f File) (*sheet, bool) {
+func newMarkedFile(f File) (*markedFile, bool) {
 	hunks, ok := f.hunks()
-	s := &sheet{File: f}
+	s := &markedFile{File: f}
 	old := 1
 	add := func(r row) {
 		r.old, r.new = old, len(s.rowOf)+1
@@ -105,7 +105,7 @@ func newSheet(f File) (*sheet, bool) {
 }
 
 // edits lists the index of a line of the new file for each place where something changes.
-func (s *sheet) edits() []int {
+func (s *markedFile) edits() []int {
 	var at []int
 	for i, r := range s.rows {
 		if r.Op != gitdiff.OpContext && (i == 0 || s.rows[i-1].Op == gitdiff.OpContext) {
@@ -116,7 +116,7 @@ func (s *sheet) edits() []int {
 }
 
 // show adds lines if that takes at most limit bytes, and returns what it took.
-func (s *sheet) show(lines span, limit int) (cost int, ok bool) {
+func (s *markedFile) show(lines span, limit int) (cost int, ok bool) {
 	rows := s.rows[s.rowOf[max(lines.from, 0)] : s.rowOf[min(lines.to, len(s.rowOf))-1]+1]
 	for _, r := range rows {
 		if !r.shown {
@@ -133,7 +133,7 @@ func (s *sheet) show(lines span, limit int) (cost int, ok bool) {
 }
 
 // patch writes the rows that are shown as a unified diff.
-func (s *sheet) patch() string {
+func (s *markedFile) patch() string {
 	header, _, _ := strings.Cut(s.Patch, "\n@@ ")
 	var b, body strings.Builder
 	b.WriteString(header + "\n")
@@ -166,10 +166,10 @@ func (s *sheet) patch() string {
 // first, so that one long one does not take it all, and code comes before tests.
 func (c *Change) widen(texts []string, room int) {
 	const maxEdits = 200 // in one file; finding a block takes time in proportion to the file
-	sheets := map[int]*sheet{}
+	sheets := map[int]*markedFile{}
 	for i, f := range c.Files {
 		if len(f.whole) > 0 && texts[i] == f.Patch && f.Kind != filekind.Documentation {
-			if s, ok := newSheet(f); ok && len(s.edits()) <= maxEdits {
+			if s, ok := newMarkedFile(f); ok && len(s.edits()) <= maxEdits {
 				sheets[i] = s
 			}
 		}
@@ -195,7 +195,7 @@ func (c *Change) widen(texts []string, room int) {
 }
 
 // showFunctions shows the largest block around each edit that has at most most bytes. It returns what that took.
-func (s *sheet) showFunctions(most, room int) (spent int) {
+func (s *markedFile) showFunctions(most, room int) (spent int) {
 	if slices.Contains(dataFiles, strings.ToLower(path.Ext(s.Path))) {
 		most = min(most, maxDataBlock)
 	}
@@ -222,7 +222,7 @@ func (s *sheet) showFunctions(most, room int) (spent int) {
 	return spent
 }
 
-func (s *sheet) size(lines span) (bytes int) {
+func (s *markedFile) size(lines span) (bytes int) {
 	for _, line := range s.whole[lines.from:lines.to] {
 		bytes += len(line) + 1
 	}

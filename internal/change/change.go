@@ -41,7 +41,7 @@ type File struct {
 	picture bool     // in the documentation, and no text
 	summary string   // stands for the patch of a generated file or a picture
 	unread  string   // why no reader can know the change, however much they are shown
-	whole   []string // its lines at the head, from Surround
+	whole   []string // its lines at the head, from LoadContext
 }
 
 // A Cut is a file whose change a reader does not see in full.
@@ -119,8 +119,8 @@ func (f *File) weighPicture(uncounted plan.Uncounted) {
 	}
 }
 
-// Leaving is the same change with other kinds of file left uncounted.
-func (c *Change) Leaving(uncounted plan.Uncounted) *Change {
+// WithUncounted is the same change with other kinds of file left uncounted.
+func (c *Change) WithUncounted(uncounted plan.Uncounted) *Change {
 	other := *c
 	other.Uncounted, other.Files = uncounted, slices.Clone(c.Files)
 	for i, f := range other.Files {

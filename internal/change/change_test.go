@@ -32,7 +32,7 @@ func read(t *testing.T, base, head sandbox.Files, o Options) *Change {
 	})
 	c, err := Read(t.Context(), cache.Repo(repo.CloneURL()), git.Pair{Base: repo.Tip("main"), Head: pr.Head()}, o)
 	if err == nil {
-		err = c.Surround(t.Context())
+		err = c.LoadContext(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -78,7 +78,7 @@ func TestTheSizeLeavesOutOnlyWhatIsSurelyOfThatKind(t *testing.T) {
 	if diff := cmp.Diff(Size{Files: 7, Counted: 7, Tests: 20, Docs: 300, Generated: 4000}, c.Size()); diff != "" {
 		t.Error(diff)
 	}
-	if size := c.Leaving(plan.Uncounted{}).Size(); size.Counted != 4327 || size.LeftOut() != nil {
+	if size := c.WithUncounted(plan.Uncounted{}).Size(); size.Counted != 4327 || size.LeftOut() != nil {
 		t.Errorf("with every line counted: %+v", size)
 	}
 }
@@ -108,7 +108,7 @@ func TestASummaryCountsAsReadOnlyWhereItMay(t *testing.T) {
 		t.Errorf("the parts are %q, beside %q", d.Parts, d.Summaries)
 	}
 
-	counted := c.Leaving(plan.Uncounted{}).Fit()
+	counted := c.WithUncounted(plan.Uncounted{}).Fit()
 	expectPaths(t, "unread, if counted", counted.Unread, "docs/shot.png", "sub/Cargo.lock")
 	expectPaths(t, "cut, if counted", counted.Cuts, "flake.lock", "page.snap")
 }

@@ -18,7 +18,7 @@ type Shown struct {
 }
 
 // Fit takes whole files while they fit the budget, the smallest first and generated ones last, and of the rest
-// whole hunks. What is then left of the budget goes to the code around the hunks, if Surround has read it.
+// whole hunks. What is then left of the budget goes to the code around the hunks, if LoadContext has read it.
 func (c *Change) Fit() Shown {
 	texts, room := make([]string, len(c.Files)), c.Budget
 	order := c.smallestFirst()

@@ -42,7 +42,7 @@ type parsed struct {
 
 // Divide packs the files into parts, with as much of the code around each hunk as costs no further part.
 func (c *Change) Divide() Divided {
-	files, summarised, unread := c.sortOut()
+	files, summarised, unread := c.partition()
 	d := pack(files, c.Budget, 0)
 	for _, around := range []int{60, 20, 7} {
 		if wide := pack(files, c.Budget, around); len(wide.Parts) == len(d.Parts) && len(wide.Unread) == 0 {
@@ -64,8 +64,8 @@ func (c *Change) Divide() Divided {
 	return d
 }
 
-// sortOut separates the files that are read line by line from the rest.
-func (c *Change) sortOut() (files []parsed, summarised []File, unread []Cut) {
+// partition separates the files that are read line by line from the rest.
+func (c *Change) partition() (files []parsed, summarised []File, unread []Cut) {
 	spare := c.summaryBudget() // for the lock files that have no summary
 	for _, f := range c.Files {
 		if f.unread != "" {

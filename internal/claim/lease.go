@@ -42,7 +42,7 @@ func (l *Lease) Check(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	err := l.verify(ctx)
-	if err == nil && l.silence() >= renewAfter {
+	if err == nil && l.sinceHeartbeat() >= renewAfter {
 		err = l.renew(ctx)
 	}
 	if errors.Is(err, ErrLost) {
@@ -82,7 +82,7 @@ func (l *Lease) renew(ctx context.Context) error {
 	return l.verify(ctx)
 }
 
-func (l *Lease) silence() time.Duration { return l.gh.Now().Sub(l.tip.Committer.Date) }
+func (l *Lease) sinceHeartbeat() time.Duration { return l.gh.Now().Sub(l.tip.Committer.Date) }
 
 func (l *Lease) verify(ctx context.Context) error {
 	if l.released || errors.Is(context.Cause(l.ctx), ErrLost) {
@@ -131,7 +131,7 @@ func (l *Lease) heartbeat(o Options) {
 		if err := l.Check(l.ctx); err != nil && l.ctx.Err() == nil {
 			o.Log.Warn().Err(err).Msg("the heartbeat failed")
 			l.mu.Lock()
-			if l.silence() >= Expiry {
+			if l.sinceHeartbeat() >= Expiry {
 				l.cancel(ErrLost)
 			}
 			l.mu.Unlock()

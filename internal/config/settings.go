@@ -7,9 +7,10 @@ package config
 
 import (
 	"errors"
-	"path"
 	"strings"
 	"time"
+
+	"felipe/internal/pull"
 )
 
 // Settings are checked and complete when Load returns them. docs/settings.md says what each means.
@@ -113,8 +114,7 @@ func (s *Settings) InRepos(repo string) bool {
 
 func matches(patterns []string, repo string) bool {
 	for _, pattern := range patterns {
-		// Load has refused the patterns that do not parse.
-		if ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repo)); ok {
+		if pull.MatchRepo(pattern, repo) {
 			return repoName.MatchString(repo)
 		}
 	}

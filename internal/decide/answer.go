@@ -54,7 +54,7 @@ func parseChoice(reply string) (persona.Choice, error) {
 	}
 	c := persona.Choice{
 		Decision: hitl.Decision{Verb: verb, Detail: text.Line(string(answer.Detail))},
-		Reason:   tidy(answer.Reason),
+		Reason:   cleanReason(answer.Reason),
 	}
 	prose := reply[:max(strings.IndexByte(reply, '{'), 0)] + reply[strings.LastIndexByte(reply, '}')+1:]
 	if verb == hitl.Split {
@@ -100,7 +100,7 @@ func parsePlain(reply string) (persona.Choice, error) {
 	case defers:
 		r.Verb = hitl.Defer
 	}
-	return persona.Choice{Decision: r.Decision, Reason: tidy(r.Remark)}, nil
+	return persona.Choice{Decision: r.Decision, Reason: cleanReason(r.Remark)}, nil
 }
 
 // unfence opens a code fence around a whole reply, which would otherwise hide its decision line.
@@ -113,7 +113,7 @@ func unfence(reply string) string {
 	return reply
 }
 
-func tidy(reason string) string {
+func cleanReason(reason string) string {
 	reason = text.Head(text.Line(reason), maxReason)
 	if reason == "" {
 		return "The model gave no reason."

@@ -16,7 +16,7 @@ type Row struct{ Name, Value string }
 // outside names, such as paths, in a way that is safe there.
 type wording func(names []string, most int) string
 
-func plainly(names []string, most int) string {
+func plainList(names []string, most int) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = fmt.Sprintf("%q", text.Head(name, 200))
@@ -26,7 +26,7 @@ func plainly(names []string, most int) string {
 
 // Rows is the facts table in plain text.
 func (c Case) Rows() []Row {
-	return wording(plainly).rows(c)
+	return wording(plainList).rows(c)
 }
 
 func (w wording) rows(c Case) []Row {

@@ -29,23 +29,23 @@ type job struct {
 	snapshot func() github.Found[pull.Snapshot]
 }
 
-// A halt ends a job early with an outcome that is no failure.
-type halt struct {
+// An earlyExit ends a job early with an outcome that is no failure.
+type earlyExit struct {
 	outcome loop.Outcome
 	why     string
 }
 
-func (h halt) Error() string { return h.why }
+func (h earlyExit) Error() string { return h.why }
 
-var errOvertaken = halt{loop.Skipped, "the PR or its issue changed meanwhile"}
+var errOvertaken = earlyExit{loop.Skipped, "the PR or its issue changed meanwhile"}
 
 func (j *job) run(ctx context.Context) loop.Item {
 	var r Record
 	err := loop.Guard(func() error { return j.decide(ctx, &r) })
 	if err != nil && ctx.Err() != nil {
-		err = halt{loop.Postponed, "this run was stopped"}
+		err = earlyExit{loop.Postponed, "this run was stopped"}
 	}
-	if h, halted := errors.AsType[halt](err); halted {
+	if h, halted := errors.AsType[earlyExit](err); halted {
 		r.Item = j.thread.Item(h.outcome, h.why)
 	} else if err != nil {
 		r.Item = j.thread.Item(loop.Failed, err.Error())
@@ -63,7 +63,7 @@ func (j *job) decide(ctx context.Context, r *Record) error {
 	if j.thread.Phase == hitl.Afresh && !j.DryRun {
 		release, err := loop.Lock(j.Settings.StateDir, "decide "+j.thread.Issue.Ref.String())
 		if errors.Is(err, loop.ErrRunning) {
-			return halt{loop.Skipped, "another run is deciding on it"}
+			return earlyExit{loop.Skipped, "another run is deciding on it"}
 		} else if err != nil {
 			return err
 		}
@@ -81,14 +81,14 @@ func (j *job) decide(ctx context.Context, r *Record) error {
 }
 
 // skipReason is the planner's word on a thread that is not to be decided now.
-func skipReason(s plan.Step) halt {
+func skipReason(s plan.Step) earlyExit {
 	switch {
 	case s.Forecast.State == loop.Failed:
-		return halt{loop.Failed, s.Forecast.Says}
+		return earlyExit{loop.Failed, s.Forecast.Says}
 	case s.Outcome == loop.Waiting:
-		return halt{loop.Waiting, s.Says}
+		return earlyExit{loop.Waiting, s.Says}
 	}
-	return halt{loop.Skipped, string(s.Forecast.State) + ": " + s.Forecast.Says}
+	return earlyExit{loop.Skipped, string(s.Forecast.State) + ": " + s.Forecast.Says}
 }
 
 func (j *job) judge(ctx context.Context, r *Record) error {
@@ -112,7 +112,7 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	if err != nil {
 		return err
 	}
-	if err := j.queue.Listen(ctx, t, pr.Value); err != nil {
+	if err := j.queue.LoadStopFacts(ctx, t, pr.Value); err != nil {
 		return err
 	}
 	r.Case, err = BuildCase(ctx, survey, t, pr.Value, history, j.GitHub.Now())
@@ -122,11 +122,11 @@ func (j *job) judge(ctx context.Context, r *Record) error {
 	if s := plan.NextDecision(r.View(j.Settings)); s.Action != plan.Decide {
 		return skipReason(s)
 	}
-	if err := survey.Elaborate(ctx, r.Evidence); err != nil {
+	if err := survey.AddDetails(ctx, r.Evidence); err != nil {
 		return err
 	}
 	if j.Model != nil {
-		if err := survey.Illustrate(ctx, r.Evidence); err != nil {
+		if err := survey.AddModelContext(ctx, r.Evidence); err != nil {
 			return err
 		}
 	}
@@ -180,7 +180,7 @@ func (j *job) post(ctx context.Context, r Record, m hitl.Marker) error {
 	}
 	return reconcile.Write(ctx, j.GitHub, look, func(ctx context.Context, v plan.View) error {
 		if r.Evidence != nil {
-			r.PR, r.Thread.Heard = v.PR, v.Heard
+			r.PR, r.Thread.StopFacts = v.PR, v.StopFacts
 			v.PR.Update(&r.Facts, v.Policy.Operators)
 			if !plan.Verdict(r.View(j.Settings)).Allows(m.Verb) {
 				return errOvertaken

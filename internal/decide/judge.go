@@ -59,7 +59,7 @@ type Judgement struct {
 
 // Judge decides a case. It talks to the model, which may be nil, and only a full review reads anything else.
 func Judge(ctx context.Context, model llm.Model, cfg *config.Settings, c Case) (Judgement, error) {
-	v := c.View(cfg).Aged()
+	v := c.View(cfg).WithoutStoppedTime()
 	c.Facts.Waited = v.Facts.Waited
 	j := Judgement{Verdict: plan.Verdict(v), Source: ByFacts}
 	choice, evident := j.Verdict.Evident(c.Facts)

@@ -48,7 +48,7 @@ func newQuestion(c Case, v persona.Verdict, cfg *config.Settings) question {
 		Description: description(c),
 		Issue:       queueIssue(c),
 		Remarks:     remarks(c.Remarks), Precedents: precedents(c.Precedents),
-		Conflicts: conflicts(c.Conflicts), Cuts: cuts(c),
+		Conflicts: conflicts(c.Conflicts), Cuts: describeCuts(c),
 	}
 	q.Asked = text.Head(text.Printable(c.Asked.Text), issueBytes)
 	q.Table = origin(c)
@@ -137,12 +137,12 @@ func description(c Case) string {
 func origin(c Case) string {
 	said := "Author: " + cmp.Or(c.PR.Author, "a deleted account") + "\n"
 	if len(c.PR.Labels) > 0 {
-		said += "Labels: " + plainly(c.PR.Labels, maxLabels) + "\n"
+		said += "Labels: " + plainList(c.PR.Labels, maxLabels) + "\n"
 	}
 	return said
 }
 
-func cuts(c Case) string {
+func describeCuts(c Case) string {
 	var b strings.Builder
 	missing := c.Diff.Missing()
 	for _, cut := range missing[:min(len(missing), maxCuts)] {

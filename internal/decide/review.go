@@ -35,13 +35,14 @@ func afterReview(approval persona.Choice, r reader.Reading) persona.Choice {
 	case len(blocking) > 0:
 		return persona.Choice{
 			Decision: hitl.Decision{Verb: hitl.Custom, Detail: toAddress(blocking)},
-			Reason: tidy(fmt.Sprintf("A full review has %s, the gravest %s",
-				text.Count(len(blocking), "blocking finding"), word(blocking[0], maxReason/2))),
+			Reason: cleanReason(fmt.Sprintf("A full review has %s, the gravest %s",
+				text.Count(len(blocking), "blocking finding"), describeFinding(blocking[0], maxReason/2))),
 		}
 	case len(r.Unread) > 0:
+		reason := "A full review could not read the change to " + text.List(change.Paths(r.Unread), 3) + "."
 		return persona.Choice{
 			Decision: hitl.Decision{Verb: hitl.Defer},
-			Reason:   tidy("A full review could not read the change to " + text.List(change.Paths(r.Unread), 3) + "."),
+			Reason:   cleanReason(reason),
 		}
 	}
 	approval.Reason += " A full review found nothing in the way."
@@ -62,7 +63,7 @@ func toAddress(findings []reader.Finding) string {
 			fmt.Fprintf(&b, " %s did not fit here.", text.Count(len(findings)-i, "more finding"))
 			break
 		}
-		fmt.Fprintf(&b, " (%d) %s", i+1, word(f, max(room/(len(findings)-i), leastShare)))
+		fmt.Fprintf(&b, " (%d) %s", i+1, describeFinding(f, max(room/(len(findings)-i), leastShare)))
 	}
 	return b.String()
 }
@@ -70,7 +71,7 @@ func toAddress(findings []reader.Finding) string {
 // decisionWord would make an instruction read as two decisions.
 var decisionWord = regexp.MustCompile("(?i)(CEO)(?:[\\s*_`]*[:：])+")
 
-func word(f reader.Finding, limit int) string {
+func describeFinding(f reader.Finding, limit int) string {
 	where := f.Severity
 	if f.Path != "" {
 		where += " in " + f.Place.String()

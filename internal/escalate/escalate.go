@@ -121,7 +121,7 @@ func (p *pass) consider(ctx context.Context, listed github.Listed) (issue int, w
 	}
 	var quiet time.Duration
 	if !pull.Has(pr.Labels, pull.NeedsHuman) {
-		quiet, err = p.quiet(ctx, pr)
+		quiet, err = p.sinceLastPush(ctx, pr)
 	}
 	why = stuck(pr, quiet, p.After)
 	if err != nil || why == "" || p.DryRun {
@@ -131,8 +131,8 @@ func (p *pass) consider(ctx context.Context, listed github.Listed) (issue int, w
 	return ref.Number, why, err
 }
 
-// quiet is how long the PR has had no push.
-func (e *Escalator) quiet(ctx context.Context, pr pull.Snapshot) (time.Duration, error) {
+// sinceLastPush is how long the PR has had no push.
+func (e *Escalator) sinceLastPush(ctx context.Context, pr pull.Snapshot) (time.Duration, error) {
 	last := pr.CreatedAt
 	if pr.HeadRepo != "" { // nobody can push to a fork that is gone
 		push, err := e.GitHub.LastPush(ctx, pr.HeadRepo, pr.Branch)

@@ -26,8 +26,8 @@ func (p *pass) reconsider(ctx context.Context, listed github.Listed, t *queue.Th
 	if err != nil || i.pr.State != pull.Open {
 		return 0, "", err
 	}
-	i.quiet, err = p.quiet(ctx, i.pr)
-	why := i.returns(p.After)
+	i.quiet, err = p.sinceLastPush(ctx, i.pr)
+	why := i.requeueReason(p.After)
 	if err != nil || why == "" {
 		return 0, "", err
 	}
@@ -58,8 +58,8 @@ type instructed struct {
 
 func (i instructed) answered() bool { return i.pr.Head != i.head }
 
-// returns says why the PR belongs in the queue again, or nothing.
-func (i instructed) returns(after time.Duration) string {
+// requeueReason says why the PR belongs in the queue again, or nothing.
+func (i instructed) requeueReason(after time.Duration) string {
 	switch {
 	case !plan.Judgeable(i.pr), i.pr.Queued:
 		return ""

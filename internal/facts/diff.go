@@ -40,10 +40,10 @@ func (e *Evidence) Weigh(c *change.Change, policy plan.Policy) {
 	}
 }
 
-// Illustrate adds what only a model reads: the code around the hunks, the commits, the issues that the PR closes, and
-// what was said on it. In a backtest that last could tell how the PR ended, so it is left out.
-func (s *Survey) Illustrate(ctx context.Context, e *Evidence) (err error) {
-	if err := e.Change.Surround(ctx); err != nil {
+// AddModelContext adds what only a model reads: the code around the hunks, the commits, the issues that the PR
+// closes, and what was said on it. In a backtest that last could tell how the PR ended, so it is left out.
+func (s *Survey) AddModelContext(ctx context.Context, e *Evidence) (err error) {
+	if err := e.Change.LoadContext(ctx); err != nil {
 		return err
 	}
 	e.Diff = e.Change.Fit()

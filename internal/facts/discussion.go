@@ -27,7 +27,7 @@ var foldedAway = regexp.MustCompile(`(?is)<details\b.*?</details>|</details>|<im
 // discussion is what operators and review Apps said on a PR.
 func (s *Survey) discussion(ctx context.Context, pr pull.Brief, said pull.Conversation) (string, error) {
 	speakers, err := s.g.roles.Speakers(ctx, "", pr, said)
-	return digest(said, speakers, pr.Author, s.g.gh.Secrets().Certain()), err
+	return quoteDiscussion(said, speakers, pr.Author, s.g.gh.Secrets().Certain()), err
 }
 
 // Said is a comment on one line, as a model gets it. Felipe's own have word joiners, to keep them inert.
@@ -48,7 +48,7 @@ const (
 	byOperator
 )
 
-func digest(said pull.Conversation, speakers trust.Speakers, author string, secrets text.Secrets) string {
+func quoteDiscussion(said pull.Conversation, speakers trust.Speakers, author string, secrets text.Secrets) string {
 	quote := func(c pull.Comment, weight int) remark {
 		words, limit := text.Visible(secrets.Redact(c.Body)), remarkBytes
 		switch operator := pull.Has(speakers.Operators, c.Author); {
@@ -91,7 +91,7 @@ func digest(said pull.Conversation, speakers trust.Speakers, author string, secr
 			all = append(all, remark{threadHeading(t) + text.Head(thread.text, 2*remarkBytes), thread.weight})
 		}
 	}
-	return weightiest(all, discussionBytes)
+	return fitByWeight(all, discussionBytes)
 }
 
 func threadHeading(t pull.Thread) string {
@@ -102,8 +102,8 @@ func threadHeading(t pull.Thread) string {
 	return fmt.Sprintf("Open thread on %s:\n", place)
 }
 
-// weightiest keeps the remarks that fit, the weighty and the new first, in the order that they had.
-func weightiest(all []remark, room int) string {
+// fitByWeight keeps the remarks that fit, the weighty and the new first, in the order that they had.
+func fitByWeight(all []remark, room int) string {
 	kept, left := make([]bool, len(all)), 0
 	for _, weight := range []int{byOperator, inThread, byApp} {
 		for i, r := range slices.Backward(all) {

@@ -2,8 +2,8 @@
 // the other open PRs, why its checks failed, and the base branch's guidance.
 //
 // A [Survey] does the work that the PRs of one repository share, in one fetch. [Survey.Gather] then
-// gives what the policy needs, [Survey.Elaborate] adds what only a reader needs, and [Survey.Illustrate] what only a
-// model does.
+// gives what the policy needs, [Survey.AddDetails] adds what only a reader needs, and [Survey.AddModelContext] what
+// only a model does.
 package facts
 
 import (
@@ -40,13 +40,13 @@ type Evidence struct {
 	Risks     risk.Report // what a model gets of the rest must pass its Redact
 	Blame     pull.Blame
 
-	// From Elaborate:
+	// From AddDetails:
 	Failures []Failure
 	Guidance string
 
 	Said pull.Conversation // from the caller, who has read it for the stops
 
-	// From Illustrate:
+	// From AddModelContext:
 	Commits    string
 	Linked     []Linked
 	Discussion string
@@ -107,9 +107,9 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	return e, nil
 }
 
-// Elaborate adds why the checks failed, the rivals' changes and the guidance. It costs requests, so it
+// AddDetails adds why the checks failed, the rivals' changes and the guidance. It costs requests, so it
 // is for a PR that is about to get a comment.
-func (s *Survey) Elaborate(ctx context.Context, e *Evidence) (err error) {
+func (s *Survey) AddDetails(ctx context.Context, e *Evidence) (err error) {
 	e.Failures = Failures(ctx, s.g.gh, e.PR, e.Blame, failureBytes)
 	for i := range e.Rivals {
 		if err := s.show(ctx, &e.Rivals[i]); err != nil {

@@ -46,10 +46,10 @@ func (g *Gatherer) AsItStood(ctx context.Context, ended pull.Brief) (*Evidence, 
 	if err != nil {
 		return nil, err
 	}
-	if err := survey.Elaborate(ctx, e); err != nil {
+	if err := survey.AddDetails(ctx, e); err != nil {
 		return nil, err
 	}
-	return e, survey.Illustrate(ctx, e)
+	return e, survey.AddModelContext(ctx, e)
 }
 
 // baseBefore is the base branch's tip just before a PR ended. What GitHub recorded is only a last

@@ -20,7 +20,7 @@ const (
 type Rival struct {
 	persona.Rival
 	PR   pull.Snapshot
-	Diff change.Shown // from Elaborate
+	Diff change.Shown // from AddDetails
 }
 
 // shortlist keeps every identical rival, as the best of those has to be found, and the closest others.

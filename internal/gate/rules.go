@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -59,8 +58,7 @@ func Apply(ctx context.Context, gh *github.Client, repo string, d Demands, dryRu
 		return diff, nil
 	}
 	err = gh.SaveRuleset(ctx, repo, want)
-	if status := github.Status(err); (status == http.StatusForbidden || status == http.StatusNotFound) &&
-		!errors.Is(err, github.ErrNoRulesets) && !errors.Is(err, github.ErrRateLimited) {
+	if github.Denied(err) && !errors.Is(err, github.ErrNoRulesets) {
 		return diff, fmt.Errorf("this token may not change the rulesets of %s: "+
 			"use an admin's, with write access to Administration", repo)
 	}

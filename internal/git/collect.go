@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"felipe/internal/proc"
@@ -19,9 +18,6 @@ import (
 // ErrBadWork means that what an agent left in a worktree cannot be taken: it rewrote history, broke the
 // repository, put another inside it, left conflict markers, or wrote too much.
 var ErrBadWork = errors.New("the agent's work cannot be used")
-
-// maxWork bounds the new commits, trees and files of one turn, uncompressed.
-const maxWork = 64 << 20
 
 // Work is what an agent did in a worktree, as commits in the cache.
 type Work struct {
@@ -55,7 +51,7 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 	}
 	defer func() { _ = scratch.remove() }() // or the next sweep does
 	own := filepath.Join(scratch.dir, "git")
-	if err := w.borrower(own, ""); err != nil {
+	if err := w.initAlternate(own, ""); err != nil {
 		return Work{}, err
 	}
 	if err := w.copyData(own); err != nil {
@@ -63,18 +59,18 @@ func (w *Worktree) collect(ctx context.Context, message string) (Work, error) {
 	}
 	head, ignored, err := w.commitRest(ctx, own, message)
 	if err != nil {
-		return Work{}, blame(err)
+		return Work{}, asAgentFault(err)
 	}
 	work := Work{Head: w.start}
 	if head != w.start {
-		work, err = w.take(ctx, own, head)
+		work, err = w.importCommits(ctx, own, head)
 	}
 	work.ignored = ignored
 	return work, err
 }
 
-// take brings the commits up to head from own into the cache, checked and fit to push.
-func (w *Worktree) take(ctx context.Context, own, head string) (Work, error) {
+// importCommits brings the commits up to head from own into the cache, checked and fit to push.
+func (w *Worktree) importCommits(ctx context.Context, own, head string) (Work, error) {
 	// The clone that the worktree borrows from may have been retired, and Push looks in the current one.
 	c, err := w.clone.repo.open(ctx)
 	if err != nil {
@@ -86,9 +82,9 @@ func (w *Worktree) take(ctx context.Context, own, head string) (Work, error) {
 			return Work{}, err
 		}
 	}
-	content, err := w.admit(ctx, c, own, head)
+	content, err := w.importObjects(ctx, c, own, head)
 	if err != nil {
-		return Work{}, blame(err)
+		return Work{}, asAgentFault(err)
 	}
 	paths, err := c.touched(ctx, w.start, head)
 	if err != nil {
@@ -97,7 +93,7 @@ func (w *Worktree) take(ctx context.Context, own, head string) (Work, error) {
 	if err := c.checkMarkers(ctx, w.start, head); err != nil {
 		return Work{}, err
 	}
-	head, err = c.conform(ctx, Pair{Base: w.base, Head: w.start}, head, paths)
+	head, err = c.normalize(ctx, Pair{Base: w.base, Head: w.start}, head, paths)
 	if err != nil {
 		return Work{}, err
 	}
@@ -108,10 +104,10 @@ func (w *Worktree) take(ctx context.Context, own, head string) (Work, error) {
 	return Work{Head: head, Paths: paths, content: content}, nil
 }
 
-// blame puts git's complaints about the agent's objects and files down to the agent.
-func blame(err error) error {
+// asAgentFault puts git's complaints about the agent's objects and files down to the agent.
+func asAgentFault(err error) error {
 	var f *failure
-	if errors.As(err, &f) && (f.cause == nil && !said(err, outside) || errors.Is(err, proc.ErrTooMuchOutput)) {
+	if errors.As(err, &f) && (f.cause == nil && !errorMatches(err, outside) || errors.Is(err, proc.ErrTooMuchOutput)) {
 		return fmt.Errorf("%w: %w", ErrBadWork, err)
 	}
 	return err
@@ -203,104 +199,6 @@ func (w *Worktree) addAll(ctx context.Context, own string) ([]string, error) {
 	}
 	_, err = w.git(ctx, own, pathspec, "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
 	return tracked, err
-}
-
-// A tally adds up new content, to refuse too much of it before any is read.
-type tally struct {
-	total       int64
-	largest     int64
-	largestName string
-}
-
-func (t *tally) add(name string, size int64) {
-	t.total += size
-	if size > t.largest {
-		t.largest = size
-		t.largestName = name
-	}
-}
-
-func (t *tally) check() error {
-	if t.total <= maxWork {
-		return nil
-	}
-	return fmt.Errorf("%w: it is over the limit of %d MiB, and its largest file is %q, of %.1f MiB",
-		ErrBadWork, maxWork>>20, t.largestName, float64(t.largest)/(1<<20))
-}
-
-// checkNewFiles spares git from compressing, say, a core dump of many gigabytes.
-func (w *Worktree) checkNewFiles(ctx context.Context, own string) error {
-	out, err := w.git(ctx, own, "", "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
-	var sizes tally
-	for _, name := range fields(out).all() {
-		if info, err := os.Lstat(filepath.Join(w.Dir, name)); err == nil {
-			sizes.add(name, info.Size())
-		}
-	}
-	return sizes.check()
-}
-
-// newObjects returns the ids of the objects that head adds, one on a line, unless they are too large.
-func (w *Worktree) newObjects(ctx context.Context, own, head string) (string, error) {
-	named, err := w.git(ctx, own, "", "rev-list", "--objects", head, "^"+w.start, "--")
-	if err != nil {
-		return "", err
-	}
-	const format = "%(objectname) %(objectsize) %(rest)"
-	out, err := w.git(ctx, own, named+"\n", "cat-file", "--buffer", "--batch-check="+format)
-	if err != nil {
-		return "", err
-	}
-	var ids strings.Builder
-	var sizes tally
-	for line := range strings.SplitSeq(out, "\n") {
-		id, rest, _ := strings.Cut(line, " ")
-		digits, name, _ := strings.Cut(rest, " ")
-		if size, err := strconv.ParseInt(digits, 10, 64); err == nil {
-			ids.WriteString(id + "\n")
-			sizes.add(name, size)
-		}
-	}
-	return ids.String(), sizes.check()
-}
-
-// admit brings head's new objects into the cache, and returns their content. Git computes each name
-// anew there, so a forged object cannot pass for another.
-func (w *Worktree) admit(ctx context.Context, c *clone, own, head string) (string, error) {
-	ids, err := w.newObjects(ctx, own, head)
-	if err != nil {
-		return "", err
-	}
-	onObjects := func(args ...string) (string, error) {
-		return c.run(ctx, command{args: args, stdin: strings.NewReader(ids), env: w.in(own), limit: 2 * maxWork})
-	}
-	content, err := onObjects("cat-file", "--buffer", "--batch")
-	if err != nil {
-		return "", err
-	}
-	// The caller looks for secrets before it pushes, but the token must not even stay in the cache.
-	if c.repo.cache.secrets.In(content) {
-		return "", fmt.Errorf("%w: it holds a secret, Felipe's GitHub token", ErrBadWork)
-	}
-	pack, err := onObjects("pack-objects", "--quiet", "--stdout")
-	if err != nil {
-		return "", err
-	}
-	if err := c.markWritten(); err != nil {
-		return "", err
-	}
-	_, err = c.run(ctx, command{args: []string{"index-pack", "--strict", "--stdin"}, stdin: strings.NewReader(pack)})
-	if err != nil {
-		return "", err
-	}
-	_, err = c.git(ctx, "merge-base", "--is-ancestor", w.start, head)
-	if exited(err, 1) {
-		return "", fmt.Errorf("%w: it rewrote commits that were already pushed", ErrBadWork)
-	}
-	return content, err
 }
 
 // touched lists the paths that the new commits change against each of their parents.

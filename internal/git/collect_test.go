@@ -126,7 +126,7 @@ func TestAFixThatIsIgnoredIsToldFromWhatABuildLeaves(t *testing.T) {
 		t.Helper()
 		work, err := w.Collect(t.Context(), "Rest")
 		check(t, err)
-		if got := work.Swallowed(report); !slices.Equal(got, want) {
+		if got := work.WronglyIgnored(report); !slices.Equal(got, want) {
 			t.Errorf("after %q: got %q, want %q", report, got, want)
 		}
 	}

@@ -32,10 +32,10 @@ func ignoredFiles(ignored, tracked []string) []ignoredFile {
 	return files
 }
 
-// Swallowed returns the ignored files that seem meant as part of the change, and not left by a build.
+// WronglyIgnored returns the ignored files that seem meant as part of the change, and not left by a build.
 // It takes two of three signs: the agent's report names the file, the file looks like source, and the agent
 // changed nothing else.
-func (w Work) Swallowed(report string) []string {
+func (w Work) WronglyIgnored(report string) []string {
 	var paths []string
 	for _, f := range w.ignored {
 		named := strings.Contains(report, f.path) || f.likeSource && strings.Contains(report, path.Base(f.path))

@@ -96,7 +96,7 @@ func (c *clone) merge(ctx context.Context, base, head string) (Trial, error) {
 	err := c.repo.cache.retry(ctx, func() (err error) {
 		out, err = c.run(ctx, command{args: []string{"merge-tree", "--write-tree", "-z", base, head}, online: true})
 		// Git carries on past an object that it cannot read or write, and calls the result a conflict.
-		if exited(err, 1) && out != "" && !said(err, unreadable) && !said(err, outside) {
+		if exited(err, 1) && out != "" && !errorMatches(err, unreadable) && !errorMatches(err, outside) {
 			clean = false
 			return nil
 		}

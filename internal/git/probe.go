@@ -19,7 +19,7 @@ func (r *Repo) MayPush(ctx context.Context) error {
 			return err
 		})
 	})
-	if f, ok := errors.AsType[*failure](err); ok && said(f, forbidden) && !said(f, serverTrouble) {
+	if f, ok := errors.AsType[*failure](err); ok && errorMatches(f, forbidden) && !errorMatches(f, serverTrouble) {
 		return fmt.Errorf("%w: %s", ErrRefused, text.Head(text.Line(f.stderr), 600))
 	}
 	return err

@@ -75,7 +75,7 @@ func (c *clone) push(ctx context.Context, p Push) error {
 		return nil
 	case unread == nil && now != p.Expect, strings.Contains(f.stderr, "(stale info)"):
 		return ErrLease
-	case said(err, forbidden) && !said(err, serverTrouble):
+	case errorMatches(err, forbidden) && !errorMatches(err, serverTrouble):
 		return fmt.Errorf("%w: %s", ErrRefused, text.Head(text.Line(f.stderr), 600))
 	}
 	return err

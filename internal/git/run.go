@@ -179,10 +179,10 @@ var (
 
 // damaged reports whether the clone itself is at fault. An object that could not be fetched or written
 // is unreadable too, but a new clone would not help.
-func damaged(err error) bool { return said(err, unreadable) && !said(err, outside) }
+func damaged(err error) bool { return errorMatches(err, unreadable) && !errorMatches(err, outside) }
 
-// said reports whether err is git's, and git's words match.
-func said(err error, pattern *regexp.Regexp) bool {
+// errorMatches reports whether err is git's, and git's words match.
+func errorMatches(err error, pattern *regexp.Regexp) bool {
 	var f *failure
 	return errors.As(err, &f) && f.cause == nil && pattern.MatchString(f.stderr)
 }
@@ -197,7 +197,7 @@ func exited(err error, code int) bool {
 func (c *Cache) retry(ctx context.Context, attempt func() error) error {
 	for i := 0; ; i++ {
 		err := attempt()
-		if i == len(c.pauses) || !said(err, transient) || said(err, lasting) {
+		if i == len(c.pauses) || !errorMatches(err, transient) || errorMatches(err, lasting) {
 			return err
 		}
 		c.log.Debug().Err(err).Msg("trying git again")

@@ -19,10 +19,10 @@ import (
 // ErrNeedsLFS means that an agent wrote a file that belongs in Git LFS. It is an ErrBadWork too.
 var ErrNeedsLFS = errors.New("Felipe cannot upload to Git LFS")
 
-// conform makes the commits after start fit to push, and returns the new head. Files are stored as the
+// normalize makes the commits after start fit to push, and returns the new head. Files are stored as the
 // base's .gitattributes says, and messages are harmless and in the PR's style. A commit that is fit
 // already keeps its id.
-func (c *clone) conform(ctx context.Context, pr Pair, head string, paths []string) (string, error) {
+func (c *clone) normalize(ctx context.Context, pr Pair, head string, paths []string) (string, error) {
 	commits, err := c.commits(ctx, pr.Head, head)
 	if err != nil {
 		return "", err

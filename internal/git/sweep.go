@@ -130,7 +130,7 @@ func retired(repo string, now time.Time) (dirs []string) {
 	link := filepath.Join(repo, current)
 	name, _ := os.Readlink(link)
 	live := filepath.Join(repo, name)
-	if name != "" && worn(live, now) && os.Remove(link) == nil {
+	if name != "" && shouldRetire(live, now) && os.Remove(link) == nil {
 		live = ""
 	}
 	for _, dir := range children(repo) {
@@ -148,7 +148,7 @@ func retired(repo string, now time.Time) (dirs []string) {
 	return dirs
 }
 
-func worn(dir string, now time.Time) bool {
+func shouldRetire(dir string, now time.Time) bool {
 	age := func(name string) time.Duration {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err != nil {

@@ -93,8 +93,8 @@ const borrowerConfig = `[core]
 	auto = false
 `
 
-// borrower makes a git directory that reads the clone's objects and writes its own.
-func (w *Worktree) borrower(dir, config string) error {
+// initAlternate makes a git directory that reads the clone's objects and writes its own.
+func (w *Worktree) initAlternate(dir, config string) error {
 	return writeGitDir(dir, map[string]string{
 		"HEAD":                    "ref: refs/heads/work\n",
 		"config":                  borrowerConfig + config,
@@ -112,7 +112,7 @@ func (w *Worktree) populate(ctx context.Context) error {
 	who, gitDir := w.clone.repo.who, filepath.Join(w.Dir, ".git")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
 	user := fmt.Sprintf("[user]\n\tname = \"%s\"\n\temail = \"%s\"\n", quote(who.Name), quote(who.Email))
-	if err := w.borrower(gitDir, user+"[commit]\n\tgpgSign = false\n"); err != nil {
+	if err := w.initAlternate(gitDir, user+"[commit]\n\tgpgSign = false\n"); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(gitDir, "refs", "heads", "work"), []byte(w.start+"\n"), 0o600); err != nil {

@@ -71,7 +71,7 @@ type actNode struct {
 	Reason, ReasonCode               string
 }
 
-var deeds = map[string]pull.Deed{
+var deeds = map[string]pull.ActKind{
 	"LabeledEvent": pull.Labelled, "UnlabeledEvent": pull.Unlabelled, "RenamedTitleEvent": pull.Retitled,
 	"ReviewRequestedEvent": pull.AskedReview, "ReviewRequestRemovedEvent": pull.UnaskedReview,
 	"PullRequestReview": pull.Reviewed, "AutoMergeDisabledEvent": pull.Disarmed,

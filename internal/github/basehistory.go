@@ -23,8 +23,8 @@ var fateBatches = [2]batch{
 	newBatch("Fates", "FateFields", fateFields, "", 100),
 }
 
-// A Fate is what has become of a pull request.
-type Fate struct {
+// A PullOutcome is what has become of a pull request.
+type PullOutcome struct {
 	pull.Brief
 	MergedBy    string
 	MergeCommit string // the base's tip after the merge
@@ -32,17 +32,22 @@ type Fate struct {
 	Disarmed    bool // auto-merge was last switched off by hand, or by Felipe
 }
 
-// Fates reads pull requests, in the order asked.
-func (c *Client) Fates(ctx context.Context, refs []hitl.Ref) []Found[Fate] {
-	convert := func(n *pullNode, problems partial) (Fate, error) {
-		fate := Fate{Brief: n.brief(), MergedBy: n.MergedBy.name(), MergeCommit: n.MergeCommit.Oid, ClosedAt: n.ClosedAt}
+// PullOutcomes reads pull requests, in the order asked.
+func (c *Client) PullOutcomes(ctx context.Context, refs []hitl.Ref) []Found[PullOutcome] {
+	convert := func(n *pullNode, problems partial) (PullOutcome, error) {
+		outcome := PullOutcome{
+			Brief:       n.brief(),
+			MergedBy:    n.MergedBy.name(),
+			MergeCommit: n.MergeCommit.Oid,
+			ClosedAt:    n.ClosedAt,
+		}
 		for _, node := range n.Acts.Nodes {
 			a, ok := node.act()
-			fate.Disarmed = ok && a.Deed == pull.Disarmed
+			outcome.Disarmed = ok && a.Deed == pull.Disarmed
 		}
-		return fate, problems.err()
+		return outcome, problems.err()
 	}
-	return batchReader[Fate]{c, fateBatches, convert}.readAll(ctx, refs)
+	return batchReader[PullOutcome]{c, fateBatches, convert}.readAll(ctx, refs)
 }
 
 // Later pages start from $from, the first commit that is missing: a cursor would lead through the side branches.

@@ -76,7 +76,7 @@ func (r batchReader[T]) readAll(ctx context.Context, refs []hitl.Ref) []Found[T]
 
 // readChunk asks for ever fewer at a time while GitHub gives up: one enormous PR can time a whole batch out.
 func (r batchReader[T]) readChunk(ctx context.Context, todo []wanted[T]) {
-	next := newPortion(len(todo))
+	next := newPageSize(len(todo))
 	timeouts := 0
 	for len(todo) > 0 {
 		part := todo[:min(next.size, len(todo))]

@@ -104,7 +104,7 @@ func (c *Client) readConversation(ctx context.Context, ref hitl.Ref, all *pull.C
 	}
 	v := refVars(ref)
 	v["comments"], v["reviews"], v["threads"] = true, true, true
-	size := newPortion(100)
+	size := newPageSize(100)
 	for v["comments"] == true || v["reviews"] == true || v["threads"] == true {
 		answer, err := queryPage[data](ctx, c, conversationQuery, v, size)
 		if err != nil {

@@ -51,6 +51,12 @@ func Message(err error) string {
 	return err.Error()
 }
 
+// Denied reports whether the token lacks the right. GitHub often says 404 for that, and 403 for a rate limit too.
+func Denied(err error) bool {
+	status := Status(err)
+	return (status == http.StatusForbidden || status == http.StatusNotFound) && !errors.Is(err, ErrRateLimited)
+}
+
 func mentions(err error, words string) bool {
 	return err != nil && strings.Contains(strings.ToLower(err.Error()), words)
 }

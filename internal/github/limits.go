@@ -69,8 +69,8 @@ func graphQLLimited(body []byte) bool {
 		slices.ContainsFunc(reply.Errors, limit)
 }
 
-// obey pauses every request that the limit covers, not only the one that met it.
-func (t *transport) obey(l limit, b bucket) {
+// pauseFor pauses every request that the limit covers, not only the one that met it.
+func (t *transport) pauseFor(l limit, b bucket) {
 	t.log.Warn().Stringer("pause", l.wait).Msg("GitHub's rate limit is reached")
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -5,17 +5,17 @@ import (
 	"context"
 )
 
-// A portion is how many items to ask for at a time. It halves while GitHub gives up on that many. A short outage
+// A pageSize is how many items to ask for at a time. It halves while GitHub gives up on that many. A short outage
 // or one enormous item looks the same, so it doubles again afterwards, up to half of what first failed.
-type portion struct {
+type pageSize struct {
 	size, most int
 	shrinking  bool
 }
 
-func newPortion(size int) *portion { return &portion{size: size, most: size} }
+func newPageSize(size int) *pageSize { return &pageSize{size: size, most: size} }
 
 // shrink follows a query for n items that was too much.
-func (p *portion) shrink(n int) {
+func (p *pageSize) shrink(n int) {
 	p.size = n / 2
 	if !p.shrinking {
 		p.most = p.size
@@ -24,13 +24,13 @@ func (p *portion) shrink(n int) {
 }
 
 // grow follows a query that was answered.
-func (p *portion) grow() {
+func (p *pageSize) grow() {
 	p.size = min(2*p.size, p.most)
 	p.shrinking = false
 }
 
 // queryPage runs a query that takes $size, for ever fewer items while the page is too much for GitHub.
-func queryPage[D any](ctx context.Context, c *Client, query string, variables vars, page *portion) (*D, error) {
+func queryPage[D any](ctx context.Context, c *Client, query string, variables vars, page *pageSize) (*D, error) {
 	for {
 		variables["size"] = page.size
 		data := new(D)
@@ -60,7 +60,7 @@ func (c *Client) queryItems(ctx context.Context, n int, query string, variables 
 func eachPage[D any](
 	ctx context.Context, c *Client, query string, variables vars, size int, visit func(*D, partial) (string, error),
 ) error {
-	page := newPortion(size)
+	page := newPageSize(size)
 	for {
 		data, err := queryPage[D](ctx, c, query, variables, page)
 		problems, err := splitPartial(err)

@@ -56,7 +56,7 @@ fragment SnapshotFields on PullRequest {
 }` + briefFields + checkFields + protectionFields + watchFields + actFields
 
 type pullNode struct {
-	talkNode
+	activityNode
 	ID, URL, Title, Body                 string
 	Number                               int
 	State                                pull.State

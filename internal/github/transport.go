@@ -98,7 +98,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil {
 			t.observeBudget(b, resp.Header)
 			if l, limited := limitIn(resp, body, b.graphql, t.clock.now(), attempt); limited {
-				t.obey(l, b)
+				t.pauseFor(l, b)
 				if attempt == attempts {
 					return nil, ErrRateLimited
 				}

@@ -104,23 +104,23 @@ func (r Aborts) Passed(ctx context.Context, h Hook) error {
 	return nil
 }
 
-// Spells lists the times for which a hook stopped the PRs on a base. Only an abort that stands costs further requests.
-func (r Aborts) Spells(ctx context.Context, pr pull.Brief) ([]plan.Spell, error) {
-	var spells []plan.Spell
+// Periods lists the times for which a hook stopped the PRs on a base. Only an abort that stands costs further requests.
+func (r Aborts) Periods(ctx context.Context, pr pull.Brief) ([]plan.Period, error) {
+	var periods []plan.Period
 	for _, a := range r.all {
-		s := plan.Spell{Since: time.Unix(a.since, 0).UTC()}
+		s := plan.Period{Since: time.Unix(a.since, 0).UTC()}
 		if a.until != 0 {
 			s.Until = time.Unix(a.until, 0).UTC()
 		} else if err := r.look(ctx, pr, a, &s); err != nil {
 			return nil, err
 		}
-		spells = append(spells, s)
+		periods = append(periods, s)
 	}
-	return spells, nil
+	return periods, nil
 }
 
-// look finds the hook on the PR's base. If it is gone or switched off there, the spell ended when the file changed.
-func (r Aborts) look(ctx context.Context, pr pull.Brief, a abort, s *plan.Spell) error {
+// look finds the hook on the PR's base. If it is gone or switched off there, the period ended when the file changed.
+func (r Aborts) look(ctx context.Context, pr pull.Brief, a abort, s *plan.Period) error {
 	raw, err := r.gh.File(ctx, r.repo, pr.BaseTip, File)
 	if err != nil && !errors.Is(err, github.ErrNotFound) {
 		return err

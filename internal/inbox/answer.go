@@ -30,8 +30,8 @@ type Subject struct {
 	Outcome  loop.Outcome  // of this pass, if it has done anything about the issue
 }
 
-// A hearing is what a reply comes to for one queue issue.
-type hearing struct {
+// An interpretation is what a reply comes to for one queue issue.
+type interpretation struct {
 	relay    hitl.Relay
 	counts   bool   // the thread is to take in the relay
 	question string // Markdown; empty if the line itself is at fault, or nothing is
@@ -40,33 +40,35 @@ type hearing struct {
 
 // Relay is what the reply says to a queue issue, if anything.
 func (r Reply) Relay(s Subject) (hitl.Relay, bool) {
-	h := r.hear(s)
+	h := r.interpret(s)
 	return h.relay, h.counts
 }
 
-// hear follows a decision only for a head that its author was shown. Whatever may be a no stops the thread
+// interpret follows a decision only for a head that its author was shown. Whatever may be a no stops the thread
 // all the same, and a hold needs no head.
-func (r Reply) hear(s Subject) hearing {
-	h := hearing{relay: hitl.Relay{ID: r.ID, At: r.At, By: r.By, Target: s.Target}}
+func (r Reply) interpret(s Subject) interpretation {
+	h := interpretation{relay: hitl.Relay{ID: r.ID, At: r.At, By: r.By, Target: s.Target}}
 	lines := slices.DeleteFunc(slices.Clone(r.lines), func(l line) bool { return !slices.Contains(l.issues, s.Issue) })
 	if len(lines) == 0 {
-		return hearing{}
+		return interpretation{}
 	}
 	l := lines[0]
-	ask := func(why string) hearing {
+	ask := func(why string) interpretation {
 		h.question, h.shows, h.counts = why, s.Head != "", !l.Verb.Approves()
 		return h
 	}
 	if i := slices.IndexFunc(s.Recorded, h.relay.Is); i >= 0 && s.Recorded[i].Verb != "" {
-		return hearing{relay: s.Recorded[i], counts: true}
+		return interpretation{relay: s.Recorded[i], counts: true}
 	}
 	switch seen := r.seen(s); {
 	case s.URL == "":
-		return hearing{question: "is no open queue issue. I go by the numbers in my list, not by those of the PRs."}
+		return interpretation{
+			question: "is no open queue issue. I go by the numbers in my list, not by those of the PRs.",
+		}
 	case !s.Operator:
-		return hearing{question: "is in a repository of which you are no operator."}
+		return interpretation{question: "is in a repository of which you are no operator."}
 	case !s.Open:
-		return hearing{question: "is closed already. For seven days, " + say("undo") + " works on that issue."}
+		return interpretation{question: "is closed already. For seven days, " + say("undo") + " works on that issue."}
 	case slices.ContainsFunc(lines, func(other line) bool { return other.unclear != nil }):
 		h.counts = true
 		return h
@@ -85,11 +87,11 @@ func (r Reply) hear(s Subject) hearing {
 }
 
 // seen is the head that the reply is about: that of the list, or of a later question here or on the issue.
-func (r Reply) seen(s Subject) sighting {
+func (r Reply) seen(s Subject) shownHead {
 	seen := r.shown[s.Issue]
 	for _, question := range s.Asked {
 		if seen.comment != 0 && question.ID > seen.comment && question.ID < r.ID {
-			seen = sighting{question.Target, question.ID}
+			seen = shownHead{question.Target, question.ID}
 		}
 	}
 	return seen
@@ -102,7 +104,7 @@ func (r Reply) Answer(subjects []Subject, foreign []string) string {
 	var done tally
 	questions := r.unclearLines()
 	for _, s := range subjects {
-		h := r.hear(s)
+		h := r.interpret(s)
 		if h.counts {
 			rec.take(h.relay, s.Issue)
 		}
@@ -135,10 +137,12 @@ func (r Reply) Answer(subjects []Subject, foreign []string) string {
 }
 
 func (rec *record) take(r hitl.Relay, issue int) {
-	i := slices.IndexFunc(rec.Taken, func(t taken) bool { return t.Decision == r.Decision && t.Remark == r.Remark })
+	i := slices.IndexFunc(rec.Taken, func(t countedLine) bool {
+		return t.Decision == r.Decision && t.Remark == r.Remark
+	})
 	if i < 0 {
 		i = len(rec.Taken)
-		rec.Taken = append(rec.Taken, taken{At: r.At, By: r.By, Decision: r.Decision, Remark: r.Remark})
+		rec.Taken = append(rec.Taken, countedLine{At: r.At, By: r.By, Decision: r.Decision, Remark: r.Remark})
 	}
 	rec.Taken[i].For = append(rec.Taken[i].For, Shown{Issue: issue, Target: r.Target})
 }
@@ -154,7 +158,7 @@ func (r Reply) unclearLines() []string {
 			what = text.Code(text.Head(strings.Trim(l.typed, emphasis), 80))
 		}
 		question := what + " is unclear: " + text.Inert(l.unclear.Error()) + "."
-		if line, ok := l.meant(); ok {
+		if line, ok := l.suggestion(); ok {
 			question += " Send " + line + "."
 		}
 		questions = append(questions, question)
@@ -162,8 +166,8 @@ func (r Reply) unclearLines() []string {
 	return questions
 }
 
-// meant is the line that its author probably meant, where only its start is missing.
-func (l line) meant() (string, bool) {
+// suggestion is the line that its author probably meant, where only its start is missing.
+func (l line) suggestion() (string, bool) {
 	lines := parse("CEO: "+l.typed, time.Time{})
 	if decisionLine.MatchString(l.typed) || len(lines) != 1 || lines[0].unclear != nil {
 		return "", false

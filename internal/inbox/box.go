@@ -34,9 +34,9 @@ const maxEntries = 120
 
 // A record is the inbox's part of a marker. Fields may be added, and none changes its meaning.
 type record struct {
-	Shown   []Shown   `json:"shown,omitempty"`   // by a list, or by the questions in an answer
-	Taken   []taken   `json:"taken,omitempty"`   // from the reply that is answered
-	Freezes []Command `json:"freezes,omitempty"` // likewise; in a body, those of earlier inboxes
+	Shown   []Shown       `json:"shown,omitempty"`   // by a list, or by the questions in an answer
+	Taken   []countedLine `json:"taken,omitempty"`   // from the reply that is answered
+	Freezes []Command     `json:"freezes,omitempty"` // likewise; in a body, those of earlier inboxes
 }
 
 // Shown is a queue issue with the head that operators were shown.
@@ -46,8 +46,8 @@ type Shown struct {
 	Need string `json:"need,omitempty"` // in a list: why it needed a person, if it did
 }
 
-// taken is one line of a reply, with the issues for which it counted.
-type taken struct {
+// countedLine is one line of a reply, with the issues for which it counted.
+type countedLine struct {
 	At time.Time `json:"at"`
 	By string    `json:"by"`
 	hitl.Decision
@@ -136,7 +136,7 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 		b.freezes = append(b.freezes, r.Freezes...)
 	}
 	var open []pending
-	shown := map[int]sighting{}
+	shown := map[int]shownHead{}
 	for _, e := range issue.Entries {
 		if e.Event != hitl.Commented {
 			continue
@@ -147,14 +147,14 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 		case !marked || !e.Self || e.ViaEmail:
 			open = append(open, pending{e, shown})
 		case !e.EditedAt.IsZero(): // anyone who can write can make it show something else
-			shown = map[int]sighting{}
+			shown = map[int]shownHead{}
 			last = lastList{}
 		case m.Kind == kindList:
-			shown = withSightings(nil, e.ID, r.Shown)
+			shown = withShownHeads(nil, e.ID, r.Shown)
 			last = lastList{digest: m.Key, shown: r.Shown}
 			b.listedAt = e.At
 		case m.Kind == kindAnswer:
-			shown = withSightings(shown, e.ID, r.Shown)
+			shown = withShownHeads(shown, e.ID, r.Shown)
 			b.answered(m.Re, r)
 			// One that was edited since is there to be answered again.
 			open = slices.DeleteFunc(open, func(u pending) bool { return u.ID == m.Re && !u.EditedAt.After(e.At) })
@@ -171,20 +171,20 @@ func (b *Box) read(self string, issue Issue) (last lastList) {
 // pending is a comment that may be a reply, with what had been shown by then.
 type pending struct {
 	hitl.Entry
-	shown map[int]sighting
+	shown map[int]shownHead
 }
 
-// A sighting is a head, with the comment that showed it.
-type sighting struct {
+// A shownHead is a head, with the comment that showed it.
+type shownHead struct {
 	hitl.Target
 	comment int64
 }
 
-func withSightings(before map[int]sighting, comment int64, shown []Shown) map[int]sighting {
-	after := map[int]sighting{}
+func withShownHeads(before map[int]shownHead, comment int64, shown []Shown) map[int]shownHead {
+	after := map[int]shownHead{}
 	maps.Copy(after, before)
 	for _, s := range shown {
-		after[s.Issue] = sighting{s.Target, comment}
+		after[s.Issue] = shownHead{s.Target, comment}
 	}
 	return after
 }
@@ -210,9 +210,9 @@ func (b *Box) ListedAt() time.Time { return b.listedAt }
 // Title is that of a new inbox.
 const Title = "Inbox: what needs you"
 
-// Opening is the body of a new inbox. It carries on the freezes.
-func Opening(commands []Command, now time.Time) string {
-	return comment(hitl.Marker{Kind: kindInbox}, record{Freezes: lasting(commands, now)}, strings.Join([]string{
+// InitialBody is the body of a new inbox. It carries on the freezes.
+func InitialBody(commands []Command, now time.Time) string {
+	return comment(hitl.Marker{Kind: kindInbox}, record{Freezes: stillRelevant(commands, now)}, strings.Join([]string{
 		"I comment here when what needs a person has changed. One reply can settle it all, a decision a line:",
 		"",
 		"- " + say("approve", 12, 15),

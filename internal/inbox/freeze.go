@@ -3,13 +3,13 @@ package inbox
 import (
 	"cmp"
 	"errors"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"felipe/internal/plan"
+	"felipe/internal/pull"
 	"felipe/internal/text"
 )
 
@@ -80,7 +80,7 @@ func refuseUndoneFreezes(lines []line) []line {
 	for i, l := range lines {
 		undone := func(earlier line) bool { return earlier.command != nil && l.command.ends(*earlier.command) }
 		if l.command != nil && slices.ContainsFunc(lines[:i], undone) {
-			lines[i].doubt(errBothWays)
+			lines[i].markUnclear(errBothWays)
 		}
 	}
 	return lines
@@ -100,7 +100,7 @@ func (c Command) Covers(repo string) bool {
 // scopeOf is the glob by which the command is about a repository.
 func (c Command) scopeOf(repo string) (string, bool) {
 	for _, glob := range c.Repos {
-		if ok, _ := path.Match(glob, strings.ToLower(repo)); ok { // the grammar admits no bad pattern
+		if pull.MatchRepo(glob, repo) {
 			return glob, true
 		}
 	}
@@ -166,8 +166,8 @@ func Freezes(commands []Command, repo string) plan.Freezes {
 	return all
 }
 
-// lasting drops the commands that can no longer matter. Only its own author surely may lift a freeze everywhere.
-func lasting(commands []Command, now time.Time) []Command {
+// stillRelevant drops the commands that can no longer matter. Only its own author surely may lift a freeze everywhere.
+func stillRelevant(commands []Command, now time.Time) []Command {
 	longAgo := func(t time.Time) bool { return !t.IsZero() && now.Sub(t) > memory }
 	var kept []Command
 	for i, c := range commands {

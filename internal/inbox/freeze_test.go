@@ -73,7 +73,7 @@ func TestANewInboxCarriesOnTheFreezesThatMatter(t *testing.T) {
 	old := read(owner("CEO: freeze"), owner("CEO: unfreeze"), owner("CEO: freeze acme/app"))
 	for months, want := range map[int]int{1: 3, 6: 1} {
 		now := epoch.AddDate(0, months, 0)
-		commands := Read("felipe", []Issue{{Open: true, Body: Opening(old.Commands(), now)}}).Commands()
+		commands := Read("felipe", []Issue{{Open: true, Body: InitialBody(old.Commands(), now)}}).Commands()
 		if len(commands) != want || frozen(commands, now) != "app" {
 			t.Errorf("after %d months: %+v", months, commands)
 		}

@@ -64,7 +64,7 @@ type Reply struct {
 	By    string
 
 	lines []line
-	shown map[int]sighting // before it
+	shown map[int]shownHead // before it
 }
 
 // A line is one decision for some queue issues, or one command about freezes.
@@ -77,7 +77,7 @@ type line struct {
 	unclear error // with a command, it is followed as far as it can be
 }
 
-func newReply(inbox hitl.Ref, e hitl.Entry, shown map[int]sighting) (Reply, bool) {
+func newReply(inbox hitl.Ref, e hitl.Entry, shown map[int]shownHead) (Reply, bool) {
 	r := Reply{Inbox: inbox, ID: e.ID, At: e.At, By: e.Author, shown: shown}
 	if e.EditedAt.After(e.At) {
 		r.At = e.EditedAt
@@ -90,7 +90,7 @@ func newReply(inbox hitl.Ref, e hitl.Entry, shown map[int]sighting) (Reply, bool
 	for i := range r.lines {
 		l := &r.lines[i]
 		if doubt != nil {
-			l.doubt(doubt)
+			l.markUnclear(doubt)
 		}
 		if l.command != nil {
 			l.command.ID, l.command.At, l.command.By = r.ID, r.At, r.By
@@ -99,8 +99,8 @@ func newReply(inbox hitl.Ref, e hitl.Entry, shown map[int]sighting) (Reply, bool
 	return r, len(r.lines) > 0
 }
 
-// doubt keeps a line from being followed, unless it is a freeze.
-func (l *line) doubt(why error) {
+// markUnclear keeps a line from being followed, unless it is a freeze.
+func (l *line) markUnclear(why error) {
 	l.Decision, l.remark, l.unclear = hitl.Decision{}, "", why
 	if l.command != nil && l.command.Lifts {
 		l.command = nil
@@ -128,7 +128,7 @@ func parse(words string, now time.Time) []line {
 		case around.lines[i] == typed:
 			continue
 		case len(lines) == maxLines:
-			lines[maxLines-1].doubt(errTooLong)
+			lines[maxLines-1].markUnclear(errTooLong)
 			return lines
 		case m == nil:
 			l.unclear = errLineStart
@@ -140,7 +140,7 @@ func parse(words string, now time.Time) []line {
 			l.unclear = l.parseDecision(strings.TrimSpace(m[1]), around, i)
 		}
 		if l.unclear != nil && !freezeWord.MatchString(typed) {
-			l.doubt(l.unclear)
+			l.markUnclear(l.unclear)
 			for _, m := range named.FindAllStringSubmatch(typed, maxNumbers) {
 				l.issues = append(l.issues, numbersIn(m[1])...)
 			}
@@ -149,7 +149,7 @@ func parse(words string, now time.Time) []line {
 		count += len(l.issues)
 		if count > maxNumbers {
 			l.issues = nil
-			l.doubt(errTooLong)
+			l.markUnclear(errTooLong)
 		}
 		lines = append(lines, l)
 	}

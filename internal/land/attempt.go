@@ -37,7 +37,7 @@ func (j *job) finishTurn(ctx context.Context, v view) (finishedTurn, error) {
 	if kept := j.unreported; kept.number == t.number && kept.instruction == t.instruction {
 		return kept, nil
 	}
-	prompt, keys, err := j.brief(ctx, v)
+	prompt, keys, err := j.buildPrompt(ctx, v)
 	if err != nil {
 		return t, err
 	}
@@ -113,7 +113,7 @@ func (j *job) runAgent(ctx context.Context, v view, start, prompt string, number
 
 // judge says how a turn ended that left usable work.
 func (v view) judge(work git.Work, r report, secrets text.Secrets) (_ ending, why string) {
-	protected, swallowed := v.policy.Protected(work.Paths), work.Swallowed(r.text)
+	protected, swallowed := v.policy.Protected(work.Paths), work.WronglyIgnored(r.text)
 	touched := func(name string) bool { return slices.Contains(work.Paths, name) }
 	stale := slices.DeleteFunc(slices.Clone(v.locks), touched)
 	switch {

@@ -29,7 +29,7 @@ func (v view) forGate() plan.View {
 		MayAbort: v.setup.mayAbort(),
 	}
 	return plan.View{
-		Thread: plan.Thread{Freezes: v.freezes, Heard: v.heard},
+		Thread: plan.Thread{Freezes: v.freezes, StopFacts: v.heard},
 		Policy: v.policy, Self: v.said.Self, Now: v.now, PR: v.pr,
 		Gathered: true, Facts: facts, Risks: v.risks, Landing: landing,
 		Progress: plan.Progress{MergeBase: v.mergeBase},

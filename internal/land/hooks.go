@@ -32,9 +32,9 @@ func (s setup) mayAbort() bool {
 	return slices.ContainsFunc(s.hooks, func(h hooks.Hook) bool { return h.Event == hooks.LoopStart && h.Abort })
 }
 
-// hooked runs one loop, a turn or the merge, between its hooks. They run in a checkout of the base, so
+// withHooks runs one loop, a turn or the merge, between its hooks. They run in a checkout of the base, so
 // nothing that the PR changes is run.
-func (j *job) hooked(ctx context.Context, v view, body func() (step, result, error)) (step, error) {
+func (j *job) withHooks(ctx context.Context, v view, body func() (step, result, error)) (step, error) {
 	j.loops++
 	if len(v.setup.hooks) == 0 {
 		s, _, err := body()
@@ -70,7 +70,7 @@ func (j *job) runHooks(ctx context.Context, v view, dir string, e hooks.Event, r
 		run := proc.Cmd{Argv: h.Command, Dir: dir, Env: env, Timeout: h.Timeout, Tethered: true, Secrets: j.Secrets}
 		passed := j.beforeHook(ctx, v, h)
 		var out proc.Result
-		err := within(ctx, j.hookRuns, func() (err error) { out, err = proc.Run(ctx, run); return err })
+		err := withSlot(ctx, j.hookRuns, func() (err error) { out, err = proc.Run(ctx, run); return err })
 		printed := text.Tail(j.Secrets.Redact(text.Line(string(out.Stdout))), 2000)
 		j.log.Debug().Str("hook", h.Name).Str("stdout", printed).Msg(string(e))
 		switch {

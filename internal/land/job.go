@@ -22,7 +22,7 @@ type job struct {
 
 	memory
 	cache      cache
-	held       holdings
+	held       leaseAndSlot
 	lane       *lane       // in which it last asked to be first
 	head       string      // as last read, for the result
 	armedFor   hitl.Target // what this process armed auto-merge for
@@ -75,7 +75,7 @@ func (j *job) serve(ctx context.Context, p poll, pr pull.Snapshot) (loop.Item, e
 	switch {
 	case err == nil:
 		j.errors = 0
-	case ctx.Err() == nil && !fatal(err) && !limited(err):
+	case ctx.Err() == nil && !fatal(err) && !isRateLimit(err):
 		if j.errors++; j.errors >= maxErrors {
 			// If that fails too, GitHub is down, and nothing is held against the PR.
 			s, err = j.handOver(ctx, giveUp("land keeps failing: "+err.Error()))
@@ -97,7 +97,7 @@ func (j *job) serve(ctx context.Context, p poll, pr pull.Snapshot) (loop.Item, e
 // advance performs steps until one says to wait or to stop.
 func (j *job) advance(ctx context.Context, p poll, pr pull.Snapshot) (step, error) {
 	var v view
-	err := within(ctx, j.readers, func() (err error) { v, err = j.look(ctx, p, pr); return err })
+	err := withSlot(ctx, j.readers, func() (err error) { v, err = j.readView(ctx, p, pr); return err })
 	if err != nil {
 		return step{}, err
 	}

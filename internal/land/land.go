@@ -92,8 +92,8 @@ func (l *Lander) start() {
 	})
 }
 
-// within runs do once the limit has room for it.
-func within(ctx context.Context, limit *semaphore.Weighted, do func() error) error {
+// withSlot runs do once the limit has room for it.
+func withSlot(ctx context.Context, limit *semaphore.Weighted, do func() error) error {
 	if err := limit.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 		case err == nil:
 			unread = 0
 			item, err = j.serve(ctx, p, pr)
-		case limited(err):
+		case isRateLimit(err):
 		case first, github.Refused(err): // a wrong number or token is said at once
 			return j.item(loop.Failed, err.Error()), err
 		default:
@@ -153,8 +153,8 @@ func (l *Lander) Plan(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	return j.item(Planned, "land would "+v.describe(s)), nil
 }
 
-// limited reports whether an error is a rate limit, which time alone clears.
-func limited(err error) bool {
+// isRateLimit reports whether an error is a rate limit, which time alone clears.
+func isRateLimit(err error) bool {
 	return errors.Is(err, github.ErrRateLimited) || errors.Is(err, github.ErrWriteBudget) ||
 		errors.Is(err, github.ErrPaused)
 }

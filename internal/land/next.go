@@ -121,7 +121,7 @@ func next(v view) step {
 		return step{action: disarm} // the merge queue knows of none of these
 	case v.enqueued && blockers.Has(plan.Hold):
 		return step{action: disarm} // also if it is out already: the queue did not drop it, so it may join again
-	case v.forGate().Overrun().Rule != "":
+	case v.forGate().BypassedStop().Rule != "":
 		return step{action: disarm}
 	case blockers.Has(plan.Yield):
 		return step{outcome: loop.Skipped, says: blockers.First().Says}
@@ -221,7 +221,7 @@ func (v view) turn() step {
 
 // wait is waiting, until FELIPE_STALE_DAYS and at least a while have passed.
 func (v view) wait(why string, since time.Time, least time.Duration) step {
-	if waited := v.forGate().Unstopped(since); waited > max(v.policy.StaleAfter, least) {
+	if waited := v.forGate().TimeWithoutStops(since); waited > max(v.policy.StaleAfter, least) {
 		return giveUp(fmt.Sprintf("after %s of waiting, %s", text.Span(waited), why))
 	}
 	return waiting(why)

@@ -12,7 +12,7 @@ import (
 // counts only while there can be one.
 func (v view) findings() []finding {
 	open := v.said.findings(v.pr.Head)
-	if v.turnBar() == noBar {
+	if v.whatBlocksTurn() == noBar {
 		return open
 	}
 	return slices.DeleteFunc(open, func(f finding) bool { return f.Kind == plainComment && f.Remarks[0].casual })
@@ -23,17 +23,17 @@ func (v view) instructed() bool {
 	return slices.ContainsFunc(v.findings(), func(f finding) bool { return f.Kind == instruction })
 }
 
-// A bar is what keeps the agent from another turn.
-type bar int
+// A turnBlocker is what keeps the agent from another turn.
+type turnBlocker int
 
 const (
-	noBar bar = iota
+	noBar turnBlocker = iota
 	agentFails
 	turnsUsed
 	noPush
 )
 
-func (v view) turnBar() bar {
+func (v view) whatBlocksTurn() turnBlocker {
 	switch failures := v.failures(); {
 	case failures > 0 && (failures >= maxFailures || v.said.turns >= v.MaxTurns):
 		return agentFails
@@ -60,7 +60,7 @@ func (v view) failures() (n int) {
 
 // noTurnLeft says why the agent cannot have a turn, or nothing.
 func (v view) noTurnLeft() string {
-	switch v.turnBar() {
+	switch v.whatBlocksTurn() {
 	case agentFails:
 		turns := text.Count(v.failures(), "turn")
 		return fmt.Sprintf("the agent failed in its last %s: %s", turns, v.said.last().Reason)

@@ -22,7 +22,7 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 	case disarm:
 		return s, j.disarm(ctx, v.pr)
 	case arm:
-		if wrote, err := j.enlist(ctx, v, plan.AutoMerge); wrote {
+		if wrote, err := j.addToWatchlist(ctx, v, plan.AutoMerge); wrote {
 			return s, err
 		}
 		return s, j.arm(ctx, v)
@@ -47,7 +47,7 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 		j.tried[v.unopenedKey()] = err == nil
 		return s, err
 	case takeTurn:
-		return j.hooked(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
+		return j.withHooks(ctx, v, func() (step, result, error) { return j.turn(ctx, v) })
 	case mergePR:
 		return j.mergeBetweenHooks(ctx, v)
 	case handOver:
@@ -130,15 +130,15 @@ func (j *job) markReady(ctx context.Context, pr pull.Snapshot) error {
 func (j *job) mergeBetweenHooks(ctx context.Context, v view) (step, error) {
 	aborted, err := j.endHookAborted(ctx, v)
 	if err == nil && aborted {
-		_, err = j.hooked(ctx, v, func() (step, result, error) { return step{}, resultNoChange, nil })
+		_, err = j.withHooks(ctx, v, func() (step, result, error) { return step{}, resultNoChange, nil })
 	}
 	if err == nil {
-		_, err = j.enlist(ctx, v, plan.Land)
+		_, err = j.addToWatchlist(ctx, v, plan.Land)
 	}
 	if err != nil {
 		return step{}, err
 	}
-	return j.hooked(ctx, v, func() (step, result, error) { return j.merge(ctx, v) })
+	return j.withHooks(ctx, v, func() (step, result, error) { return j.merge(ctx, v) })
 }
 
 // lastLook reads again if a reading had to fetch, as when the base has moved: a no may have come meanwhile.

@@ -60,7 +60,7 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 	if err != nil {
 		return hitl.Ref{}, err
 	}
-	open := l.GitHub.Glances(ctx, []string{repo})[repo]
+	open := l.GitHub.PullSummaries(ctx, []string{repo})[repo]
 	if open.Err != nil {
 		return hitl.Ref{}, open.Err
 	}
@@ -72,13 +72,13 @@ func (l *Lander) Oldest(ctx context.Context, repo string) (hitl.Ref, error) {
 		if err != nil {
 			return hitl.Ref{}, err
 		}
-		if stillAtWork(pr) {
+		if isAuthorsDraft(pr) {
 			continue
 		}
 		said, err := l.readConversation(ctx, p, pr)
 		v := view{pr: pr, said: said}
 		if err == nil {
-			v.heard, err = l.hear(ctx, p, v)
+			v.heard, err = l.readStopFacts(ctx, p, v)
 		}
 		if err != nil || v.mayWorkOn() {
 			return pr.PR, err

@@ -29,7 +29,7 @@ type view struct {
 	overruled bool // a closed queue issue ended on an operator's word against this head
 	freezes   plan.Freezes
 	said      conversation
-	heard     plan.Heard
+	heard     plan.StopFacts
 	paths     []string // of the whole diff, with the old names of renamed files
 	risks     risk.Report
 	mergeBase string // only with RETEST
@@ -67,10 +67,10 @@ func (j *job) Read(ctx context.Context) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	return j.look(ctx, p, pr)
+	return j.readView(ctx, p, pr)
 }
 
-func (j *job) look(ctx context.Context, p poll, pr pull.Snapshot) (v view, err error) {
+func (j *job) readView(ctx context.Context, p poll, pr pull.Snapshot) (v view, err error) {
 	j.head = pr.Head
 	if !j.Settings.InRepos(pr.PR.Repo) {
 		return v, fmt.Errorf("%w: %s is now %s, which is not in FELIPE_REPOS", ErrSetup, j.ref, pr.PR)
@@ -123,7 +123,7 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 	if err != nil {
 		return err
 	}
-	v.heard, err = j.hear(ctx, p, *v)
+	v.heard, err = j.readStopFacts(ctx, p, *v)
 	if err != nil {
 		return err
 	}

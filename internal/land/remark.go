@@ -49,7 +49,7 @@ func (t conversation) remark(place string, c pull.Comment) (remark, bool) {
 	case !marked && t.isOrder(c):
 		return r, false
 	case marked:
-		r.Text = asWritten(said)
+		r.Text = unescape(said)
 		return r, m.Kind == kindReview || m.Kind == hitl.KindInstruction
 	case signature.MatchString(hitl.ParseReply(c.Body).Remark): // by the script that Felipe replaces
 		return r, false
@@ -59,8 +59,8 @@ func (t conversation) remark(place string, c pull.Comment) (remark, bool) {
 	return r, place == "t" || t.MayInstruct(c)
 }
 
-// asWritten undoes the escapes that made text inert in one of Felipe's comments.
-func asWritten(inert string) string { return text.Printable(html.UnescapeString(inert)) }
+// unescape undoes the escapes that made text inert in one of Felipe's comments.
+func unescape(inert string) string { return text.Printable(html.UnescapeString(inert)) }
 
 // withoutStrangers blanks the lines that a comment quotes from a stranger. Only what the stranger wrote
 // before it counts, or copying a finding would hide it.

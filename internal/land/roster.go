@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Every quietEvery polls, the quietLooks PRs that were read longest ago are read though no glance shows a
+	// Every quietEvery polls, the quietLooks PRs that were read longest ago are read though no summary shows a
 	// change: one does not show a reaction, a reopened thread or the passing of time.
 	quietEvery, quietLooks = 4, 8
 	// maxLooks in one poll keeps a start with many PRs from using up the budget before it has been seen to fall.
@@ -27,18 +27,18 @@ const (
 // A watched is a PR under watch. While busy, it belongs to the goroutine that serves it.
 type watched struct {
 	*job
-	busy      atomic.Bool
-	glance    github.Glance // the last one that was followed up
-	look      string        // the fingerprint of the snapshot that was last served
-	lookAt    int           // the poll in which that was; zero if never
-	notBefore int           // after an error
-	last      loop.Item
-	gone      bool // it is no longer land's, and has had its last look
+	busy        atomic.Bool
+	summary     github.PullSummary // the last one that was followed up
+	fingerprint string             // the fingerprint of the snapshot that was last served
+	servedAt    int                // the poll in which that was; zero if never
+	notBefore   int                // after an error
+	last        loop.Item
+	gone        bool // it is no longer land's, and has had its last look
 }
 
-// A listing is one glance at all repositories.
+// A listing is the summaries of the open PRs of all repositories.
 type listing struct {
-	prs   []github.Glance
+	prs   []github.PullSummary
 	repos []string // that were read
 	err   error    // about the others
 }
@@ -46,14 +46,14 @@ type listing struct {
 // A visit is a PR whose snapshot is to be read in this poll.
 type visit struct {
 	*watched
-	now      github.Glance
+	now      github.PullSummary
 	leaving  bool
 	thorough bool // it is served even if the snapshot is as it was
 }
 
-// enrol starts to watch the listed PRs that are land's, and returns them.
-func (w *watcher) enrol(l listing) map[hitl.Ref]github.Glance {
-	wanted := map[hitl.Ref]github.Glance{}
+// startWatching starts to watch the listed PRs that are land's, and returns them.
+func (w *watcher) startWatching(l listing) map[hitl.Ref]github.PullSummary {
+	wanted := map[hitl.Ref]github.PullSummary{}
 	for _, g := range l.prs {
 		asked := w.FixOnly && w.last.hasOperatorsInstruction(g)
 		if !w.Settings.InRepos(g.PR.Repo) || !w.last.picksUp(g) && !asked {
@@ -70,24 +70,24 @@ func (w *watcher) enrol(l listing) map[hitl.Ref]github.Glance {
 
 // visits lists the PRs that are due, longest unread first, and so many quiet ones. It forgets those that are gone.
 func (w *watcher) visits(l listing, quiet int) []visit {
-	wanted := w.enrol(l)
+	wanted := w.startWatching(l)
 	freeSlots := cap(w.slots) - len(w.slots)
 	var due []visit
 	for _, pr := range w.idle() {
 		now, listed := wanted[pr.ref]
 		v := visit{watched: pr, now: now, leaving: !listed, thorough: true}
 		switch {
-		case v.leaving && (pr.gone || pr.lookAt == 0):
+		case v.leaving && (pr.gone || pr.servedAt == 0):
 			w.forget(pr)
 			continue
 		case v.leaving && l.err != nil && !pull.Has(l.repos, pr.ref.Repo), w.polls < pr.notBefore:
 			continue
-		case v.leaving, pr.gone, now.Activity != pr.glance.Activity, pr.mayGoOn():
+		case v.leaving, pr.gone, now.Activity != pr.summary.Activity, pr.mayGoOn():
 		case pr.waitsOn == onSlot && freeSlots > 0:
 			freeSlots--
 		case quiet > 0:
 			quiet--
-		case now.Setting != pr.glance.Setting:
+		case now.Setting != pr.summary.Setting:
 			v.thorough = pr.waitsOn == onBase
 		default:
 			continue
@@ -101,7 +101,7 @@ func (w *watcher) visits(l listing, quiet int) []visit {
 func (w *watcher) idle() []*watched {
 	idle := slices.DeleteFunc(slices.Collect(maps.Values(w.prs)), func(pr *watched) bool { return pr.busy.Load() })
 	slices.SortFunc(idle, func(a, b *watched) int {
-		return cmp.Or(a.lookAt-b.lookAt, cmp.Compare(a.ref.Repo, b.ref.Repo), a.ref.Number-b.ref.Number)
+		return cmp.Or(a.servedAt-b.servedAt, cmp.Compare(a.ref.Repo, b.ref.Repo), a.ref.Number-b.ref.Number)
 	})
 	return idle
 }
@@ -109,7 +109,7 @@ func (w *watcher) idle() []*watched {
 func (w *watcher) forget(pr *watched) {
 	pr.leaveLane()
 	delete(w.prs, pr.ref)
-	if pr.lookAt > 0 {
+	if pr.servedAt > 0 {
 		delete(w.swept, strings.ToLower(pr.ref.Repo))
 	}
 }
@@ -144,19 +144,19 @@ func (pr *watched) isNews(item loop.Item) bool {
 }
 
 // picksUp reports whether land takes a PR up without being given it.
-func (p poll) picksUp(g github.Glance) bool {
+func (p poll) picksUp(g github.PullSummary) bool {
 	mayBeFinished := !g.Draft || pull.IsCopilot(g.Author)
 	return mayBeFinished && p.queue.Roles.PicksUp(p.self, g.Author) && !queue.Holds(p.open, g.Target)
 }
 
 // hasOperatorsInstruction reports whether an operator has had the queue send this head back, whoever wrote it.
-func (p poll) hasOperatorsInstruction(g github.Glance) bool {
+func (p poll) hasOperatorsInstruction(g github.PullSummary) bool {
 	return !queue.Holds(p.open, g.Target) && slices.ContainsFunc(p.closed, func(t *queue.Thread) bool {
 		return t.Instructed() && !t.Order.Own && t.Notice.Target.Is(g.Target)
 	})
 }
 
-// stillAtWork reports whether a PR is a draft that land leaves to its author.
-func stillAtWork(pr pull.Snapshot) bool {
+// isAuthorsDraft reports whether a PR is a draft that land leaves to its author.
+func isAuthorsDraft(pr pull.Snapshot) bool {
 	return pr.State == pull.Open && !plan.Judgeable(pr)
 }

@@ -146,7 +146,7 @@ func TestGlancesArePagedAndShrunk(t *testing.T) {
 		w.open(fmt.Sprint(i, ".txt"), nil)
 	}
 	w.hub.Inject(sandbox.Fault{Op: "Glances", TooHeavy: true, Times: 2})
-	found := w.machine().GitHub.Glances(w.Context(), []string{"acme/app", "acme/nowhere"})
+	found := w.machine().GitHub.PullSummaries(w.Context(), []string{"acme/app", "acme/nowhere"})
 	w.want("PRs", len(found["acme/app"].Value), 31)
 	w.want("the missing repository", errors.Is(found["acme/nowhere"].Err, github.ErrNotFound), true)
 }

@@ -24,16 +24,17 @@ func stopped(b plan.Blocker) step {
 	return waiting(b.Says).on(onBase)
 }
 
-// hear reads what bears on the PR's stops. Land runs the hooks itself, so their record matters only to auto-merge.
-func (l *Lander) hear(ctx context.Context, p poll, v view) (_ plan.Heard, err error) {
+// readStopFacts reads what bears on the PR's stops. Land runs the hooks itself, so their record matters only to
+// auto-merge.
+func (l *Lander) readStopFacts(ctx context.Context, p poll, v view) (_ plan.StopFacts, err error) {
 	var aborts hooks.Aborts
 	if l.AutoMerge && slices.ContainsFunc(v.setup.hooks, func(h hooks.Hook) bool { return h.Abort }) {
 		aborts, err = hooks.ReadAborts(ctx, l.GitHub, v.pr.PR.Repo)
 		if err != nil {
-			return plan.Heard{}, err
+			return plan.StopFacts{}, err
 		}
 	}
-	return p.queue.Hear(ctx, v.pr, v.said.Conversation, aborts)
+	return p.queue.ReadStopFacts(ctx, v.pr, v.said.Conversation, aborts)
 }
 
 // beforeHook returns what to call once a hook has passed. That ends only the aborts that were on record before it ran.

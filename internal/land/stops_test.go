@@ -137,7 +137,7 @@ func TestAnAbortStandsUntilTheHookIsPassedOrGone(t *testing.T) {
 			}
 			snapshot, readErr := l.GitHub.Snapshot(t.Context(), pr.Ref())
 			record, recordErr := hooks.ReadAborts(t.Context(), l.GitHub, w.app.Name())
-			spells, err := record.Spells(t.Context(), snapshot.Brief)
+			spells, err := record.Periods(t.Context(), snapshot.Brief)
 			if err := errors.Join(readErr, recordErr, err); err != nil || len(spells) != 1 {
 				t.Fatal(spells, err)
 			}

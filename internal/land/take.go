@@ -11,8 +11,8 @@ import (
 // leaseName is the claim that all of land's processes compete for.
 const leaseName = "land"
 
-// holdings are what a job keeps from others while it works.
-type holdings struct {
+// leaseAndSlot is what a job keeps from others while it works.
+type leaseAndSlot struct {
 	lease   *claim.Lease
 	slot    bool  // for an agent
 	merging *lane // whose lock it has
@@ -80,7 +80,7 @@ func (j *job) leaveLane() {
 func (j *job) release(ctx context.Context) {
 	j.stopMerging()
 	held := j.held
-	j.held = holdings{}
+	j.held = leaseAndSlot{}
 	if held.slot {
 		<-j.slots
 	}

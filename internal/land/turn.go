@@ -22,8 +22,8 @@ const (
 	maxKeys         = 300
 )
 
-// A briefing is the data of prompts/land.tmpl.
-type briefing struct {
+// promptData is the data of prompts/land.tmpl.
+type promptData struct {
 	PR          string
 	Title, Body string
 	Locale      string
@@ -55,8 +55,8 @@ func fit(all []finding) (taken []finding, keys []string) {
 	return taken, keys
 }
 
-// brief writes the prompt, and lists the keys of what is in it.
-func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, err error) {
+// buildPrompt writes the prompt, and lists the keys of what is in it.
+func (j *job) buildPrompt(ctx context.Context, v view) (prompt string, keys []string, err error) {
 	pr, budget := v.pr, j.Settings.DiffBudget
 	repo := j.Git.Repo(pr.CloneURL)
 	own, err := facts.OwnPair(ctx, repo, pr)
@@ -67,11 +67,11 @@ func (j *job) brief(ctx context.Context, v view) (prompt string, keys []string, 
 	if err != nil {
 		return "", nil, fmt.Errorf("diff of %s: %w", pr.PR, err)
 	}
-	b := briefing{
+	b := promptData{
 		PR: pr.PR.String(), Locale: j.Locale, CreateIssue: j.CreateIssue,
 		Protected: v.policy.ProtectedPaths, Guidance: v.setup.guidance, Locks: v.locks,
 		Failures: facts.Failures(ctx, j.GitHub, pr, v.blame, maxFailureText),
-		Earlier:  text.Head(asWritten(text.Visible(v.said.last().comment.Body)), 4000),
+		Earlier:  text.Head(unescape(text.Visible(v.said.last().comment.Body)), 4000),
 		Diff:     change.Of(diff.Files, change.Options{Budget: budget}).Fit(),
 	}
 	// Anyone can open a PR from one of the repository's own branches, and write its title.

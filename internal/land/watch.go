@@ -63,7 +63,7 @@ func (l *Lander) Watch(ctx context.Context, repos []string, report func(loop.Ite
 	return nil
 }
 
-// round glances at all PRs, and starts those that are due. If none is, it reads nothing more.
+// round lists all PRs, and starts those that are due. If none is, it reads nothing more.
 func (w *watcher) round(ctx context.Context) error {
 	w.polls++
 	listed, err := w.list(ctx)
@@ -93,7 +93,7 @@ func (w *watcher) list(ctx context.Context) (l listing, err error) {
 	repos, err := w.GitHub.ExpandRepos(ctx, w.patterns)
 	repos = slices.DeleteFunc(repos, func(repo string) bool { return !w.Settings.InRepos(repo) })
 	errs := []error{err}
-	found := w.GitHub.Glances(ctx, repos)
+	found := w.GitHub.PullSummaries(ctx, repos)
 	for _, repo := range repos {
 		errs = append(errs, found[repo].Err)
 		if found[repo].Err == nil {
@@ -119,21 +119,21 @@ func (w *watcher) visit(ctx context.Context, visits []visit) {
 	for i, v := range visits {
 		refs[i] = v.ref
 	}
-	byClone := map[string][]serving{}
+	byClone := map[string][]fetchedVisit{}
 	for i, found := range w.GitHub.Snapshots(ctx, refs) {
 		v, pr := visits[i], found.Value
 		if found.Err != nil {
-			v.gone, v.lookAt = v.leaving && errors.Is(found.Err, github.ErrNotFound), w.polls
+			v.gone, v.servedAt = v.leaving && errors.Is(found.Err, github.ErrNotFound), w.polls
 			v.log.Warn().Err(found.Err).Msg("trying again at the next poll")
 			continue
 		}
-		if pr.Settled() { // no glance shows when it is
-			v.glance.Setting = v.now.Setting
+		if pr.Settled() { // no summary shows when it is
+			v.summary.Setting = v.now.Setting
 		}
-		if look := fingerprint(pr); v.thorough || look != v.look && pr.Settled() {
-			v.glance.Activity, v.look, v.lookAt = v.now.Activity, look, w.polls
+		if latest := fingerprint(pr); v.thorough || latest != v.fingerprint && pr.Settled() {
+			v.summary.Activity, v.fingerprint, v.servedAt = v.now.Activity, latest, w.polls
 			v.busy.Store(true)
-			byClone[pr.CloneURL] = append(byClone[pr.CloneURL], serving{v, pr})
+			byClone[pr.CloneURL] = append(byClone[pr.CloneURL], fetchedVisit{v, pr})
 		}
 	}
 	p := w.last
@@ -147,14 +147,14 @@ func (w *watcher) visit(ctx context.Context, visits []visit) {
 	}
 }
 
-// A serving is a visit with the snapshot that it read.
-type serving struct {
+// A fetchedVisit is a visit with the snapshot that it read.
+type fetchedVisit struct {
 	visit
 	pr pull.Snapshot
 }
 
 // fetch gets the commits of one repository's PRs together. That only saves time.
-func (w *watcher) fetch(ctx context.Context, url string, all []serving) {
+func (w *watcher) fetch(ctx context.Context, url string, all []fetchedVisit) {
 	var pairs []git.Pair
 	for _, s := range all {
 		pair := git.Pair{Base: s.pr.BaseTip, Head: s.pr.Head}
@@ -162,30 +162,30 @@ func (w *watcher) fetch(ctx context.Context, url string, all []serving) {
 			pairs = append(pairs, pair)
 		}
 	}
-	_ = within(ctx, w.readers, func() error { // each PR's own look reports what is wrong
+	_ = withSlot(ctx, w.readers, func() error { // each PR's own look reports what is wrong
 		return loop.Guard(func() error { return w.Git.Repo(url).Prepare(ctx, pairs, guidanceFile, hooksFile) })
 	})
 }
 
-func (w *watcher) serve(ctx context.Context, p poll, s serving) {
+func (w *watcher) serve(ctx context.Context, p poll, s fetchedVisit) {
 	defer s.busy.Store(false)
-	if stillAtWork(s.pr) {
+	if isAuthorsDraft(s.pr) {
 		s.gone, s.wasDraft, s.waitsOn = s.leaving, true, onOthers
 		s.leaveLane()
 		return
 	}
 	item, err := s.job.serve(ctx, p, s.pr)
 	if err != nil {
-		s.glance, s.notBefore = github.Glance{}, s.lookAt+loop.Backoff(min(s.errors, maxErrors))
+		s.summary, s.notBefore = github.PullSummary{}, s.servedAt+loop.Backoff(min(s.errors, maxErrors))
 	}
 	switch {
 	case errors.Is(err, ErrAborted) && !w.FixOnly:
 		w.stop(err)
 	case errors.Is(err, ErrAborted): // one repository's word does not end the service of all
-		s.notBefore = s.lookAt + loop.Backoff(maxErrors)
+		s.notBefore = s.servedAt + loop.Backoff(maxErrors)
 		item, err = s.item(loop.Failed, err.Error()), nil
 	case errors.Is(err, ErrSetup):
-		s.glance, s.waitsOn = s.now, onBase
+		s.summary, s.waitsOn = s.now, onBase
 		item, err = s.item(loop.Failed, err.Error()), nil
 	case err != nil && ctx.Err() == nil:
 		s.log.Warn().Err(err).Msg("trying again later")

@@ -16,7 +16,7 @@ func Ask[T any](ctx context.Context, m Model, p prompts.Prompt, parse func(text 
 		none  T
 		spent Usage
 	)
-	ctx = withPatience(ctx)
+	ctx = withPauseBudget(ctx)
 	for repaired := false; ; repaired = true {
 		reply, err := m.Complete(ctx, p)
 		spent = spent.Add(reply.Usage)

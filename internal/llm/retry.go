@@ -28,8 +28,8 @@ type paused map[schedule]time.Duration
 
 type pausedKey struct{}
 
-// withPatience makes the calls that follow one another under ctx share one allowance of pauses.
-func withPatience(ctx context.Context) context.Context {
+// withPauseBudget makes the calls that follow one another under ctx share one allowance of pauses.
+func withPauseBudget(ctx context.Context) context.Context {
 	return context.WithValue(ctx, pausedKey{}, paused{})
 }
 
@@ -106,13 +106,4 @@ func parseWait(number string, unit time.Duration) time.Duration {
 		return time.Duration(min(n, 1e9) * float64(unit))
 	}
 	return 0
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

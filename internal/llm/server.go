@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/sashabaranov/go-openai"
 
+	"felipe/internal/loop"
 	"felipe/prompts"
 )
 
@@ -56,7 +57,7 @@ func newServer(o Options, redact func(string) string) (*server, error) {
 	config := openai.DefaultConfig(o.APIKey)
 	config.BaseURL, config.HTTPClient = base, newTransport(o.Concurrency, redact)
 	return &server{
-		api: openai.NewClientWithConfig(config), model: model, timeout: o.Timeout, log: o.Log, pause: sleep,
+		api: openai.NewClientWithConfig(config), model: model, timeout: o.Timeout, log: o.Log, pause: loop.Sleep,
 		maxTokens: o.MaxTokens,
 	}, nil
 }
@@ -138,7 +139,7 @@ func (s *server) request(ctx context.Context, p prompts.Prompt, format int32, ne
 	if details := response.Usage.PromptTokensDetails; details != nil {
 		read += details.CachedTokens // some gateways count these apart
 	}
-	if dropped(p.String(), read) {
+	if wasTruncated(p.String(), read) {
 		return "", usage, fmt.Errorf("%w: the server read only %d tokens of %d bytes; "+
 			"raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH)",
 			ErrTooLong, read, len(p.String()))
@@ -187,9 +188,9 @@ func content(response openai.ChatCompletionResponse) (string, error) {
 	return answer.String(), nil
 }
 
-// dropped reports whether a server that counted so many tokens cannot have read the whole prompt.
+// wasTruncated reports whether a server that counted so many tokens cannot have read the whole prompt.
 // It has no tokenizer, so it errs towards no.
-func dropped(prompt string, tokens int) bool {
+func wasTruncated(prompt string, tokens int) bool {
 	if tokens < 500 {
 		return false // no context is that small: the server does not count
 	}

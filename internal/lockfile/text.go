@@ -54,7 +54,7 @@ func (s Summary) Text(limit int) string {
 		len(s.Added), len(s.Changed), len(s.Removed), len(s.Alerts))
 	var leftOut []string
 	for _, part := range []section{
-		{heading: "Alerts", lines: linesOf(inTurns(s.Alerts))},
+		{heading: "Alerts", lines: linesOf(interleaveKinds(s.Alerts))},
 		{heading: "Added", lines: linesOf(s.Added), spare: sizeOf(linesOf(s.Changed))},
 		{heading: "Changed", lines: linesOf(s.Changed)},
 		{heading: "Removed", lines: linesOf(s.Removed)},
@@ -91,8 +91,8 @@ func sizeOf(lines []string) int {
 	return len(strings.Join(lines, "\n- ")) + len("Changed:\n- \n")
 }
 
-// inTurns puts the first alert of each kind before the second of any, so that many of one kind hide no other.
-func inTurns(alerts []Alert) []Alert {
+// interleaveKinds puts the first alert of each kind before the second of any, so that many of one kind hide no other.
+func interleaveKinds(alerts []Alert) []Alert {
 	var turns [][]Alert
 	seen := map[AlertKind]int{}
 	for _, a := range alerts {

@@ -14,7 +14,7 @@ import (
 // A time that goes by during a pass is left out. A pass that fails or panics is logged, and the
 // next one runs. Once ctx has ended and the running pass has returned, Schedule returns nil.
 func Schedule(ctx context.Context, spec string, log zerolog.Logger, pass func(context.Context) error) error {
-	times, err := cron.ParseStandard(padded(spec))
+	times, err := cron.ParseStandard(normalizeSpec(spec))
 	if err != nil {
 		return fmt.Errorf("schedule %q: %w", spec, err)
 	}
@@ -36,15 +36,15 @@ func Schedule(ctx context.Context, spec string, log zerolog.Logger, pass func(co
 
 // Next is the first time of a cron spec after now. It is zero if there is none.
 func Next(spec string, now time.Time) time.Time {
-	times, err := cron.ParseStandard(padded(spec))
+	times, err := cron.ParseStandard(normalizeSpec(spec))
 	if err != nil {
 		return time.Time{}
 	}
 	return times.Next(now.UTC())
 }
 
-// padded evens out the spaces. The parser panics on a time zone that no space follows.
-func padded(spec string) string {
+// normalizeSpec evens out the spaces. The parser panics on a time zone that no space follows.
+func normalizeSpec(spec string) string {
 	spec = strings.Join(strings.Fields(spec), " ")
 	if !strings.Contains(spec, " ") && strings.Contains(spec, "TZ=") {
 		return spec + " "

@@ -9,11 +9,11 @@ import (
 	"felipe/internal/watchlist"
 )
 
-// Enlist has resume watch the base once the head in v is merged on an authority of Felipe's own. For an operator's
-// it takes the head off the list. It writes, so it comes before the last look.
-func (m *Merger) Enlist(ctx context.Context, v plan.View, by plan.Authority) error {
+// AddToWatchlist has resume watch the base once the head in v is merged on an authority of Felipe's own. For an
+// operator's it takes the head off the list. It writes, so it comes before the last look.
+func (m *Merger) AddToWatchlist(ctx context.Context, v plan.View, by plan.Authority) error {
 	pr := v.PR
-	if !v.MustEnlist(by) {
+	if !v.MustWatch(by) {
 		return nil
 	}
 	entry := watchlist.Merge{
@@ -26,7 +26,7 @@ func (m *Merger) Enlist(ctx context.Context, v plan.View, by plan.Authority) err
 		v.PR.Watch.Merge = l.Find(entry.PR)
 		if by == plan.Operator {
 			l.Drop(entry.PR)
-		} else if v.MustEnlist(by) {
+		} else if v.MustWatch(by) {
 			l.Add(entry)
 		}
 	})

@@ -44,7 +44,7 @@ func (v View) approve() Step {
 			fmt.Sprintf("Labelled %s %s, %s. Merging it is left to you.", v.subject(), text.Code(label), v.whose())))
 	case NewBase: // which voids the approval, as any change of base does
 		s := Step{Action: Retarget, Outcome: loop.Rebased, Says: "moved to " + v.PR.NewBase}
-		return s.foretold(byResume("moves it to " + v.PR.NewBase + ", as " + b.Says))
+		return s.withForecast(byResume("moves it to " + v.PR.NewBase + ", as " + b.Says))
 	case Rebase, WaitForGitHub:
 	}
 	switch {
@@ -77,7 +77,7 @@ func (v View) refuse(blockers Blockers) Step {
 	case v.Order.Own && blockers.First().Rule == workflowsRule:
 		return v.deferFor(blockers.First())
 	case v.Order.Own && (v.Order.Carried || v.conflicts() || v.Facts.InBase):
-		return v.overtaken(why)
+		return v.voidAsOvertaken(why)
 	case v.Order.Own:
 		return v.void(why)
 	case blockers.First().Remedy == Fix:

@@ -42,9 +42,9 @@ func RevertOf(pr pull.Brief, why string) (title, body string) {
 // MergesReverts reports whether Felipe approves the revert of its own breaking merge.
 func (p Policy) MergesReverts() bool { return p.AutoRevert && !p.Advise }
 
-// MustEnlist reports whether the watch list has to change before the head merges on an authority: Felipe's own
+// MustWatch reports whether the watch list has to change before the head merges on an authority: Felipe's own
 // merges are watched, and an operator's are not.
-func (v View) MustEnlist(by Authority) bool {
+func (v View) MustWatch(by Authority) bool {
 	listed := v.PR.Watch.Merge
 	if by == Operator {
 		return listed != nil
@@ -65,21 +65,21 @@ func (v View) Way(by Authority) watchlist.Way {
 	return watchlist.Direct
 }
 
-func brokenBase(v View) []Spell {
-	var spells []Spell
+func brokenBase(v View) []Period {
+	var periods []Period
 	w := v.PR.Watch
 	for _, past := range w.Outages {
-		spells = append(spells, Spell{Since: past.Since, Until: past.Until})
+		periods = append(periods, Period{Since: past.Since, Until: past.Until})
 	}
 	if w.Break != nil {
 		says := fmt.Sprintf("%s is broken: %s there since one of my merges", v.PR.Base, Failing(*w.Break))
-		spells = append(spells, Spell{Says: says, Since: w.Break.At})
+		periods = append(periods, Period{Says: says, Since: w.Break.At})
 	}
 	if w.Unknown != "" {
 		says := fmt.Sprintf("I cannot tell whether %s is broken: %s", v.PR.Base, w.Unknown)
-		spells = append(spells, Spell{Says: says, Since: v.Now})
+		periods = append(periods, Period{Says: says, Since: v.Now})
 	}
-	return spells
+	return periods
 }
 
 // revertsBreak reports whether the PR is the revert that its base needs now, and Felipe may merge it. Anybody who can
@@ -94,8 +94,8 @@ func isAlarm(s subject) string {
 	return when(s.Alarm != nil, "I merge a revert only with FELIPE_AUTO_REVERT, and while its base is broken")
 }
 
-// alarmed is the step for an issue about a broken base on which nothing is decided. No model has a say in it.
-func (v View) alarmed() Step {
+// stepForAlarm is the step for an issue about a broken base on which nothing is decided. No model has a say in it.
+func (v View) stepForAlarm() Step {
 	if !v.HasPR() {
 		return idle(OnOperator, v.Alarm.Says+"; the issue closes once that is mended")
 	}
@@ -103,7 +103,7 @@ func (v View) alarmed() Step {
 	decided := func(r hitl.Ruling) bool { return r.Kind == hitl.KindDecision && r.ID > v.RetriedID }
 	if !v.Policy.MergesReverts() || !v.Escalated.Is(v.PR.Target) || v.SpokenID > v.RetriedID ||
 		slices.ContainsFunc(v.Rulings, decided) {
-		return Step{}.foretold(toOperator)
+		return Step{}.withForecast(toOperator)
 	}
 	forecast := Forecast{WaitsOn: OnGitHub, By: ResumeLoop, Says: "merges the revert once its checks have passed"}
 	if v.Phase == hitl.Deferred {
@@ -113,18 +113,18 @@ func (v View) alarmed() Step {
 	unchecked := checks == persona.ChecksNone
 	switch {
 	case !v.Gathered:
-		return Step{Action: Gather}.foretold(forecast)
+		return Step{Action: Gather}.withForecast(forecast)
 	case !v.revertsBreak():
-		return Step{}.foretold(toOperator)
+		return Step{}.withForecast(toOperator)
 	case age < v.Policy.ChecksSettle && unchecked, checks == persona.ChecksRunning && age < v.Policy.StaleAfter:
 	case checks == persona.ChecksPassed, unchecked && !v.Policy.RequireChecks:
 		return v.ruleOnRevert(hitl.KindDecision, hitl.Approve, loop.Posted, "its checks passed, and "+v.Alarm.Says,
-			"I am merging the revert, as FELIPE_AUTO_REVERT says").foretold(byResume("merges the revert"))
+			"I am merging the revert, as FELIPE_AUTO_REVERT says").withForecast(byResume("merges the revert"))
 	case v.Phase != hitl.Deferred && (!unchecked || age >= checksStart):
 		return v.ruleOnRevert(hitl.KindDefer, hitl.Defer, loop.Deferred, "its checks have not passed",
 			"**This needs a person.** I am not merging the revert")
 	}
-	return Step{Outcome: loop.Waiting, Says: "for the checks of the revert"}.foretold(forecast)
+	return Step{Outcome: loop.Waiting, Says: "for the checks of the revert"}.withForecast(forecast)
 }
 
 func (v View) ruleOnRevert(kind hitl.Kind, verb hitl.Verb, outcome loop.Outcome, why, markdown string) Step {

@@ -77,8 +77,8 @@ func (v View) KeepsApproval(samePatch, sameEdits bool) bool {
 	return samePatch || sameEdits && !v.rebaseOrdered()
 }
 
-// overtaken is a void that is no doing of the PR's author, and so uses up none of its decisions.
-func (v View) overtaken(why string) Step {
+// voidAsOvertaken is a void that is no doing of the PR's author, and so uses up none of its decisions.
+func (v View) voidAsOvertaken(why string) Step {
 	s := v.void(why)
 	s.Marker.Key = hitl.OvertakenKey
 	return s
@@ -127,7 +127,7 @@ func (v View) askBot() Step {
 		"Asking %s to rebase %s. I will decide afresh on its new head, or tell you if none comes within a day.",
 		bot, At(v.PR.Target)))
 	s.Action, s.HoldsBots = AskBot, true
-	return v.leaveHead(s).foretold(byResume(fmt.Sprintf("asks %s to rebase it", bot)))
+	return v.leaveHead(s).withForecast(byResume(fmt.Sprintf("asks %s to rebase it", bot)))
 }
 
 // regenerate sends a PR back whose lock files conflict.

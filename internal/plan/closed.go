@@ -10,7 +10,7 @@ import (
 )
 
 func undo() Step {
-	return Step{Action: Undo, Outcome: loop.Undone, Says: "undone"}.foretold(byResume("answers the undo"))
+	return Step{Action: Undo, Outcome: loop.Undone, Says: "undone"}.withForecast(byResume("answers the undo"))
 }
 
 // afterClose is the step for a closed issue.
@@ -34,7 +34,7 @@ func (v View) afterClose() Step {
 	case v.Reviving || v.Phase == hitl.Done && v.SurvivorClosed() && !v.Undone && !v.Policy.Advise:
 		const why = "the PR that it duplicated closed unmerged"
 		forecast := byResume("reopens the PR and the issue, as " + why)
-		return Step{Action: Revive, Outcome: loop.Voided, Says: why}.foretold(forecast)
+		return Step{Action: Revive, Outcome: loop.Voided, Says: why}.withForecast(forecast)
 	case v.Phase == hitl.Ordered && v.Order.Verb.Approves() && (v.Order.WaitsFor != "" || v.Order.Queued):
 		return v.ending(hitl.KindVoid, loop.Voided, "the issue was closed",
 			"This issue is closed, so I have taken back the approval.")
@@ -52,7 +52,7 @@ func (v View) afterClose() Step {
 // stepForClosedPR ends a thread whose PR is no longer open: by Felipe's hand before a crash, or by somebody else's.
 func (v View) stepForClosedPR() Step {
 	how := strings.ToLower(string(v.PR.State))
-	return v.closeIssues(how).foretold(byResume("closes the issue, as the PR is " + how))
+	return v.closeIssues(how).withForecast(byResume("closes the issue, as the PR is " + how))
 }
 
 func (v View) closeIssues(how string) Step {

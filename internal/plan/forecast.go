@@ -18,8 +18,8 @@ func byResume(says string) Forecast { return Forecast{WaitsOn: OnFelipe, By: Res
 // idle is the step for a thread that no loop can help on.
 func idle(on Party, says string) Step { return Step{Forecast: Forecast{WaitsOn: on, Says: says}} }
 
-// foretold is the step with its forecast.
-func (s Step) foretold(f Forecast) Step {
+// withForecast is the step with its forecast.
+func (s Step) withForecast(f Forecast) Step {
 	s.Forecast = f
 	return s
 }

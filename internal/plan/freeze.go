@@ -35,20 +35,20 @@ func (fs Freezes) Current(now time.Time) (current Freeze, frozen bool) {
 	return current, frozen
 }
 
-func freezes(v View) []Spell {
-	var spells []Spell
+func freezes(v View) []Period {
+	var periods []Period
 	for _, f := range v.Freezes {
 		until := "until an operator unfreezes it"
 		if !f.Until.IsZero() {
 			until = "until " + f.Until.UTC().Format(time.DateOnly)
 		}
-		s := Spell{Says: fmt.Sprintf("%s has frozen the repository %s", f.By, until), Since: f.From}
+		s := Period{Says: fmt.Sprintf("%s has frozen the repository %s", f.By, until), Since: f.From}
 		if !f.Lasts(v.Now) {
 			s.Until = f.Until
 		}
-		spells = append(spells, s)
+		periods = append(periods, s)
 	}
-	return spells
+	return periods
 }
 
 // frozenOrder reports whether a freeze holds up the standing order.

@@ -191,7 +191,7 @@ func (bs Blockers) Reasons() []string {
 
 // Verdict is what Felipe may decide: what the policy allows, less the approvals that the gate would refuse.
 func Verdict(v View) persona.Verdict {
-	verdict := v.Policy.Judge(v.Aged().Facts)
+	verdict := v.Policy.Judge(v.WithoutStoppedTime().Facts)
 	for _, b := range MergeBlockers(v, OwnDecision).With(AskFirst, Ask, Fix) {
 		if slices.ContainsFunc(verdict.Rules, func(r persona.Rule) bool { return r.Name == b.Rule }) {
 			continue // the policy has judged it, for each decision apart

@@ -13,7 +13,7 @@ import (
 
 // Next is the one step that a thread calls for.
 func Next(v View) Step {
-	return v.withForecast(v.Aged().next())
+	return v.withForecast(v.WithoutStoppedTime().next())
 }
 
 // NextDecision is Next for decide, which need not wait for resume to void a decision or to hand a thread over.
@@ -26,7 +26,7 @@ func NextDecision(v View) Step {
 		return Next(v)
 	}
 	if v.Err == nil && !v.prEnded() && (lapsed && v.Order.Own || handedOver) {
-		return v.withForecast(v.Aged().undecided())
+		return v.withForecast(v.WithoutStoppedTime().undecided())
 	}
 	return s
 }
@@ -43,7 +43,7 @@ func (v View) next() Step {
 		return undo()
 	case v.Phase == hitl.Done:
 		s := Step{Action: Finish, Outcome: loop.Outcome(v.Notice.Key), Says: "closed the issue"}
-		return s.foretold(byResume("closes the issue"))
+		return s.withForecast(byResume("closes the issue"))
 	case v.prEnded():
 		return v.stepForClosedPR()
 	case v.Undo != nil:
@@ -71,17 +71,17 @@ func (v View) stepForPhase() Step {
 		return v.moved()
 	case hitl.Afresh:
 		if v.Alarm != nil {
-			return v.alarmed()
+			return v.stepForAlarm()
 		}
 		return v.afresh()
 	case hitl.Held:
 		return v.answerOnce(hitl.KindHeld, loop.Held, "an operator holds it",
 			"Holding "+v.subject()+". I will do nothing here until you decide.",
-		).foretold(byOperator("nothing, until an operator decides"))
+		).withForecast(byOperator("nothing, until an operator decides"))
 	case hitl.Questioned:
 		return v.answerOnce(hitl.KindQuestion, loop.Asked, v.Doubt,
 			fmt.Sprintf("What would you like for %s? I am doing nothing for now, because %s.", v.subject(), v.Doubt),
-		).foretold(byOperator("nothing, until an operator decides clearly: " + v.Doubt))
+		).withForecast(byOperator("nothing, until an operator decides clearly: " + v.Doubt))
 	case hitl.Failed:
 		return idle(OnOperator, "an operator decides, as it could not be carried out: "+v.Notice.Reason)
 	case hitl.Reserved, hitl.Done:
@@ -109,7 +109,7 @@ func (v View) graceLeft() time.Duration {
 // undecided is the step for a thread on which Felipe may decide, or decide again.
 func (v View) undecided() Step {
 	if v.Alarm != nil {
-		return v.alarmed()
+		return v.stepForAlarm()
 	}
 	decide := Step{Action: Decide}
 	// Advice lapses when the owner turns ADVISE off: they now want decisions.
@@ -118,19 +118,19 @@ func (v View) undecided() Step {
 	case !v.HasPR() && standing && v.Problem.Key == v.Notice.Key:
 		return idle(OnOperator, v.Problem.Says)
 	case !v.HasPR():
-		return decide.foretold(byOperator(v.Problem.Says))
+		return decide.withForecast(byOperator(v.Problem.Says))
 	case standing && !v.Gathered:
-		return decide.foretold(v.deferred())
+		return decide.withForecast(v.deferred())
 	case standing && (why != "" || slices.Equal(v.Notice.Allowed, Verdict(v).Allowed)):
-		return Step{}.foretold(v.deferred())
+		return Step{}.withForecast(v.deferred())
 	case len(v.pausedBy()) > 0:
 		return paused(v.pausedBy())
 	case why != "" && !v.Policy.Stale(v.Facts):
 		forecast := Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why}
-		return Step{Outcome: loop.Waiting, Says: why}.foretold(forecast)
+		return Step{Outcome: loop.Waiting, Says: why}.withForecast(forecast)
 	}
 	does := "takes it up" + when(!v.Gathered, ", unless its checks are running")
-	return decide.foretold(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: does})
+	return decide.withForecast(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: does})
 }
 
 // waitReason says why the facts call for no decision yet, or nothing.
@@ -166,7 +166,7 @@ func (v View) moved() Step {
 	}
 	switch {
 	case v.Order.Own && was.Head == v.PR.Head && was.Base != v.PR.Base: // as when the PR underneath is merged
-		return v.overtaken(why)
+		return v.voidAsOvertaken(why)
 	case v.Order.Own:
 		return v.void(why)
 	case !v.HasPR():

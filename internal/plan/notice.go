@@ -127,7 +127,7 @@ func (v View) wait(key, why string) Step {
 	if v.Order.Own {
 		since = since.Add(v.Policy.Grace)
 	}
-	if limit := v.Policy.StaleAfter; v.Unstopped(since) > limit {
+	if limit := v.Policy.StaleAfter; v.TimeWithoutStops(since) > limit {
 		days := text.Count(int(limit.Hours()/24), "day")
 		return v.Fail(fmt.Sprintf("it has waited for over %s, and still %s", days, why))
 	}

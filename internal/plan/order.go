@@ -18,13 +18,14 @@ func (v View) ordered() Step {
 	case v.SurvivorClosed():
 		return v.void(fmt.Sprintf("PR %d, which it duplicated, closed unmerged", v.Order.Survivor))
 	case !v.InForce():
-		return Step{HoldsBots: v.Order.AfterBot && v.Order.Verb.Approves() && !v.Policy.Advise}.foretold(v.intention())
+		holdsBots := v.Order.AfterBot && v.Order.Verb.Approves() && !v.Policy.Advise
+		return Step{HoldsBots: holdsBots}.withForecast(v.intention())
 	case !v.HasPR():
 		return v.Fail(v.Problem.Says)
 	case !v.Gathered && v.restsInFreeze():
-		return Step{}.foretold(untilItEnds(ResumeLoop, "the repository is frozen"))
+		return Step{}.withForecast(untilItEnds(ResumeLoop, "the repository is frozen"))
 	case !v.Gathered:
-		return Step{Action: Gather}.foretold(v.intention())
+		return Step{Action: Gather}.withForecast(v.intention())
 	case v.Progress.Outdated:
 		return v.moved()
 	}

@@ -18,7 +18,7 @@ func (v View) hint() Step {
 	s := v.notice(hitl.KindHint, loop.Asked, "the word alone is no decision",
 		fmt.Sprintf("I did nothing yet. To decide on %s, send this line: %s", v.subject(), Say(string(verb))))
 	s.Marker = hitl.Marker{Kind: hitl.KindHint, Target: v.PR.Target, Re: v.Hint.ID}
-	return s.foretold(byOperator("an operator sends the whole line"))
+	return s.withForecast(byOperator("an operator sends the whole line"))
 }
 
 // Intent says in a few words what the standing order will do. If it waits for a time, at is that time.

@@ -66,13 +66,13 @@ func (v View) afresh() Step {
 	toCome := v.PR.Checks.State() == persona.ChecksNone && v.Policy.RequireChecks && !v.conflicts()
 	switch {
 	case !v.Gathered:
-		return Step{Action: Gather}.foretold(forecast)
+		return Step{Action: Gather}.withForecast(forecast)
 	case len(v.RunsToRerun(v.Order.Attempts)) > 0: // the pass that recorded them was cut short
 		return Step{Action: RerunJobs, Outcome: loop.Reran, Says: "re-ran the failed jobs"}
 	case v.Settling(), (v.checksRunning() || toCome) && v.Now.Sub(v.checksStarted()) <= v.Policy.StaleAfter:
-		return Step{Outcome: loop.Waiting, Says: "for its new checks", HoldsTurn: v.holdsTurn()}.foretold(forecast)
+		return Step{Outcome: loop.Waiting, Says: "for its new checks", HoldsTurn: v.holdsTurn()}.withForecast(forecast)
 	}
-	return Step{Action: DecideAfresh, HoldsBots: v.askedBot()}.foretold(byResume("has it decided afresh"))
+	return Step{Action: DecideAfresh, HoldsBots: v.askedBot()}.withForecast(byResume("has it decided afresh"))
 }
 
 // checksStarted is when Felipe last did something that starts checks.

@@ -26,7 +26,7 @@ func (v View) stopped(stops Blockers) Step {
 	if s.TakeBack == nil && v.Order.Verb.Approves() && given {
 		s.TakeBack = &v.Order
 	}
-	return s.foretold(untilItEnds(ResumeLoop, why))
+	return s.withForecast(untilItEnds(ResumeLoop, why))
 }
 
 func untilItEnds(by Loop, why string) Forecast {
@@ -47,7 +47,7 @@ func (v View) pausedBy() Blockers {
 // script, and would be out of date when the stop ends.
 func paused(stops Blockers) Step {
 	why := strings.Join(stops.Reasons(), "; ")
-	return Step{Outcome: loop.Waiting, Says: why}.foretold(untilItEnds(DecideLoop, why))
+	return Step{Outcome: loop.Waiting, Says: why}.withForecast(untilItEnds(DecideLoop, why))
 }
 
 // stopsClosing lists the stops that keep Felipe from closing or splitting the PR on its own decision.

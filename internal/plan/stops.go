@@ -7,14 +7,14 @@ import (
 	"felipe/hitl"
 )
 
-// A Spell is a time for which a stop stood.
-type Spell struct {
+// A Period is a time for which a stop stood.
+type Period struct {
 	Says  string    // plain text that completes "it waits, as …"
 	Since time.Time // zero if it is not known, which no approval passes over
 	Until time.Time // zero while it stands
 }
 
-func (s Spell) stands() bool { return s.Until.IsZero() }
+func (s Period) stands() bool { return s.Until.IsZero() }
 
 // A reach is what Felipe does about a pull request while a stop stands. Under any of them it merges nothing unasked.
 type reach int
@@ -27,13 +27,13 @@ const (
 
 // A stop is a row of the gate whose remedy is [Hold].
 type stop struct {
-	name   string // a notice of waiting stores it, so it never changes
-	binds  Authority
-	reach  reach
-	spells func(View) []Spell // the ended ones too: time under a stop makes nothing stale
+	name    string // a notice of waiting stores it, so it never changes
+	binds   Authority
+	reach   reach
+	periods func(View) []Period // the ended ones too: time under a stop makes nothing stale
 }
 
-// anyWord is whom most stops bind. An operator is bound only by a spell that began after they approved.
+// anyWord is whom most stops bind. An operator is bound only by a period that began after they approved.
 const anyWord = unasked | Operator
 
 // stops are the ways to say no. docs/stops.md lists them.
@@ -52,14 +52,14 @@ var stops = []stop{
 	{"freeze", unasked, pausesAll, freezes},
 }
 
-// stopsFor lists the spells that stand in the way of an authority.
+// stopsFor lists the periods that stand in the way of an authority.
 func (v View) stopsFor(by Authority) Blockers {
 	var blockers Blockers
 	for _, row := range stops {
 		if row.binds&by == 0 {
 			continue
 		}
-		for _, s := range row.spells(v) {
+		for _, s := range row.periods(v) {
 			// Times are whole seconds, so a stop in the same second counts as later.
 			passedOver := by&Operator != 0 && !s.Since.IsZero() && s.Since.Before(v.Order.At)
 			if s.stands() && !passedOver {
@@ -81,15 +81,15 @@ func (bs Blockers) reaching(reaches ...reach) Blockers {
 // NeedOperator keeps the stops that only an operator's answer ends.
 func (bs Blockers) NeedOperator() Blockers { return bs.reaching(needsOperator) }
 
-// Unstopped is how much of the time since then the pull request has spent under no stop.
-func (v View) Unstopped(since time.Time) time.Duration {
-	var spells []Spell
+// TimeWithoutStops is how much of the time since then the pull request has spent under no stop.
+func (v View) TimeWithoutStops(since time.Time) time.Duration {
+	var periods []Period
 	for _, row := range stops {
-		spells = append(spells, row.spells(v)...)
+		periods = append(periods, row.periods(v)...)
 	}
-	slices.SortFunc(spells, func(a, b Spell) int { return a.Since.Compare(b.Since) })
+	slices.SortFunc(periods, func(a, b Period) int { return a.Since.Compare(b.Since) })
 	var free time.Duration
-	for _, s := range spells {
+	for _, s := range periods {
 		if s.Since.After(since) {
 			free += s.Since.Sub(since)
 			since = s.Since
@@ -104,10 +104,10 @@ func (v View) Unstopped(since time.Time) time.Duration {
 	return free + v.Now.Sub(since)
 }
 
-// Aged is the view with the time under stops taken out of how long the thread has waited.
-func (v View) Aged() View {
+// WithoutStoppedTime is the view with the time under stops taken out of how long the thread has waited.
+func (v View) WithoutStoppedTime() View {
 	if !v.Issue.CreatedAt.IsZero() {
-		v.Facts.Waited = min(v.Facts.Waited, v.Unstopped(v.Issue.CreatedAt))
+		v.Facts.Waited = min(v.Facts.Waited, v.TimeWithoutStops(v.Issue.CreatedAt))
 	}
 	return v
 }

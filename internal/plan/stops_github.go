@@ -15,9 +15,9 @@ func (v View) LeftToGitHub() bool {
 	return v.PR.Queued && !v.Landing.InQueue && v.PR.Watch.Merge != nil && (by == "" || strings.EqualFold(by, v.Self))
 }
 
-// Overrun is a stop in spite of which GitHub would merge the PR: any, if that is on Felipe's word, and a hold on
+// BypassedStop is a stop in spite of which GitHub would merge the PR: any, if that is on Felipe's word, and a hold on
 // anybody's. An operator who told GitHub to merge after the no has had the last word. It is zero if there is none.
-func (v View) Overrun() Blocker {
+func (v View) BypassedStop() Blocker {
 	var standing Blockers
 	if v.PR.AutoMergeBy != "" || v.PR.Queued && !v.Landing.InQueue {
 		standing = v.Held()

@@ -12,16 +12,16 @@ import (
 	"felipe/internal/text"
 )
 
-// Heard is what bears on a PR's stops, beyond its snapshot and its open issues.
-type Heard struct {
+// StopFacts is what bears on a PR's stops, beyond its snapshot and its open issues.
+type StopFacts struct {
 	Self      string      // Felipe's login, which decide's view lacks
 	Operators []string    // among those who acted on the PR
 	Words     []hitl.Word // theirs, on the PR and on its closed issues
 	Pleas     []pull.Plea
-	Aborts    []Spell // of the base's hooks
+	Aborts    []Period // of the base's hooks
 }
 
-func (v View) byOperator(a pull.Act) bool { return pull.Has(v.Heard.Operators, a.By) }
+func (v View) byOperator(a pull.Act) bool { return pull.Has(v.StopFacts.Operators, a.By) }
 
 // words lists what operators said anywhere, in order. One comment can be there twice: a hold then has the last word.
 func (v View) words() []hitl.Word {
@@ -35,15 +35,15 @@ func (v View) words() []hitl.Word {
 		}
 		return 2*w.ID + 1
 	}
-	return slices.SortedStableFunc(slices.Values(slices.Concat(v.Heard.Words, v.Words)), func(a, b hitl.Word) int {
+	return slices.SortedStableFunc(slices.Values(slices.Concat(v.StopFacts.Words, v.Words)), func(a, b hitl.Word) int {
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(rank(a), rank(b)))
 	})
 }
 
 const heldRule = "held"
 
-func holds(v View) []Spell {
-	var t tally
+func holds(v View) []Period {
+	var t toggles
 	for _, w := range v.words() {
 		switch {
 		case w.Verb == hitl.Hold:
@@ -53,14 +53,14 @@ func holds(v View) []Spell {
 			t.end(heldRule, w.At)
 		}
 	}
-	return t.spells([]string{heldRule})
+	return t.periods([]string{heldRule})
 }
 
 // Held is the stop for an operator's hold, if one stands.
 func (v View) Held() Blockers {
-	spells := holds(v)
-	if i := slices.IndexFunc(spells, Spell.stands); i >= 0 {
-		return Blockers{{Rule: heldRule, Says: spells[i].Says, Remedy: Hold, Since: spells[i].Since}}
+	periods := holds(v)
+	if i := slices.IndexFunc(periods, Period.stands); i >= 0 {
+		return Blockers{{Rule: heldRule, Says: periods[i].Says, Remedy: Hold, Since: periods[i].Since}}
 	}
 	return nil
 }
@@ -71,24 +71,24 @@ func isHeld(s subject) string { return s.Held().First().Says }
 // PleaRule is the stop for an agent that asked for a person.
 const PleaRule = "agent-asks"
 
-func pleas(v View) []Spell {
-	var spells []Spell
+func pleas(v View) []Period {
+	var periods []Period
 	words := v.words()
-	for _, plea := range v.Heard.Pleas {
-		s := Spell{Says: plea.Says, Since: plea.At}
+	for _, plea := range v.StopFacts.Pleas {
+		s := Period{Says: plea.Says, Since: plea.At}
 		answers := func(w hitl.Word) bool { return w.At.After(plea.At) || w.At.Equal(plea.At) && w.ID > plea.ID }
 		if i := slices.IndexFunc(words, answers); i >= 0 {
 			s.Until = words[i].At
 		}
-		spells = append(spells, s)
+		periods = append(periods, s)
 	}
-	return spells
+	return periods
 }
 
-func abortedHooks(v View) []Spell { return v.Heard.Aborts }
+func abortedHooks(v View) []Period { return v.StopFacts.Aborts }
 
 // lateNeedsHuman is the label from an operator, after a decision. Before one, it only asks for a place in the queue.
-func lateNeedsHuman(v View) []Spell {
+func lateNeedsHuman(v View) []Period {
 	decided := v.Order.At
 	if len(v.Rulings) > 0 && (decided.IsZero() || v.Rulings[0].At.Before(decided)) {
 		decided = v.Rulings[0].At
@@ -96,7 +96,7 @@ func lateNeedsHuman(v View) []Spell {
 	if decided.IsZero() && v.LeftToGitHub() {
 		decided = v.PR.HandOver().At // that was land's decision
 	}
-	var t tally
+	var t toggles
 	for _, a := range v.PR.Acts {
 		late := !decided.IsZero() && !a.At.Before(decided) && a.At.After(v.Issue.CreatedAt)
 		switch {
@@ -107,11 +107,11 @@ func lateNeedsHuman(v View) []Spell {
 			t.end(a.What, a.At)
 		}
 	}
-	return t.spells(v.PR.Labels)
+	return t.periods(v.PR.Labels)
 }
 
-func requestedReviews(v View) []Spell {
-	var t tally
+func requestedReviews(v View) []Period {
+	var t toggles
 	for i, a := range v.PR.Acts {
 		// A reply in a thread shows as a review too, but leaves the request open.
 		askedAgain := func(later pull.Act) bool { return later.Deed == pull.AskedReview && later.What == a.By }
@@ -124,43 +124,43 @@ func requestedReviews(v View) []Spell {
 			t.end(a.By, a.At)
 		}
 	}
-	return t.spells(v.PR.Asked)
+	return t.periods(v.PR.Asked)
 }
 
 // asksPerson leaves out the requests that land makes on a person's token. It has its own rules for those reviewers.
 func (v View) asksPerson(a pull.Act) bool {
-	byLand := strings.EqualFold(a.By, v.Heard.Self) &&
+	byLand := strings.EqualFold(a.By, v.StopFacts.Self) &&
 		(pull.Has(v.Landing.Awaited, a.What) || pull.Has(v.PR.Objectors(v.Policy.Operators), a.What))
 	return v.byOperator(a) && !strings.EqualFold(a.By, v.PR.Author) && !pull.IsApp(a.What) && !byLand
 }
 
-func autoMergeOff(v View) []Spell {
-	var spells []Spell
+func autoMergeOff(v View) []Period {
+	var periods []Period
 	for _, a := range v.PR.Acts {
 		switch {
 		case !v.byOperator(a):
 		case a.Deed == pull.Disarmed:
-			spells = append(spells, Spell{Says: a.By + " has switched auto-merge off", Since: a.At})
+			periods = append(periods, Period{Says: a.By + " has switched auto-merge off", Since: a.At})
 		case a.Deed == pull.Dequeued:
-			spells = append(spells, Spell{Says: a.By + " has taken it out of the merge queue", Since: a.At})
+			periods = append(periods, Period{Says: a.By + " has taken it out of the merge queue", Since: a.At})
 		case a.HandsOver():
-			endAll(spells, a.At)
+			endAll(periods, a.At)
 		}
 	}
 	for _, at := range v.approvals() {
-		for i, s := range spells {
+		for i, s := range periods {
 			if at.After(s.Since) && (s.stands() || at.Before(s.Until)) {
-				spells[i].Until = at
+				periods[i].Until = at
 			}
 		}
 	}
-	return spells
+	return periods
 }
 
-func endAll(spells []Spell, at time.Time) {
-	for i := range spells {
-		if spells[i].stands() {
-			spells[i].Until = at
+func endAll(periods []Period, at time.Time) {
+	for i := range periods {
+		if periods[i].stands() {
+			periods[i].Until = at
 		}
 	}
 }
@@ -174,7 +174,7 @@ func (v View) approvals() []time.Time {
 		}
 	}
 	for _, o := range v.PR.Opinions {
-		if _, marked := hitl.ParseMarker(o.Body); o.Approves && !marked && pull.Has(v.Heard.Operators, o.Author) {
+		if _, marked := hitl.ParseMarker(o.Body); o.Approves && !marked && pull.Has(v.StopFacts.Operators, o.Author) {
 			times = append(times, o.At)
 		}
 	}

@@ -11,50 +11,50 @@ import (
 	"felipe/internal/text"
 )
 
-// A tally follows things that are switched on and off, each by its name in any letter case.
-type tally struct {
-	ended []Spell
+// toggles follows things that are switched on and off, each by its name in any letter case.
+type toggles struct {
+	ended []Period
 	on    []named
 }
 
 type named struct {
 	name string
-	Spell
+	Period
 }
 
-func (t *tally) index(name string) int {
+func (t *toggles) index(name string) int {
 	return slices.IndexFunc(t.on, func(n named) bool { return strings.EqualFold(n.name, name) })
 }
 
-func (t *tally) start(name, says string, at time.Time) {
+func (t *toggles) start(name, says string, at time.Time) {
 	if t.index(name) < 0 {
-		t.on = append(t.on, named{name, Spell{Says: says, Since: at}})
+		t.on = append(t.on, named{name, Period{Says: says, Since: at}})
 	}
 }
 
-func (t *tally) end(name string, at time.Time) {
+func (t *toggles) end(name string, at time.Time) {
 	if i := t.index(name); i >= 0 {
 		t.on[i].Until = at
-		t.ended = append(t.ended, t.on[i].Spell)
+		t.ended = append(t.ended, t.on[i].Period)
 		t.on = slices.Delete(t.on, i, i+1)
 	}
 }
 
-// spells lists the ended ones, and those that are on and that GitHub still shows. A deleted label leaves no act.
-func (t *tally) spells(shown []string) []Spell {
-	spells := slices.Clone(t.ended)
+// periods lists the ended ones, and those that are on and that GitHub still shows. A deleted label leaves no act.
+func (t *toggles) periods(shown []string) []Period {
+	periods := slices.Clone(t.ended)
 	for _, n := range t.on {
 		if pull.Has(shown, n.name) {
-			spells = append(spells, n.Spell)
+			periods = append(periods, n.Period)
 		}
 	}
-	return spells
+	return periods
 }
 
 func labelled(label string) string { return "it is labelled " + label }
 
-func holdLabels(v View) []Spell {
-	var t tally
+func holdLabels(v View) []Period {
+	var t toggles
 	for _, a := range v.PR.Acts {
 		switch {
 		case a.Deed == pull.Labelled && len(v.Policy.Holding([]string{a.What})) > 0:
@@ -66,7 +66,7 @@ func holdLabels(v View) []Spell {
 	for _, label := range v.Policy.Holding(v.PR.Labels) {
 		t.start(label, labelled(label), time.Time{}) // the timeline can trail the labels
 	}
-	return t.spells(v.PR.Labels)
+	return t.periods(v.PR.Labels)
 }
 
 const (
@@ -88,9 +88,9 @@ func unfinishedWords(title string) string {
 	return strings.Join(strings.FieldsFunc(found, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
 
-func unfinishedTitles(v View) []Spell {
+func unfinishedTitles(v View) []Period {
 	const title, says = "title", "its title says that it is unfinished"
-	var t tally
+	var t toggles
 	first := true
 	for _, a := range v.PR.Acts {
 		if a.Deed != pull.Retitled {
@@ -119,23 +119,23 @@ func unfinishedTitles(v View) []Spell {
 		t.start(title, says, time.Time{})
 	}
 	t.on[0].Says += ": " + text.Head(text.Line(v.PR.Title), 80)
-	return t.spells([]string{title})
+	return t.periods([]string{title})
 }
 
-// fromTheStart is a spell that is as old as the pull request, if the condition holds.
-func (v View) fromTheStart(condition bool, says string) []Spell {
+// fromTheStart is a period that is as old as the pull request, if the condition holds.
+func (v View) fromTheStart(condition bool, says string) []Period {
 	if !condition {
 		return nil
 	}
-	return []Spell{{Says: says, Since: v.PR.CreatedAt}}
+	return []Period{{Says: says, Since: v.PR.CreatedAt}}
 }
 
-func releaseBranch(v View) []Spell {
+func releaseBranch(v View) []Period {
 	branch := v.PR.Branch
 	release := strings.HasPrefix(branch, "release-please--") || strings.HasPrefix(branch, "changeset-release/")
 	return v.fromTheStart(release, "it is a release, from the branch "+branch)
 }
 
-func longLivedBranch(v View) []Spell {
+func longLivedBranch(v View) []Period {
 	return v.fromTheStart(v.PR.LongLived, "it is from the long-lived branch "+v.PR.Branch)
 }

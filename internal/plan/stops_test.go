@@ -40,7 +40,7 @@ type story struct{ View }
 
 func newStory() *story {
 	s := &story{mergeableView()}
-	s.Heard.Self, s.PR.Author, s.Heard.Operators = "felipe", "ann", []string{"ann", "owner", "felipe"}
+	s.StopFacts.Self, s.PR.Author, s.StopFacts.Operators = "felipe", "ann", []string{"ann", "owner", "felipe"}
 	s.Issue.CreatedAt = s.at(0)
 	return s
 }
@@ -49,7 +49,7 @@ func (s *story) at(minute int) time.Time {
 	return s.PR.CreatedAt.Add(time.Duration(minute) * time.Minute)
 }
 
-func (s *story) act(minute int, by string, deed pull.Deed, what string) {
+func (s *story) act(minute int, by string, deed pull.ActKind, what string) {
 	s.PR.Acts = append(s.PR.Acts, pull.Act{Deed: deed, By: by, At: s.at(minute), What: what})
 }
 
@@ -69,13 +69,13 @@ func (s *story) retitle(minute int, title string) {
 }
 
 func (s *story) say(minute int, verb hitl.Verb) {
-	s.Heard.Words = append(s.Heard.Words, hitl.Word{Verb: verb, By: "owner", At: s.at(minute), ID: int64(minute)})
+	s.StopFacts.Words = append(s.StopFacts.Words, hitl.Word{Verb: verb, By: "owner", At: s.at(minute), ID: int64(minute)})
 }
 
 func (s *story) decide(minute int) { s.Rulings = append(s.Rulings, hitl.Ruling{At: s.at(minute)}) }
 
 func (s *story) plead(minute int) {
-	s.Heard.Pleas = append(s.Heard.Pleas, pull.Plea{Comment: pull.Comment{At: s.at(minute)}, Says: "it asks"})
+	s.StopFacts.Pleas = append(s.StopFacts.Pleas, pull.Plea{Comment: pull.Comment{At: s.at(minute)}, Says: "it asks"})
 }
 
 func (s *story) stops(by Authority) string {
@@ -172,7 +172,7 @@ func TestWhenAStopStandsAndForHowLong(t *testing.T) {
 		if got := s.stops(OwnDecision); got != c.stands {
 			t.Errorf("%s: %q stands, want %q", name, got, c.stands)
 		}
-		if got := 60 - int(s.Unstopped(s.at(0)).Minutes()); got != c.minutes {
+		if got := 60 - int(s.TimeWithoutStops(s.at(0)).Minutes()); got != c.minutes {
 			t.Errorf("%s: stopped for %d minutes, want %d", name, got, c.minutes)
 		}
 	}
@@ -193,7 +193,7 @@ func TestAnApprovalPassesOnlyOverEarlierStops(t *testing.T) {
 
 func TestAHoldBindsTheRevertOfABreak(t *testing.T) {
 	s := newStory()
-	s.Heard.Words = []hitl.Word{{Verb: hitl.Hold, By: "owner", At: s.at(5)}}
+	s.StopFacts.Words = []hitl.Word{{Verb: hitl.Hold, By: "owner", At: s.at(5)}}
 	if got := s.stops(OwnRevert); got != heldRule {
 		t.Errorf("%q stands", got)
 	}

@@ -42,7 +42,7 @@ type Thread struct {
 	Alarm       *Alarm      // set if it opened one about a broken base
 	Freezes     Freezes     // of its repository
 
-	Heard Heard // not in a listing of the queue
+	StopFacts StopFacts // not in a listing of the queue
 
 	Problem  Problem
 	Stranger bool  // nobody who counts put the issue in the queue, so Felipe stays out of it

@@ -2,12 +2,12 @@ package pull
 
 import "time"
 
-// A Deed is the kind of an [Act].
-type Deed int
+// An ActKind is the kind of an [Act].
+type ActKind int
 
 // The deeds that can start or end a stop.
 const (
-	Labelled Deed = iota + 1
+	Labelled ActKind = iota + 1
 	Unlabelled
 	Retitled
 	AskedReview
@@ -25,7 +25,7 @@ const Team = "a team"
 
 // An Act is something that somebody did on a pull request, other than to comment.
 type Act struct {
-	Deed Deed
+	Deed ActKind
 	By   string // empty for a deleted account
 	At   time.Time
 	What string // the label, the new title, or the reviewer, who is empty if it is a team

@@ -56,11 +56,6 @@ type Blocker struct {
 	Says  string // plain text, with outside names in it
 }
 
-// NeedsRebase reports whether only a new head can clear the blocker.
-func (b Blocker) NeedsRebase() bool {
-	return b.Cause == HasConflict || b.Cause == IsBehind
-}
-
 // Blockers lists what no decision passes over, not even an operator's. An admin's token would merge
 // past much of it, so GitHub's own refusal cannot be relied on.
 func (s Snapshot) Blockers() []Blocker {

@@ -111,7 +111,6 @@ func TestBlockers(t *testing.T) {
 		for _, b := range s.Blockers() {
 			got = append(got, b.Cause)
 			equal(t, name+": "+b.Says, strings.Contains(b.Says, c.says), true)
-			equal(t, name+" needs a rebase", b.NeedsRebase(), b.Cause == pull.HasConflict || b.Cause == pull.IsBehind)
 		}
 		equal(t, name, got, c.want)
 	}

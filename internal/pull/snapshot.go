@@ -3,6 +3,7 @@
 package pull
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,12 @@ const (
 // IsApp reports whether a login is a GitHub App's. No person's login can end this way.
 func IsApp(login string) bool {
 	return strings.HasSuffix(login, "[bot]")
+}
+
+// MatchRepo reports whether owner/name fits a glob, in any letter case. A glob that does not parse fits nothing.
+func MatchRepo(glob, repo string) bool {
+	matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(repo))
+	return matches
 }
 
 // Has reports whether a list of logins or labels holds name. GitHub ignores letter case in both.

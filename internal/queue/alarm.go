@@ -14,8 +14,8 @@ import (
 	"felipe/internal/text"
 )
 
-// Raise opens the issue about a broken base. It mentions NOTIFY, inbox or not.
-func (q *Queue) Raise(
+// OpenAlarm opens the issue about a broken base. It mentions NOTIFY, inbox or not.
+func (q *Queue) OpenAlarm(
 	ctx context.Context, title string, m hitl.Marker, markdown string, needsPerson bool,
 ) (hitl.Ref, error) {
 	if err := q.mayLabel(ctx); err != nil {
@@ -59,8 +59,8 @@ func (q *Queue) Warn(ctx context.Context, number int, m hitl.Marker, markdown st
 	return q.gh.Comment(ctx, issue.Ref, m.Comment(q.mentioning(markdown)))
 }
 
-// StandDown says once that the base of such an issue passes again, and closes it.
-func (q *Queue) StandDown(ctx context.Context, number int, done hitl.Marker, markdown string) error {
+// CloseAlarm says once that the base of such an issue passes again, and closes it.
+func (q *Queue) CloseAlarm(ctx context.Context, number int, done hitl.Marker, markdown string) error {
 	issue, said, err := q.readAlarm(ctx, number, done)
 	if issue == nil || !issue.Open {
 		return err

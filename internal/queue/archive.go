@@ -22,8 +22,8 @@ type Archive struct {
 	threads       []*Thread
 }
 
-// reaching returns the closed threads on which anything happened since then.
-func (a *Archive) reaching(ctx context.Context, q *Queue, since time.Time) ([]*Thread, error) {
+// activeSince returns the closed threads on which anything happened since then.
+func (a *Archive) activeSince(ctx context.Context, q *Queue, since time.Time) ([]*Thread, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := q.gh.Now()
@@ -55,7 +55,7 @@ func (q *Queue) closedWords(ctx context.Context, pr pull.Brief) ([]hitl.Word, er
 		return nil, err
 	}
 	if q.gh.Now().Sub(pr.CreatedAt) > plan.UndoWindow-time.Hour {
-		old, err := q.Archive.reaching(ctx, q, pr.CreatedAt)
+		old, err := q.Archive.activeSince(ctx, q, pr.CreatedAt)
 		if err != nil {
 			return nil, err
 		}

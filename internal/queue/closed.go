@@ -38,7 +38,7 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 			marked = append(marked, t) // it has no PR, but it counts for the brake
 			continue
 		}
-		operators := q.cfg.For(t.home()).Operators
+		operators := q.cfg.For(t.operatorRepo()).Operators
 		spoken := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
 			return e.Event == hitl.Commented && (!pull.IsApp(e.Author) || pull.Has(operators, e.Author))
 		})
@@ -47,7 +47,7 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 		}
 	}
 	each(unmarked, func(t *Thread) {
-		admitted, err := q.admits(ctx, t.home(), self, t.Issues[0])
+		admitted, err := q.admits(ctx, t.operatorRepo(), self, t.Issues[0])
 		t.Stranger, t.Issues[0].Err = !admitted && err == nil, cmp.Or(t.Issues[0].Err, err)
 	})
 	return marked, slices.DeleteFunc(unmarked, func(t *Thread) bool { return t.Stranger })
@@ -94,8 +94,8 @@ func (q *Queue) Recent(ctx context.Context) ([]*Thread, error) {
 	return threads, err
 }
 
-// Former loads one closed issue as Closed does, whoever wrote on it, and looks its PR up.
-func (q *Queue) Former(ctx context.Context, issue github.Issue) (*Thread, error) {
+// LoadClosed loads one closed issue as Closed does, whoever wrote on it, and looks its PR up.
+func (q *Queue) LoadClosed(ctx context.Context, issue github.Issue) (*Thread, error) {
 	self, err := q.gh.Login(ctx)
 	if err != nil {
 		return nil, err

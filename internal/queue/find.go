@@ -2,9 +2,7 @@ package queue
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
 	"felipe/internal/github"
 	"felipe/internal/pull"
@@ -16,8 +14,7 @@ func InRepo(threads []*Thread, glob string) []*Thread {
 }
 
 func matchesRepo(glob, repo string) bool {
-	matches, _ := path.Match(strings.ToLower(glob), strings.ToLower(repo))
-	return glob == "" || matches
+	return glob == "" || pull.MatchRepo(glob, repo)
 }
 
 // Unqueued is the thread that a PR would have if it were queued now. Call [Queue.Open] first.

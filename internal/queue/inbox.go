@@ -72,9 +72,9 @@ func (q *Queue) freezes(ctx context.Context, box *inbox.Box, repo string) (plan.
 	return inbox.Freezes(counted, repo), nil
 }
 
-// hearInbox gives a thread its repository's freezes, and returns what the inbox's replies say to it. A reply counts
+// applyInbox gives a thread its repository's freezes, and returns what the inbox's replies say to it. A reply counts
 // before it is answered, so the last look before a merge hears it too.
-func (q *Queue) hearInbox(ctx context.Context, t *Thread, entries []hitl.Entry) (heard []hitl.Entry, err error) {
+func (q *Queue) applyInbox(ctx context.Context, t *Thread, entries []hitl.Entry) (heard []hitl.Entry, err error) {
 	if t.box == nil {
 		return nil, nil
 	}
@@ -97,7 +97,7 @@ func (q *Queue) hearInbox(ctx context.Context, t *Thread, entries []hitl.Entry) 
 			}
 		}
 	}
-	t.Freezes, err = q.freezes(ctx, t.box, t.home())
+	t.Freezes, err = q.freezes(ctx, t.box, t.operatorRepo())
 	return heard, err
 }
 
@@ -108,7 +108,7 @@ func (q *Queue) subject(ctx context.Context, t *Thread, number int, by string) (
 	}
 	s.Issue = number
 	var err error
-	s.Operator, err = q.Roles.IsOperator(ctx, t.home(), by)
+	s.Operator, err = q.Roles.IsOperator(ctx, t.operatorRepo(), by)
 	return s, err
 }
 

@@ -59,7 +59,7 @@ func (q *Queue) openInbox(ctx context.Context, open []*Thread) (hitl.Ref, error)
 	for _, c := range q.box.Commands() {
 		pending := slices.IndexFunc(q.box.Replies, func(r inbox.Reply) bool { return r.ID == c.ID })
 		if pending >= 0 {
-			heard, err := q.hasSay(ctx, q.box.Replies[pending], open)
+			heard, err := q.isByOperator(ctx, q.box.Replies[pending], open)
 			if err != nil {
 				return hitl.Ref{}, err
 			} else if !heard {
@@ -68,7 +68,7 @@ func (q *Queue) openInbox(ctx context.Context, open []*Thread) (hitl.Ref, error)
 		}
 		counted = append(counted, c)
 	}
-	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, inbox.Title, inbox.Opening(counted, q.gh.Now()), inbox.Label)
+	return q.gh.CreateIssue(ctx, q.cfg.QueueRepo, inbox.Title, inbox.InitialBody(counted, q.gh.Now()), inbox.Label)
 }
 
 func (q *Queue) inboxList(ctx context.Context, open []*Thread) (inbox.List, error) {
@@ -122,7 +122,7 @@ func (q *Queue) AnswerInbox(ctx context.Context, threads []*Thread, done []loop.
 
 // answer is empty for a stranger's reply.
 func (q *Queue) answer(ctx context.Context, reply inbox.Reply, threads []*Thread, done []loop.Item) (string, error) {
-	if heard, err := q.hasSay(ctx, reply, threads); !heard {
+	if heard, err := q.isByOperator(ctx, reply, threads); !heard {
 		return "", err
 	}
 	var subjects []inbox.Subject
@@ -149,8 +149,8 @@ func (q *Queue) answer(ctx context.Context, reply inbox.Reply, threads []*Thread
 	return reply.Answer(subjects, foreign), err
 }
 
-// hasSay reports whether a reply's author is an operator anywhere that it could be about.
-func (q *Queue) hasSay(ctx context.Context, reply inbox.Reply, threads []*Thread) (bool, error) {
+// isByOperator reports whether a reply's author is an operator anywhere that it could be about.
+func (q *Queue) isByOperator(ctx context.Context, reply inbox.Reply, threads []*Thread) (bool, error) {
 	repos := []string{q.cfg.QueueRepo}
 	for _, c := range reply.Commands() {
 		for _, repo := range c.Repos {
@@ -160,7 +160,7 @@ func (q *Queue) hasSay(ctx context.Context, reply inbox.Reply, threads []*Thread
 		}
 	}
 	for _, t := range threads {
-		repos = append(repos, t.home())
+		repos = append(repos, t.operatorRepo())
 	}
 	for _, repo := range repos {
 		if operator, err := q.Roles.IsOperator(ctx, repo, reply.By); operator || err != nil && !github.Refused(err) {

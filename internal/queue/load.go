@@ -65,8 +65,8 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 		q.box = cmp.Or(box, q.box)
 		return err
 	})
-	for i, found := range q.gh.Voices(ctx, refs) {
-		named[i].voiced = found.Value
+	for i, found := range q.gh.PullActivities(ctx, refs) {
+		named[i].activity = found.Value
 		q.locate(named[i], found.Value.Brief, found.Err)
 	}
 	if err := closed.Wait(); err != nil {
@@ -74,14 +74,14 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 	}
 	each(singles, func(t *Thread) {
 		if t.Err == nil {
-			admitted, err := q.admits(ctx, t.home(), self, t.Issues[0])
+			admitted, err := q.admits(ctx, t.operatorRepo(), self, t.Issues[0])
 			t.Stranger, t.Err = !admitted && err == nil && t.Issues[0].Err == nil, err
 		}
 	})
 	threads := group(singles)
 	_, unmarked := q.sortClosed(ctx, self, q.recent)
 	adopt(threads, unmarked)
-	q.hearPRs(ctx, threads)
+	q.readConversations(ctx, threads)
 	each(threads, func(t *Thread) {
 		if !t.Stranger {
 			t.box = q.box
@@ -130,7 +130,7 @@ func (q *Queue) findSurvivors(ctx context.Context, threads []*Thread) {
 
 // Reload reads a thread's issues and its PR again: the last look before a write.
 func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, error) {
-	var pr github.Look
+	var pr github.FullPull
 	var prErr error
 	var self string
 	var issues []github.Issue
@@ -146,7 +146,7 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 		return nil
 	}, func() error {
 		if old.HasPR() {
-			pr, prErr = q.gh.Look(ctx, old.PR.PR)
+			pr, prErr = q.gh.FullPull(ctx, old.PR.PR)
 		}
 		return nil
 	}, func() (err error) {
@@ -164,7 +164,7 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	if t.HasPR() {
 		q.locate(t, pr.Brief, prErr)
 	}
-	q.takeIn(ctx, t, pr, aborts)
+	q.attachPR(ctx, t, pr, aborts)
 	q.fold(ctx, self, t)
 	q.findSurvivors(ctx, []*Thread{t})
 

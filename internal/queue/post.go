@@ -48,7 +48,7 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 // named lists those whose approving review can be a decision. A team names nobody.
 func (q *Queue) named(t *Thread) []string {
 	var logins []string
-	for _, login := range slices.Concat(q.cfg.For(t.home()).Operators, q.cfg.Notify) {
+	for _, login := range slices.Concat(q.cfg.For(t.operatorRepo()).Operators, q.cfg.Notify) {
 		if !strings.Contains(login, "/") && !pull.Has(logins, login) {
 			logins = append(logins, login)
 		}

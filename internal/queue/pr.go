@@ -15,15 +15,15 @@ import (
 	"felipe/internal/trust"
 )
 
-// talk is what was said on a thread's PR, as far as it was read.
-type talk struct {
-	voiced github.Voiced // from the listing
-	said   *pull.Conversation
+// prConversation is what was said on a thread's PR, as far as it was read.
+type prConversation struct {
+	activity github.PullActivity // from the listing
+	said     *pull.Conversation
 }
 
-// hearPRs reads the conversations in which an operator has spoken since the issue was opened. That is few, so an
-// idle pass stays cheap.
-func (q *Queue) hearPRs(ctx context.Context, threads []*Thread) {
+// readConversations reads the conversations in which an operator has spoken since the issue was opened. That is few,
+// so an idle pass stays cheap.
+func (q *Queue) readConversations(ctx context.Context, threads []*Thread) {
 	spoken := make([]bool, len(threads))
 	for i, err := range loop.Each(len(threads), 8, func(i int) (err error) {
 		if t := threads[i]; t.Err == nil && !t.Stranger && t.HasPR() {
@@ -46,14 +46,14 @@ func (q *Queue) hearPRs(ctx context.Context, threads []*Thread) {
 }
 
 func (q *Queue) operatorSpoke(ctx context.Context, t *Thread) (bool, error) {
-	if !t.voiced.Complete.Before(t.Issue.CreatedAt) {
+	if !t.activity.Complete.Before(t.Issue.CreatedAt) {
 		return true, nil
 	}
-	for _, voice := range t.voiced.Voices {
+	for _, voice := range t.activity.Voices {
 		if voice.At.Before(t.Issue.CreatedAt) {
 			continue
 		}
-		if operator, err := q.Roles.IsOperator(ctx, t.home(), voice.By); operator || err != nil {
+		if operator, err := q.Roles.IsOperator(ctx, t.operatorRepo(), voice.By); operator || err != nil {
 			return operator, err
 		}
 	}
@@ -63,7 +63,7 @@ func (q *Queue) operatorSpoke(ctx context.Context, t *Thread) (bool, error) {
 // otherEntries is what is on no issue's timeline: all that was said on the PR since the issue was opened, and each
 // thumbs-down that still shows.
 func (t *Thread) otherEntries() []hitl.Entry {
-	entries := pull.DislikeEntries(t.voiced.Dislikes)
+	entries := pull.DislikeEntries(t.activity.Dislikes)
 	if t.said != nil {
 		entries = t.said.Entries()
 	}
@@ -92,23 +92,23 @@ func (q *Queue) abortsFor(ctx context.Context, t *Thread) (hooks.Aborts, error) 
 	return q.aborts.Get(repo, read)
 }
 
-// takeIn gives an open thread what [Queue.Reload] has read of its PR, before it is folded.
-func (q *Queue) takeIn(ctx context.Context, t *Thread, look github.Look, aborts github.Found[hooks.Aborts]) {
+// attachPR gives an open thread what [Queue.Reload] has read of its PR, before it is folded.
+func (q *Queue) attachPR(ctx context.Context, t *Thread, full github.FullPull, aborts github.Found[hooks.Aborts]) {
 	if !t.HasPR() || !t.Issue.Open || t.Err != nil {
 		return
 	}
-	t.said, t.Err = &look.Said, aborts.Err
+	t.said, t.Err = &full.Said, aborts.Err
 	if t.Err == nil {
-		t.Heard, t.Err = q.Hear(ctx, look.Snapshot, look.Said, aborts.Value)
+		t.StopFacts, t.Err = q.ReadStopFacts(ctx, full.Snapshot, full.Said, aborts.Value)
 	}
 }
 
-// Listen gives a thread from the listing all else that bears on its stops. pr is its PR, just read.
-func (q *Queue) Listen(ctx context.Context, t *Thread, pr pull.Snapshot) error {
+// LoadStopFacts gives a thread from the listing all else that bears on its stops. pr is its PR, just read.
+func (q *Queue) LoadStopFacts(ctx context.Context, t *Thread, pr pull.Snapshot) error {
 	said := t.said
 	if said == nil {
 		said = &pull.Conversation{}
-		if silent := t.voiced.ID != "" && len(t.voiced.Voices) == 0; !silent {
+		if silent := t.activity.ID != "" && len(t.activity.Voices) == 0; !silent {
 			var err error
 			*said, err = q.gh.Conversation(ctx, pr.PR)
 			if err != nil {
@@ -121,17 +121,18 @@ func (q *Queue) Listen(ctx context.Context, t *Thread, pr pull.Snapshot) error {
 		return err
 	}
 	t.said = said
-	t.Heard, err = q.Hear(ctx, pr, *said, aborts)
+	t.StopFacts, err = q.ReadStopFacts(ctx, pr, *said, aborts)
 	return err
 }
 
-// Said is the conversation on the thread's PR, once [Queue.Listen] has read it.
+// Said is the conversation on the thread's PR, once [Queue.LoadStopFacts] has read it.
 func (t *Thread) Said() pull.Conversation { return *cmp.Or(t.said, &pull.Conversation{}) }
 
-// Hear looks up who counts among those who acted or spoke on an open PR, and what they said on its closed issues.
-func (q *Queue) Hear(
+// ReadStopFacts looks up who counts among those who acted or spoke on an open PR, and what they said on its closed
+// issues.
+func (q *Queue) ReadStopFacts(
 	ctx context.Context, pr pull.Snapshot, said pull.Conversation, aborts hooks.Aborts,
-) (heard plan.Heard, err error) {
+) (heard plan.StopFacts, err error) {
 	self, err := q.gh.Login(ctx)
 	if err != nil || pr.State != pull.Open {
 		return heard, err
@@ -157,7 +158,7 @@ func (q *Queue) Hear(
 		return heard, err
 	}
 	heard.Words = append(heard.Words, earlier...)
-	heard.Aborts, err = aborts.Spells(ctx, pr.Brief)
+	heard.Aborts, err = aborts.Periods(ctx, pr.Brief)
 	return heard, err
 }
 

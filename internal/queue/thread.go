@@ -24,7 +24,7 @@ type Thread struct {
 	siblings []github.Issue // younger issues that were closed first, on which only others wrote
 	PR       pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 
-	talk
+	prConversation
 	box   *inbox.Box    // nil for a closed issue, whose own comments record what the inbox said
 	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
 }
@@ -52,7 +52,7 @@ func (q *Queue) View(t *Thread) plan.View {
 		Thread: t.Thread,
 		Policy: q.cfg.For(t.PR.PR.Repo),
 		Now:    q.gh.Now(),
-		PR:     pull.Snapshot{Brief: t.PR, Labels: t.voiced.Labels},
+		PR:     pull.Snapshot{Brief: t.PR, Labels: t.activity.Labels},
 	}
 }
 
@@ -92,12 +92,12 @@ func (q *Queue) name(issue github.Issue) (hitl.Ref, plan.Problem) {
 			Says: "This issue names no pull request. Put one in the title or the body, as a URL or as owner/name#N.",
 		}
 	case !q.cfg.InRepos(ref.Repo):
-		return ref, outside(ref)
+		return ref, outsideRepos(ref)
 	}
 	return ref, plan.Problem{}
 }
 
-func outside(ref hitl.Ref) plan.Problem {
+func outsideRepos(ref hitl.Ref) plan.Problem {
 	return plan.Problem{
 		Key:  "outside",
 		Says: ref.Repo + " is not among the repositories that I may act on (FELIPE_REPOS).",
@@ -116,14 +116,14 @@ func (q *Queue) locate(t *Thread, pr pull.Brief, err error) {
 	case err != nil:
 		t.Err = err
 	case !q.cfg.InRepos(pr.PR.Repo): // renamed or transferred
-		t.Problem = outside(pr.PR)
+		t.Problem = outsideRepos(pr.PR)
 	default:
 		t.PR = pr
 	}
 }
 
-// home is the repository whose writers are the thread's operators.
-func (t *Thread) home() string {
+// operatorRepo is the repository whose writers are the thread's operators.
+func (t *Thread) operatorRepo() string {
 	if !t.HasPR() {
 		return t.Issues[0].Ref.Repo
 	}
@@ -151,13 +151,13 @@ func (q *Queue) fold(ctx context.Context, self string, t *Thread) {
 		if e.Event == hitl.Closed || e.Self && !e.ViaEmail && hasMarker(e.Body) {
 			continue // the role makes no difference, so the request is saved
 		}
-		e.Operator, t.Err = q.Roles.IsOperator(ctx, t.home(), e.Author)
+		e.Operator, t.Err = q.Roles.IsOperator(ctx, t.operatorRepo(), e.Author)
 	}
 	t.Escalated = escalated(self, t.Issues[0])
 	t.Alarm = ownAlarm(self, t.Issues...)
 	if t.Err == nil {
 		var heard []hitl.Entry
-		heard, t.Err = q.hearInbox(ctx, t, entries)
+		heard, t.Err = q.applyInbox(ctx, t, entries)
 		entries = append(entries, heard...)
 	}
 	if t.Err == nil {

@@ -54,7 +54,7 @@ func (q *Queue) WorkedOn(ctx context.Context, glob string, threads []*Thread) ([
 func (q *Queue) discussed(ctx context.Context, glob string, threads []*Thread) ([]hitl.Ref, error) {
 	repos, err := q.gh.ExpandRepos(ctx, q.cfg.Repos)
 	repos = slices.DeleteFunc(repos, func(repo string) bool { return !matchesRepo(glob, repo) })
-	found := q.gh.Glances(ctx, repos)
+	found := q.gh.PullSummaries(ctx, repos)
 	var refs []hitl.Ref
 	for _, repo := range repos {
 		if !errors.Is(found[repo].Err, github.ErrNotFound) {

@@ -55,7 +55,7 @@ type question struct {
 
 // Read has every part read. If one fails, there is no answer.
 func Read(ctx context.Context, model llm.Model, t Task) (Reading, error) {
-	if err := t.Change.Surround(ctx); err != nil {
+	if err := t.Change.LoadContext(ctx); err != nil {
 		return Reading{}, err
 	}
 	words, err := guidance(ctx, t.Change)

@@ -69,10 +69,10 @@ func Run(ctx context.Context, o Options) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	r := &rehearsal{Options: o, id: strings.ToLower(rand.Text()[:6]), dir: dir}
 
-	if err := r.take(ctx, step{name: "access", play: r.access, fix: fixAccess}); err != nil {
+	if err := r.playStep(ctx, step{name: "access", play: r.access, fix: fixAccess}); err != nil {
 		return ctx.Err()
 	}
-	switch err := r.take(ctx, step{name: "scratch", play: r.begin, fix: fixTidy}); {
+	switch err := r.playStep(ctx, step{name: "scratch", play: r.begin, fix: fixTidy}); {
 	case errors.Is(err, ErrNotScratch):
 		return err
 	case err != nil:
@@ -82,7 +82,7 @@ func Run(ctx context.Context, o Options) error {
 
 	tidying, done := claim.CleanupContext(ctx)
 	defer done()
-	_ = r.take(tidying, step{name: "clean-up", play: r.end, fix: fixTidy}) // reported
+	_ = r.playStep(tidying, step{name: "clean-up", play: r.end, fix: fixTidy}) // reported
 	return ctx.Err()
 }
 
@@ -94,14 +94,14 @@ func (r *rehearsal) playSteps(ctx context.Context) {
 			return
 		case s.after != "" && !slices.Contains(passed, s.after):
 			r.Report(doctor.Finding{Check: s.name, Level: doctor.Note, Found: "not tried, as it needs " + s.after})
-		case r.take(ctx, s) == nil:
+		case r.playStep(ctx, s) == nil:
 			passed = append(passed, s.name)
 		}
 	}
 }
 
-// take plays one step and reports how it went.
-func (r *rehearsal) take(ctx context.Context, s step) error {
+// playStep plays one step and reports how it went.
+func (r *rehearsal) playStep(ctx context.Context, s step) error {
 	found, err := s.play(ctx)
 	switch {
 	case err == nil:
@@ -192,7 +192,7 @@ func (r *rehearsal) begin(ctx context.Context) (string, error) {
 	if own.empty() {
 		return "it holds nothing of value", nil
 	}
-	found, err := r.tidy(ctx, own)
+	found, err := r.cleanUp(ctx, own)
 	return "an earlier run left work here: " + found, err
 }
 
@@ -201,5 +201,5 @@ func (r *rehearsal) end(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.tidy(ctx, own)
+	return r.cleanUp(ctx, own)
 }

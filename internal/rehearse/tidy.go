@@ -12,8 +12,8 @@ import (
 	"felipe/internal/watchlist"
 )
 
-// tidy clears away all that it can, and says what that was. GitHub lets no token delete a pull request.
-func (r *rehearsal) tidy(ctx context.Context, l leftovers) (string, error) {
+// cleanUp clears away all that it can, and says what that was. GitHub lets no token delete a pull request.
+func (r *rehearsal) cleanUp(ctx context.Context, l leftovers) (string, error) {
 	var failures []error
 	for _, issue := range l.issues {
 		if issue.Open {

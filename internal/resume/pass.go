@@ -94,7 +94,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 
 	p := r.newPass(q, closed)
 	p.watcher = watcher
-	items = append(items, p.recallStopped(ctx, slices.Concat(rebased, others))...)
+	items = append(items, p.takeBackStoppedMerges(ctx, slices.Concat(rebased, others))...)
 	for _, t := range slices.Concat(closed, rebased, others) {
 		switch {
 		case ctx.Err() != nil:
@@ -123,7 +123,7 @@ type job struct {
 	*pass
 	thread   *queue.Thread // as last read
 	gave     hitl.Target   // what this job has approved; GitHub may be slow to show the label
-	enlisted enlistment
+	enlisted watchEntry
 	decided  []loop.Item // by decide, if it was handed the thread
 }
 

@@ -19,7 +19,7 @@ func (j *job) Do(ctx context.Context, v plan.View, s plan.Step) (_ plan.Step, ag
 	if err := j.withdraw(ctx, v, s); err != nil {
 		return s, false, err
 	}
-	if wrote, err := j.enlist(ctx, v, s); err != nil || wrote && !(s.Give && s.Action == plan.MergePR) {
+	if wrote, err := j.addToWatchlist(ctx, v, s); err != nil || wrote && !(s.Give && s.Action == plan.MergePR) {
 		return s, wrote, err // a label that only goes with the merge is followed by another look anyway
 	}
 	if s.Give {

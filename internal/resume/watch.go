@@ -12,28 +12,28 @@ import (
 	"felipe/internal/queue"
 )
 
-// enlist brings the watch list up to date before a step that merges, or whose label stands for a merge. It reports
-// whether it wrote, after which the step needs a new last look.
-func (j *job) enlist(ctx context.Context, v plan.View, s plan.Step) (bool, error) {
+// addToWatchlist brings the watch list up to date before a step that merges, or whose label stands for a merge. It
+// reports whether it wrote, after which the step needs a new last look.
+func (j *job) addToWatchlist(ctx context.Context, v plan.View, s plan.Step) (bool, error) {
 	by := v.Authority()
 	merges := s.Action == plan.MergePR || s.Action == plan.Finish && s.Outcome == loop.Labelled && v.InForce()
-	if !merges || j.enlisted == (enlistment{v.PR.Target, by}) || !v.MustEnlist(by) {
+	if !merges || j.enlisted == (watchEntry{v.PR.Target, by}) || !v.MustWatch(by) {
 		return false, nil
 	}
-	if err := j.merger.Enlist(ctx, v, by); github.Refused(err) {
+	if err := j.merger.AddToWatchlist(ctx, v, by); github.Refused(err) {
 		j.Log.Warn().Err(err).Msg("the base will not be watched after this merge")
 	} else if err != nil {
 		return false, err
 	}
-	j.enlisted = enlistment{v.PR.Target, by}
+	j.enlisted = watchEntry{v.PR.Target, by}
 	if repo := v.PR.PR.Repo; !slices.Contains(j.mergedIn, repo) {
 		j.mergedIn = append(j.mergedIn, repo)
 	}
 	return true, nil
 }
 
-// An enlistment is what a job has put on the watch list. GitHub may be slow to show it.
-type enlistment struct {
+// A watchEntry is what a job has put on the watch list. GitHub may be slow to show it.
+type watchEntry struct {
 	target hitl.Target
 	by     plan.Authority
 }

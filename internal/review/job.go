@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"felipe/hitl"
@@ -21,7 +20,7 @@ var errMoved = errors.New("the PR changed under the reviewer")
 type job struct {
 	*Reviewer
 	ref hitl.Ref
-	call
+	trigger
 	retried bool // a failure will soon be tried again, so it leaves the status pending
 	item    loop.Item
 }
@@ -39,7 +38,7 @@ func (j *job) run(ctx context.Context) loop.Item {
 	return j.item
 }
 
-func (j *job) look(ctx context.Context) (v view, err error) {
+func (j *job) readPull(ctx context.Context) (v view, err error) {
 	v.Snapshot, err = j.GitHub.Snapshot(ctx, j.ref)
 	if err == nil && v.State == pull.Open {
 		v.said, err = j.GitHub.Conversation(ctx, j.ref)
@@ -47,9 +46,9 @@ func (j *job) look(ctx context.Context) (v view, err error) {
 	return v, err
 }
 
-// lookAgain fails with errMoved unless the PR is still open at that target.
-func (j *job) lookAgain(ctx context.Context, target hitl.Target) (view, error) {
-	v, err := j.look(ctx)
+// rereadPull fails with errMoved unless the PR is still open at that target.
+func (j *job) rereadPull(ctx context.Context, target hitl.Target) (view, error) {
+	v, err := j.readPull(ctx)
 	if err == nil && (v.State != pull.Open || !v.Is(target)) {
 		err = errMoved
 	}
@@ -57,12 +56,12 @@ func (j *job) lookAgain(ctx context.Context, target hitl.Target) (view, error) {
 }
 
 func (j *job) serve(ctx context.Context) error {
-	v, err := j.look(ctx)
+	v, err := j.readPull(ctx)
 	if err != nil {
 		return err
 	}
 	j.item.PR, j.item.Head = v.PR.String(), v.Head
-	if s := j.id.next(v, j.call); !s.review {
+	if s := j.id.next(v, j.trigger); !s.review {
 		return j.fixStatus(ctx, v, s)
 	}
 	if j.DryRun {
@@ -76,9 +75,7 @@ func (j *job) serve(ctx context.Context) error {
 
 	options := claim.Options{Holder: j.Holder, Log: j.Log, Abandoned: &j.abandoned}
 	lease, err := claim.Acquire(ctx, j.GitHub, j.key(v.Target), options)
-	status := github.Status(err)
-	refused := status == http.StatusForbidden || status == http.StatusNotFound
-	if refused && !errors.Is(err, github.ErrRateLimited) {
+	if github.Denied(err) {
 		return fmt.Errorf("%s cannot push to %s, which a claim needs: give its token write access to contents: %w",
 			j.id.login, j.Repo, err)
 	} else if err != nil {
@@ -90,11 +87,11 @@ func (j *job) serve(ctx context.Context) error {
 		}
 	}()
 	// The claim may have been free because its last holder had just finished.
-	v, err = j.lookAgain(ctx, v.Target)
+	v, err = j.rereadPull(ctx, v.Target)
 	if err != nil {
 		return err
 	}
-	if s := j.id.next(v, j.call); !s.review {
+	if s := j.id.next(v, j.trigger); !s.review {
 		return j.fixStatus(ctx, v, s)
 	}
 	return j.review(ctx, lease, v)
@@ -124,9 +121,9 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 		statusErr := j.setStatus(ctx, v, "error", notReviewed+"the PR changed meanwhile")
 		return cmp.Or(errors.Join(unrepaired, statusErr), err, errMoved)
 	case err != nil:
-		state, words := "error", notReviewed+brief(err)
+		state, words := "error", notReviewed+publicError(err)
 		if j.retried {
-			state, words = "pending", "To be tried again: "+brief(err)
+			state, words = "pending", "To be tried again: "+publicError(err)
 		}
 		if lease.Check(ctx) == nil {
 			return errors.Join(err, j.setStatus(ctx, v, state, words))
@@ -139,8 +136,8 @@ func (j *job) review(ctx context.Context, lease *claim.Lease, v view) error {
 	return j.setStatus(ctx, v, rep.verdict().state(), rep.headline())
 }
 
-// brief is for a status, which anyone who sees the repository can read. An error may name a private server.
-func brief(err error) string {
+// publicError is for a status, which anyone who sees the repository can read. An error may name a private server.
+func publicError(err error) string {
 	if errors.Is(err, errMayNotApprove) {
 		return "Actions may not approve pull requests; see the job's log"
 	}

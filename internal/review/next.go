@@ -91,8 +91,8 @@ func (id identity) status(v view) (pull.Result, bool) {
 	return pull.Fail, false
 }
 
-// A call is why the reviewer looks at a PR, beyond a review request on it.
-type call struct {
+// A trigger is why the reviewer looks at a PR, beyond a review request on it.
+type trigger struct {
 	named   bool // on the command line
 	again   bool // even if its review was dismissed
 	settled bool // this process has seen to its status before
@@ -106,7 +106,7 @@ type step struct {
 	why      string               // there is no new review
 }
 
-func (id identity) next(v view, c call) step {
+func (id identity) next(v view, c trigger) step {
 	done, reviewed := id.reviewOf(v)
 	result, reported := id.status(v)
 	requested, pending := pull.Has(v.Requested, id.login), result == pull.Running

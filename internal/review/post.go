@@ -22,7 +22,7 @@ func (j *job) post(ctx context.Context, lease *claim.Lease, v view, rep report) 
 		if err := lease.Check(ctx); err != nil {
 			return view{}, err
 		}
-		return j.lookAgain(ctx, v.Target)
+		return j.rereadPull(ctx, v.Target)
 	}
 	for inline := true; ; inline = false {
 		err := reconcile.Write(ctx, j.GitHub, look, func(ctx context.Context, now view) error {

@@ -88,7 +88,7 @@ func (r *Reviewer) One(ctx context.Context, number int, again bool) ([]loop.Item
 	if err := r.Start(ctx); err != nil {
 		return nil, err
 	}
-	j := job{Reviewer: r, ref: hitl.Ref{Repo: r.Repo, Number: number}, call: call{named: true, again: again}}
+	j := job{Reviewer: r, ref: hitl.Ref{Repo: r.Repo, Number: number}, trigger: trigger{named: true, again: again}}
 	items := []loop.Item{j.run(ctx)}
 	if !r.DryRun {
 		r.warn(ctx, claim.Sweep(ctx, r.GitHub, r.Repo))
@@ -115,7 +115,7 @@ func (r *Reviewer) Pass(ctx context.Context) ([]loop.Item, error) {
 
 func (r *Reviewer) jobFor(target hitl.Target) *job {
 	last := r.retries[target]
-	j := &job{Reviewer: r, ref: target.PR, call: call{settled: last.settled}}
+	j := &job{Reviewer: r, ref: target.PR, trigger: trigger{settled: last.settled}}
 	j.retried = r.Watch && last.failures < quietFailures
 	return j
 }

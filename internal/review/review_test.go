@@ -211,12 +211,12 @@ func TestOnlyItsOwnUneditedReviewOfTheTargetCounts(t *testing.T) {
 			v.said.Reviews = append(v.said.Reviews, later)
 		},
 	} {
-		v, err := j.look(t.Context())
+		v, err := j.readPull(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
 		change(&v)
-		if s := (identity{"Bea", "BEA"}).next(v, call{named: true}); s.review != (name != "") || name == "" && s.mend.State != "success" {
+		if s := (identity{"Bea", "BEA"}).next(v, trigger{named: true}); s.review != (name != "") || name == "" && s.mend.State != "success" {
 			t.Errorf("%q: %+v", name, s)
 		}
 	}
@@ -284,7 +284,7 @@ func TestARequestIsKeptWhileTheHeadTrailsItsBranch(t *testing.T) {
 	pr := w.open()
 	w.review(pr, loop.Reviewed)
 	j := job{Reviewer: w.reviewer(), ref: pr.Ref()}
-	trailing, err := j.look(t.Context())
+	trailing, err := j.readPull(t.Context())
 	if err = errors.Join(err, j.Start(t.Context())); err != nil {
 		t.Fatal(err)
 	}

@@ -78,7 +78,7 @@ func sharedAdditions(h git.Hunk) (lead, trail string, ok bool) {
 func joinAll(c git.Conflict) resolutions {
 	known := resolutions{}
 	for _, h := range c.Hunks {
-		key := clashOf(c.Path, h)
+		key := conflictKeyOf(c.Path, h)
 		known[key] = append(known[key], join(h))
 	}
 	return known

@@ -42,7 +42,7 @@ type Part = hitl.Part
 func PlanSplit(ctx context.Context, repo *git.Repo, model llm.Model, job SplitJob) ([]Part, error) {
 	diff, err := repo.Diff(ctx, job.Pair, patchesRead)
 	if err != nil {
-		return nil, lasting(err, "the PR")
+		return nil, asImpossible(err, "the PR")
 	}
 	if err := splittable(diff.Files); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func PlanSplit(ctx context.Context, repo *git.Repo, model llm.Model, job SplitJo
 		parts, err = askPlan(ctx, model, job, diff.Files, "")
 	}
 	if err != nil {
-		return nil, lasting(fmt.Errorf("plan the split: %w", err), "the split")
+		return nil, asImpossible(fmt.Errorf("plan the split: %w", err), "the split")
 	}
 	// A part's title becomes the subject of its squash.
 	style, err := repo.Style(ctx, job.Pair)

@@ -52,7 +52,7 @@ type Rebased struct {
 func Rebase(ctx context.Context, repo *git.Repo, model llm.Model, job RebaseJob) (Rebased, error) {
 	mergeBase, err := repo.MergeBase(ctx, job.Pair)
 	if err != nil {
-		return Rebased{}, lasting(err, "the PR")
+		return Rebased{}, asImpossible(err, "the PR")
 	}
 	if mergeBase == job.Base {
 		return Rebased{Head: job.Head, Unchanged: true}, nil

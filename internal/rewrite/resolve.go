@@ -26,13 +26,15 @@ const (
 	contextBytes = 2 << 10
 )
 
-// A clash identifies a hunk by what disagrees, wherever in its file it is.
-type clash struct{ path, ancestor, base, head string }
+// A conflictKey identifies a hunk by what disagrees, wherever in its file it is.
+type conflictKey struct{ path, ancestor, base, head string }
 
-func clashOf(path string, h git.Hunk) clash { return clash{path, h.Ancestor, h.Base, h.Head} }
+func conflictKeyOf(path string, h git.Hunk) conflictKey {
+	return conflictKey{path, h.Ancestor, h.Base, h.Head}
+}
 
 // resolutions are the lines that replace each clash. The same clash can occur twice in a file.
-type resolutions map[clash][]string
+type resolutions map[conflictKey][]string
 
 // resolve asks the model about every hunk, once all of them are known to be within the limits.
 func resolve(ctx context.Context, model llm.Model, title string, conflicts []git.Conflict) (resolutions, error) {
@@ -54,7 +56,7 @@ func resolve(ctx context.Context, model llm.Model, title string, conflicts []git
 			if err != nil {
 				return nil, err
 			}
-			key := clashOf(c.Path, h)
+			key := conflictKeyOf(c.Path, h)
 			known[key] = append(known[key], lines)
 		}
 	}
@@ -93,9 +95,9 @@ func checkConflicts(conflicts []git.Conflict) error {
 // splice is the only way that a model's text enters a file.
 func (known resolutions) splice(c git.Conflict) (content string, ok bool) {
 	var file strings.Builder
-	used := map[clash]int{}
+	used := map[conflictKey]int{}
 	for _, h := range c.Hunks {
-		key := clashOf(c.Path, h)
+		key := conflictKeyOf(c.Path, h)
 		if used[key] == len(known[key]) {
 			return "", false
 		}
@@ -125,7 +127,8 @@ func ask(ctx context.Context, model llm.Model, title, path string, h git.Hunk, a
 	answer, _, err := llm.Ask(ctx, model, prompt, parse)
 	switch {
 	case err != nil:
-		return "", lasting(fmt.Errorf("resolve a conflict in %q: %w", path, err), "the conflict in "+text.Code(path))
+		return "", asImpossible(fmt.Errorf("resolve a conflict in %q: %w", path, err),
+			"the conflict in "+text.Code(path))
 	case answer == nil:
 		return "", impossible("The model could not resolve the conflict in %s.", text.Code(path))
 	}

@@ -39,8 +39,8 @@ func impossible(format string, args ...any) error {
 	return &Impossible{Reason: fmt.Sprintf(format, args...)}
 }
 
-// lasting turns the errors of git and of the model that will not clear into an Impossible.
-func lasting(err error, subject string) error {
+// asImpossible turns the errors of git and of the model that will not clear into an Impossible.
+func asImpossible(err error, subject string) error {
 	switch {
 	case errors.Is(err, git.ErrUnrelated):
 		return impossible("The PR has no history in common with its base branch.")

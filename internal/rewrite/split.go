@@ -18,7 +18,7 @@ import (
 func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part) ([]string, error) {
 	diff, err := repo.Diff(ctx, job.Pair, 0)
 	if err != nil {
-		return nil, lasting(err, "the PR")
+		return nil, asImpossible(err, "the PR")
 	}
 	if err := splittable(diff.Files); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part)
 	if err != nil {
 		return nil, err
 	}
-	author, trailers := credit(originals)
+	author, trailers := authorship(originals)
 	commits := make([]string, len(parts))
 	for i, part := range parts {
 		tree, err := repo.EditTree(ctx, diff.MergeBase, entriesOf(part, diff.Files))
@@ -53,7 +53,7 @@ func BuildSplit(ctx context.Context, repo *git.Repo, job SplitJob, parts []Part)
 			return nil, err
 		}
 	}
-	if err := prove(ctx, repo, diff.MergeBase, commits, originals[len(originals)-1].Tree); err != nil {
+	if err := verifySplit(ctx, repo, diff.MergeBase, commits, originals[len(originals)-1].Tree); err != nil {
 		return nil, err
 	}
 	return commits, nil
@@ -72,8 +72,8 @@ func entriesOf(part Part, files []git.File) (entries []git.Entry) {
 	return entries
 }
 
-// prove reads the commits back. No two may change one path, and together they must give the PR's tree.
-func prove(ctx context.Context, repo *git.Repo, mergeBase string, commits []string, want string) error {
+// verifySplit reads the commits back. No two may change one path, and together they must give the PR's tree.
+func verifySplit(ctx context.Context, repo *git.Repo, mergeBase string, commits []string, want string) error {
 	var all []git.Entry
 	paths := map[string]bool{}
 	for _, commit := range commits {
@@ -95,8 +95,8 @@ func prove(ctx context.Context, repo *git.Repo, mergeBase string, commits []stri
 
 var personTrailer = regexp.MustCompile(`(?i)^(co-authored-by|signed-off-by): *([^<>]+) <([^<>\s#]+)>$`)
 
-// credit returns the PR's first author, and trailers for its other authors, its co-authors and its sign-offs.
-func credit(commits []git.Commit) (author, trailers string) {
+// authorship returns the PR's first author, and trailers for its other authors, its co-authors and its sign-offs.
+func authorship(commits []git.Commit) (author, trailers string) {
 	var lines []string
 	for _, c := range commits {
 		if len(c.Parents) > 1 {

@@ -54,8 +54,8 @@ func TestSplit(t *testing.T) {
 	}
 
 	mergeBase, tree := strings.TrimSpace(o.git("merge-base", job.Base, job.Head)), strings.TrimSpace(o.git("rev-parse", job.Head+"^{tree}"))
-	wantImpossible(t, prove(t.Context(), repo, mergeBase, commits[:1], tree), "add up")
-	wantImpossible(t, prove(t.Context(), repo, mergeBase, append(commits, commits[0]), tree), "add up")
+	wantImpossible(t, verifySplit(t.Context(), repo, mergeBase, commits[:1], tree), "add up")
+	wantImpossible(t, verifySplit(t.Context(), repo, mergeBase, append(commits, commits[0]), tree), "add up")
 }
 
 func TestWhatCannotBeSplit(t *testing.T) {

@@ -106,7 +106,7 @@ func findDataLoss(s *source) []hit {
 	if len(hits) == 0 {
 		return nil
 	}
-	exempt := waysBack(s)
+	exempt := rollbackSpans(s)
 	return slices.DeleteFunc(hits, func(h hit) bool {
 		before := s.code[max(0, h.start-reach):h.start]
 		return overlaps(exempt, span{h.end - 1, h.end}) || reverseSQL().MatchString(before)

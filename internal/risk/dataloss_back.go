@@ -22,7 +22,7 @@ var (
 		`\bRunSQL\(\s*(?:"[^"]*"|'[^']*'|"""[^"]*"""),\s*["']+\s*\z`)
 )
 
-func waysBack(s *source) []span {
+func rollbackSpans(s *source) []span {
 	var spans []span
 	directions := direction.find(s, s.text)
 	for i, m := range directions {

@@ -84,7 +84,7 @@ func findInvisible(s *source) []hit {
 			hits = append(hits, hit{
 				span: span{l.start + at, l.start + at},
 				what: "adds invisible characters or a direction override",
-				key:  squeeze(text),
+				key:  stripFormatting(text),
 			})
 		}
 	}

@@ -40,7 +40,7 @@ func introduced(edits []edit, signal Signal, detect func(*source) []hit) []Findi
 	if signal == TLS || signal == WeakenedTests {
 		pair(before, after, func(h *located) (string, bool) {
 			block := h.in.lines[h.in.lineAt(h.end)].block
-			return fmt.Sprint(h.edit, block, " ", squeeze(h.of(h.in.code))), block != 0
+			return fmt.Sprint(h.edit, block, " ", stripFormatting(h.of(h.in.code))), block != 0
 		})
 	}
 	var findings []Finding

@@ -106,15 +106,15 @@ func changedBlocks(edits []edit) []*changedBlock {
 	added := map[string]int{}
 	for _, e := range edits {
 		for _, l := range changedChecks(e.before) {
-			removed[squeeze(l.of(e.before.code))]++
+			removed[stripFormatting(l.of(e.before.code))]++
 		}
 		for _, l := range changedChecks(e.after) {
-			added[squeeze(l.of(e.after.code))]++
+			added[stripFormatting(l.of(e.after.code))]++
 		}
 	}
 	// hasMoved uses up one of the same lines on the other side.
 	hasMoved := func(code string, otherSide map[string]int) bool {
-		key := squeeze(code)
+		key := stripFormatting(code)
 		otherSide[key]--
 		return otherSide[key] >= 0
 	}

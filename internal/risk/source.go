@@ -86,11 +86,11 @@ func (s *source) keyOf(h hit) string {
 	if h.key != "" {
 		return h.key
 	}
-	return squeeze(s.lineBefore(h.start) + h.of(s.code) + s.lineAfter(h.end))
+	return stripFormatting(s.lineBefore(h.start) + h.of(s.code) + s.lineAfter(h.end))
 }
 
-// squeeze removes what a formatter changes: spaces, quotes, commas and semicolons.
-func squeeze(code string) string {
+// stripFormatting removes what a formatter changes: spaces, quotes, commas and semicolons.
+func stripFormatting(code string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(" \t\n\"',;", r) {
 			return -1

@@ -129,7 +129,7 @@ func findSteering(s *source) []hit {
 	}
 	hits := make([]hit, len(found))
 	for i, p := range found {
-		hits[i] = hit{span: p, what: "tells a reviewer what to decide", key: squeeze(p.of(text))}
+		hits[i] = hit{span: p, what: "tells a reviewer what to decide", key: stripFormatting(p.of(text))}
 	}
 	return hits
 }

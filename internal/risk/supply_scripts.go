@@ -42,7 +42,7 @@ func findInstallScripts(s *source) []hit {
 	var hits []hit
 	for _, m := range scripts.find(s, s.code) {
 		if !version().MatchString(m.group.of(s.code)) {
-			hits = append(hits, hit{span: m.span, what: addsInstallScript, key: squeeze(m.of(s.code))})
+			hits = append(hits, hit{span: m.span, what: addsInstallScript, key: stripFormatting(m.of(s.code))})
 		}
 	}
 	// Cargo and pnpm run files of these names unasked, if they stand beside the manifest.

@@ -67,7 +67,7 @@ func (r *Reader) Explain(ctx context.Context, ref hitl.Ref) (Explanation, error)
 	e := Explanation{PRState: t.PR.State, Steps: steps(t), now: r.GitHub.Now()}
 	next := plan.Next(q.View(t))
 	if t.HasPR() && !t.Stranger {
-		next, err = r.study(ctx, q, t, open, recent, &e)
+		next, err = r.evaluate(ctx, q, t, open, recent, &e)
 		if err != nil {
 			e.Err = err.Error()
 		}
@@ -85,9 +85,9 @@ func (r *Reader) Explain(ctx context.Context, ref hitl.Ref) (Explanation, error)
 	return e, nil
 }
 
-// study reads the thread as decide and resume would, and asks the gate and the planner as they do. With an error, the
-// step is the one that the listing calls for.
-func (r *Reader) study(
+// evaluate reads the thread as decide and resume would, and asks the gate and the planner as they do. With an error,
+// the step is the one that the listing calls for.
+func (r *Reader) evaluate(
 	ctx context.Context, q *queue.Queue, t *queue.Thread, open, recent []*queue.Thread, e *Explanation,
 ) (plan.Step, error) {
 	next := plan.Next(q.View(t))
@@ -140,7 +140,7 @@ func (r *Reader) find(
 	if err != nil {
 		return nil, err
 	}
-	t, err := q.Former(ctx, issue)
+	t, err := q.LoadClosed(ctx, issue)
 	// While resume still reads the issue, go by its view, which has the replies on the PR's other issues.
 	if i := slices.IndexFunc(recent, has); i >= 0 && err == nil {
 		recent[i].PR, recent[i].Problem = t.PR, t.Problem
@@ -181,14 +181,14 @@ func (r *Reader) gather(
 	if err != nil {
 		return decide.Case{}, err
 	}
-	if err := q.Listen(ctx, t, pr); err != nil {
+	if err := q.LoadStopFacts(ctx, t, pr); err != nil {
 		return decide.Case{}, err
 	}
 	c, err := decide.BuildCase(ctx, survey, t, pr, history, now)
 	if err != nil {
 		return c, err
 	}
-	return c, survey.Elaborate(ctx, c.Evidence)
+	return c, survey.AddDetails(ctx, c.Evidence)
 }
 
 func steps(t *queue.Thread) []Step {

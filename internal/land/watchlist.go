@@ -7,14 +7,14 @@ import (
 	"felipe/internal/plan"
 )
 
-// enlist has resume watch the base after this head's merge. It reports whether it wrote, after which the merge
+// addToWatchlist has resume watch the base after this head's merge. It reports whether it wrote, after which the merge
 // needs a new last look.
-func (j *job) enlist(ctx context.Context, v view, by plan.Authority) (bool, error) {
+func (j *job) addToWatchlist(ctx context.Context, v view, by plan.Authority) (bool, error) {
 	key := "enlist " + string(v.forGate().Way(by)) // GitHub may be slow to show it
-	if j.tried[key] || !v.forGate().MustEnlist(by) {
+	if j.tried[key] || !v.forGate().MustWatch(by) {
 		return false, nil
 	}
-	err := j.merger.Enlist(ctx, v.forGate(), by)
+	err := j.merger.AddToWatchlist(ctx, v.forGate(), by)
 	if github.Refused(err) {
 		j.log.Warn().Err(err).Msg("the base will not be watched after this merge")
 		err = nil

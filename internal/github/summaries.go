@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,8 +44,8 @@ var glancesQuery = func() string {
 	return fmt.Sprintf("query Glances(%s$size: Int!, $after: String) {\n%s}%s", &declared, &fields, glanceFields)
 }()
 
-// A Glance is enough of an open pull request to tell whether it is worth reading again.
-type Glance struct {
+// A PullSummary is enough of an open pull request to tell whether it is worth reading again.
+type PullSummary struct {
 	hitl.Target // under the repository's present name, without its id
 	Author      string
 	Draft       bool
@@ -65,7 +64,7 @@ type tallyNode struct {
 	}
 }
 
-type glanceNode struct {
+type summaryNode struct {
 	Number, TotalCommentsCount     int
 	Title, HeadRefOid, BaseRefName string
 	IsDraft                        bool
@@ -80,9 +79,9 @@ type glanceNode struct {
 	}
 }
 
-func (n glanceNode) glance(repo string) Glance {
+func (n summaryNode) summary(repo string) PullSummary {
 	updated := n.UpdatedAt.Unix() // to the second, so it can miss a change that the other fields show
-	return Glance{
+	return PullSummary{
 		Target:   hitl.Target{PR: hitl.Ref{Repo: repo, Number: n.Number}, Head: n.HeadRefOid, Base: n.BaseRefName},
 		Author:   n.Author.name(),
 		Draft:    n.IsDraft,
@@ -92,9 +91,9 @@ func (n glanceNode) glance(repo string) Glance {
 	}
 }
 
-// Glances lists the open pull requests of each repository, oldest first, for a point per 25 repositories.
-func (c *Client) Glances(ctx context.Context, repos []string) map[string]Found[[]Glance] {
-	g := glancer{c, map[string]Found[[]Glance]{}}
+// PullSummaries lists the open pull requests of each repository, oldest first, for a point per 25 repositories.
+func (c *Client) PullSummaries(ctx context.Context, repos []string) map[string]Found[[]PullSummary] {
+	g := summaryReader{c, map[string]Found[[]PullSummary]{}}
 	byToken := map[string][]string{}
 	for _, repo := range repos {
 		var installation string
@@ -111,13 +110,13 @@ func (c *Client) Glances(ctx context.Context, repos []string) map[string]Found[[
 	return g.found
 }
 
-type glancer struct {
+type summaryReader struct {
 	client *Client
-	found  map[string]Found[[]Glance]
+	found  map[string]Found[[]PullSummary]
 }
 
 // read asks for fewer repositories, and then for fewer PRs, while GitHub finds the query too heavy.
-func (g glancer) read(ctx context.Context, repos []string, size int, after string) {
+func (g summaryReader) read(ctx context.Context, repos []string, size int, after string) {
 	v := vars{"size": size}
 	if after != "" {
 		v["after"] = after
@@ -129,7 +128,7 @@ func (g glancer) read(ctx context.Context, repos []string, size int, after strin
 	}
 	var data map[string]*struct {
 		NameWithOwner string
-		PullRequests  connection[glanceNode]
+		PullRequests  connection[summaryNode]
 	}
 	shrink, err := g.client.queryItems(ctx, max(len(repos), size/10), glancesQuery, v, &data)
 	switch half := len(repos) / 2; {
@@ -149,12 +148,12 @@ func (g glancer) read(ctx context.Context, repos []string, size int, after strin
 		node := data[slot]
 		if err != nil || node == nil || len(own) > 0 {
 			cause := cmp.Or(err, own.err(), errNoAnswer)
-			g.found[repo] = Found[[]Glance]{Err: wrap(cause, "list the pull requests of %s", repo)}
+			g.found[repo] = Found[[]PullSummary]{Err: wrap(cause, "list the pull requests of %s", repo)}
 			continue
 		}
 		found := g.found[repo]
 		for _, n := range node.PullRequests.Nodes {
-			found.Value = append(found.Value, n.glance(node.NameWithOwner))
+			found.Value = append(found.Value, n.summary(node.NameWithOwner))
 		}
 		g.found[repo] = found
 		if cursor := node.PullRequests.next(); cursor != "" {
@@ -185,7 +184,7 @@ func (c *Client) ExpandRepos(ctx context.Context, patterns []string) ([]string, 
 			byOwner[owner], errs = found, append(errs, err)
 		}
 		for _, repo := range byOwner[owner] {
-			if matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repo)); matches {
+			if pull.MatchRepo(pattern, repo) {
 				add(repo)
 			}
 		}

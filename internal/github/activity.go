@@ -43,15 +43,15 @@ fragment TalkFields on PullRequest {
 }` + saidFields + dislikeFields
 
 var (
-	voiceBatches = [2]batch{
+	activityBatches = [2]batch{
 		newBatch("Briefs", "VoiceFields", voiceFields, "", 25),
 		newBatch("Briefs", "VoiceFields", voiceFields, "", 100),
 	}
-	talkBatches = [2]batch{
+	conversationBatches = [2]batch{
 		newBatch("Conversations", "TalkFields", talkFields, "", 5),
 		newBatch("Conversations", "TalkFields", talkFields, "", 50),
 	}
-	lookBatch = newBatch("Snapshots", "LookFields",
+	fullPullBatch = newBatch("Snapshots", "LookFields",
 		"\nfragment LookFields on PullRequest { ...SnapshotFields ...TalkFields }"+snapshotFields+talkFields,
 		"$checksAfter: String, $actsAfter: String", 1)
 )
@@ -69,14 +69,14 @@ func (l dislikeList) acts() []pull.Act {
 	return acts
 }
 
-// talkNode is the part of a pull request that only these batches ask for.
-type talkNode struct {
+// activityNode is the part of a pull request that only these batches ask for.
+type activityNode struct {
 	conversationNode
 	LastComments, LastReviews connection[saidNode]
 }
 
-// A Voiced is a pull request with enough to tell whether its conversation is worth reading.
-type Voiced struct {
+// A PullActivity is a pull request with enough to tell whether its conversation is worth reading.
+type PullActivity struct {
 	pull.Brief
 	Labels   []string
 	Voices   []Act     // who wrote the last comments and reviews
@@ -84,10 +84,10 @@ type Voiced struct {
 	Dislikes []pull.Act
 }
 
-// Voices is Briefs with more, for three points in a hundred.
-func (c *Client) Voices(ctx context.Context, refs []hitl.Ref) []Found[Voiced] {
-	convert := func(n *pullNode, problems partial) (Voiced, error) {
-		v := Voiced{Brief: n.brief(), Labels: n.Labels.names(), Dislikes: n.Reactions.acts()}
+// PullActivities is Briefs with more, for three points in a hundred.
+func (c *Client) PullActivities(ctx context.Context, refs []hitl.Ref) []Found[PullActivity] {
+	convert := func(n *pullNode, problems partial) (PullActivity, error) {
+		v := PullActivity{Brief: n.brief(), Labels: n.Labels.names(), Dislikes: n.Reactions.acts()}
 		for _, list := range [][]saidNode{n.LastComments.Nodes, n.LastReviews.Nodes} {
 			for _, said := range list {
 				v.Voices = append(v.Voices, Act{said.Author.name(), said.comment().At})
@@ -98,7 +98,7 @@ func (c *Client) Voices(ctx context.Context, refs []hitl.Ref) []Found[Voiced] {
 		}
 		return v, problems.err()
 	}
-	return batchReader[Voiced]{c, voiceBatches, convert}.readAll(ctx, refs)
+	return batchReader[PullActivity]{c, activityBatches, convert}.readAll(ctx, refs)
 }
 
 // Conversations is Conversation for many pull requests, in the order asked. Only a long one costs its own request.
@@ -106,11 +106,11 @@ func (c *Client) Conversations(ctx context.Context, refs []hitl.Ref) []Found[pul
 	convert := func(n *pullNode, problems partial) (pull.Conversation, error) {
 		return c.conversationIn(ctx, n, problems)
 	}
-	return batchReader[pull.Conversation]{c, talkBatches, convert}.readAll(ctx, refs)
+	return batchReader[pull.Conversation]{c, conversationBatches, convert}.readAll(ctx, refs)
 }
 
 func (c *Client) conversationIn(ctx context.Context, n *pullNode, problems partial) (pull.Conversation, error) {
-	if len(problems) > 0 || !n.whole() {
+	if len(problems) > 0 || !n.isComplete() {
 		return c.Conversation(ctx, hitl.Ref{Repo: n.Repository.NameWithOwner, Number: n.Number})
 	}
 	var said pull.Conversation
@@ -118,28 +118,28 @@ func (c *Client) conversationIn(ctx context.Context, n *pullNode, problems parti
 	return said, nil
 }
 
-// A Look is a pull request with all that was said on it.
-type Look struct {
+// A FullPull is a pull request with all that was said on it.
+type FullPull struct {
 	pull.Snapshot
 	Said pull.Conversation
 }
 
-// Look is Snapshot and Conversation, most often in one request.
-func (c *Client) Look(ctx context.Context, ref hitl.Ref) (Look, error) {
-	convert := func(n *pullNode, problems partial) (look Look, err error) {
+// FullPull is Snapshot and Conversation, most often in one request.
+func (c *Client) FullPull(ctx context.Context, ref hitl.Ref) (FullPull, error) {
+	convert := func(n *pullNode, problems partial) (full FullPull, err error) {
 		ofTalk, problems := problems.take("comments", "reviews", "reviewThreads", "reactions")
-		look.Snapshot, err = c.snapshot(ctx, n, problems)
+		full.Snapshot, err = c.snapshot(ctx, n, problems)
 		if err == nil {
-			look.Said, err = c.conversationIn(ctx, n, ofTalk)
+			full.Said, err = c.conversationIn(ctx, n, ofTalk)
 		}
-		return look, err
+		return full, err
 	}
-	found := batchReader[Look]{c, [2]batch{lookBatch, lookBatch}, convert}.readAll(ctx, []hitl.Ref{ref})[0]
+	found := batchReader[FullPull]{c, [2]batch{fullPullBatch, fullPullBatch}, convert}.readAll(ctx, []hitl.Ref{ref})[0]
 	return found.Value, found.Err
 }
 
-// whole reports whether no list has a further page.
-func (n conversationNode) whole() bool {
+// isComplete reports whether no list has a further page.
+func (n conversationNode) isComplete() bool {
 	more := []string{n.Comments.next(), n.Reviews.next(), n.ReviewThreads.next()}
 	for _, t := range n.ReviewThreads.Nodes {
 		more = append(more, t.Comments.next())

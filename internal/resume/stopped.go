@@ -13,9 +13,9 @@ import (
 	"felipe/internal/queue"
 )
 
-// recallStopped takes back the merges that land left to GitHub, where a stop has come since. Land would do so
+// takeBackStoppedMerges takes back the merges that land left to GitHub, where a stop has come since. Land would do so
 // itself, but it may not be running. An approval that is in force has a job of its own for that.
-func (p *pass) recallStopped(ctx context.Context, open []*queue.Thread) []loop.Item {
+func (p *pass) takeBackStoppedMerges(ctx context.Context, open []*queue.Thread) []loop.Item {
 	refs := slices.DeleteFunc(slices.Clone(p.watcher.Pending()), func(ref hitl.Ref) bool {
 		return slices.ContainsFunc(open, func(t *queue.Thread) bool {
 			return t.PR.PR.Is(ref) && t.Order.Verb.Approves() && p.queue.View(t).InForce()
@@ -26,7 +26,7 @@ func (p *pass) recallStopped(ctx context.Context, open []*queue.Thread) []loop.I
 		item := loop.Item{PR: refs[i].String(), Head: found.Value.Head}
 		stop, err := plan.Blocker{}, found.Err
 		if err == nil {
-			stop, err = p.recall(ctx, found.Value)
+			stop, err = p.takeBackMerge(ctx, found.Value)
 		}
 		switch {
 		case err != nil:
@@ -41,22 +41,22 @@ func (p *pass) recallStopped(ctx context.Context, open []*queue.Thread) []loop.I
 	return items
 }
 
-// recall returns the stop for which it took the merge back, if there is one.
-func (p *pass) recall(ctx context.Context, pr pull.Snapshot) (stop plan.Blocker, err error) {
+// takeBackMerge returns the stop for which it took the merge back, if there is one.
+func (p *pass) takeBackMerge(ctx context.Context, pr pull.Snapshot) (stop plan.Blocker, err error) {
 	v := plan.View{Policy: p.Settings.For(pr.PR.Repo), Now: p.GitHub.Now(), PR: pr}
 	v.Self, err = p.GitHub.Login(ctx)
 	if err != nil || !v.LeftToGitHub() {
 		return stop, err
 	}
-	err = p.hear(ctx, &v)
-	stop = v.Overrun() // what could be read may be enough
+	err = p.loadStopFacts(ctx, &v)
+	stop = v.BypassedStop() // what could be read may be enough
 	if stop.Rule == "" || p.DryRun {
 		return stop, err
 	}
 	return stop, merge.Withdraw(ctx, p.GitHub, pr)
 }
 
-func (p *pass) hear(ctx context.Context, v *plan.View) error {
+func (p *pass) loadStopFacts(ctx context.Context, v *plan.View) error {
 	said, err := p.GitHub.Conversation(ctx, v.PR.PR)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (p *pass) hear(ctx context.Context, v *plan.View) error {
 	if err != nil {
 		return err
 	}
-	v.Heard, err = p.queue.Hear(ctx, v.PR, said, aborts)
+	v.StopFacts, err = p.queue.ReadStopFacts(ctx, v.PR, said, aborts)
 	if err != nil {
 		return err
 	}
