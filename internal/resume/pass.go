@@ -66,11 +66,31 @@ func (r *Resumer) newPass(q *queue.Queue, closed []*queue.Thread) *pass {
 	}
 }
 
-// Look reads a thread as a pass would, for one who only wants to know what comes next. closed is [queue.Queue.Recent].
+// Look reads a thread as a pass would, for one who only wants to know what comes next. open and closed are
+// [queue.Queue.Open] and [queue.Queue.Recent].
 func (r *Resumer) Look(
-	ctx context.Context, q *queue.Queue, t *queue.Thread, closed []*queue.Thread,
+	ctx context.Context, q *queue.Queue, t *queue.Thread, open, closed []*queue.Thread,
 ) (plan.View, error) {
-	return (&job{pass: r.newPass(q, closed), thread: t}).Read(ctx)
+	p := r.newPass(q, closed)
+	for _, earlier := range inOrder(open) {
+		if earlier == t || !earlier.MayHoldTurn() {
+			break
+		}
+		if earlier.Err == nil && earlier.PR.InRepoOf(t.PR.Target) && p.next(q.View(earlier)).Due() {
+			v, err := (&job{pass: p, thread: earlier}).Read(ctx)
+			if err != nil {
+				return v, err
+			}
+			p.next(v)
+		}
+	}
+	return (&job{pass: p, thread: t}).Read(ctx)
+}
+
+// inOrder puts the heads that were rebased first, as the others may be waiting for them.
+func inOrder(open []*queue.Thread) []*queue.Thread {
+	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !t.MayHoldTurn() })
+	return append(rebased, slices.DeleteFunc(slices.Clone(open), (*queue.Thread).MayHoldTurn)...)
 }
 
 // Pass does all that is due, one thread after another. It returns an item for each thread that was. An
@@ -88,14 +108,12 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Heads that were rebased go first, as the others may be waiting for them.
-	rebased := slices.DeleteFunc(slices.Clone(open), func(t *queue.Thread) bool { return !t.MayHoldTurn() })
-	others := slices.DeleteFunc(open, (*queue.Thread).MayHoldTurn)
+	open = inOrder(open)
 
 	p := r.newPass(q, closed)
 	p.watcher = watcher
-	items = append(items, p.takeBackStoppedMerges(ctx, slices.Concat(rebased, others))...)
-	for _, t := range slices.Concat(closed, rebased, others) {
+	items = append(items, p.takeBackStoppedMerges(ctx, open)...)
+	for _, t := range slices.Concat(closed, open) {
 		switch {
 		case ctx.Err() != nil:
 			return items, ctx.Err()
@@ -108,7 +126,7 @@ func (r *Resumer) Pass(ctx context.Context) ([]loop.Item, error) {
 		}
 	}
 	items = append(items, p.watchAgain(ctx, items)...)
-	return append(items, q.AnswerInbox(ctx, slices.Concat(rebased, others, closed), items, r.DryRun)...), nil
+	return append(items, q.AnswerInbox(ctx, slices.Concat(open, closed), items, r.DryRun)...), nil
 }
 
 // next is the planner's step. Even one that is not due can keep other PRs waiting.

@@ -99,7 +99,7 @@ func (r *Reader) evaluate(
 	e.Grounds = journal.NewGrounds(c.Rows(), plan.Verdict(v), c.Facts.Brake)
 	if next.Due() && t.Issue.Ref.Number != 0 {
 		resumer := resume.Resumer{GitHub: r.GitHub, Git: r.Git, Settings: r.Settings}
-		asResume, err := resumer.Look(ctx, q, t, recent)
+		asResume, err := resumer.Look(ctx, q, t, open, recent)
 		if err != nil {
 			return next, err
 		}
