@@ -73,12 +73,11 @@ func DislikeEntries(dislikes []Act) []hitl.Entry {
 	return entries
 }
 
-// Land records each turn of the agent in a comment of this kind. Its reason starts with PleaSays if the agent asked
-// for a person.
-const (
-	KindTurn hitl.Kind = "land"
-	PleaSays           = "the agent asks for a person: "
-)
+// KindTurn marks the comment in which land records a turn of the agent.
+const KindTurn hitl.Kind = "land"
+
+// PleaSays starts the reason in such a record if the agent asked for a person.
+const PleaSays = "the agent asks for a person: "
 
 // A Plea is an agent's request for a person.
 type Plea struct {
