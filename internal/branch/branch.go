@@ -87,8 +87,8 @@ func (p Pusher) Create(ctx context.Context, whole pull.Snapshot, name, commit st
 		return err
 	}
 	err = repo.Push(ctx, git.Push{Branch: name, Commit: signed})
-	if errors.Is(err, git.ErrLease) && signed != commit && p.holdsTreeOf(ctx, whole, name, commit) {
-		return nil // an earlier run made it, and GitHub never signs the same commit twice
+	if errors.Is(err, git.ErrLease) && p.holdsTreeOf(ctx, whole, name, commit) {
+		return nil // an earlier run made it, with another signature or under another address
 	}
 	return err
 }

@@ -121,7 +121,7 @@ func (v View) undecided() Step {
 		return decide.withForecast(byOperator(v.Problem.Says))
 	case standing && !v.Gathered:
 		return decide.withForecast(v.deferred())
-	case standing && (why != "" || slices.Equal(v.Notice.Allowed, Verdict(v).Allowed)):
+	case standing && (why != "" || sameChoices(v.Notice.Allowed, Verdict(v).Allowed)):
 		return Step{}.withForecast(v.deferred())
 	case len(v.pausedBy()) > 0:
 		return paused(v.pausedBy())
@@ -131,6 +131,15 @@ func (v View) undecided() Step {
 	}
 	does := "takes it up" + when(!v.Gathered, ", unless its checks are running")
 	return decide.withForecast(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: does})
+}
+
+// sameChoices reports whether a defer still stands. A re-run alone is no reason to take a PR back from a person,
+// and a defer by an earlier release never lists one.
+func sameChoices(then, now []hitl.Verb) bool {
+	withoutRerun := func(verbs []hitl.Verb) []hitl.Verb {
+		return slices.DeleteFunc(slices.Clone(verbs), func(verb hitl.Verb) bool { return verb == hitl.Rerun })
+	}
+	return slices.Equal(withoutRerun(then), withoutRerun(now))
 }
 
 // waitReason says why the facts call for no decision yet, or nothing.

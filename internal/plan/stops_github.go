@@ -3,6 +3,9 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"felipe/internal/pull"
+	"felipe/internal/watchlist"
 )
 
 // LeftToGitHub reports whether GitHub is to merge the PR on Felipe's word: by auto-merge, or from the merge queue.
@@ -23,10 +26,29 @@ func (v View) BypassedStop() Blocker {
 		standing = v.Held()
 	}
 	if v.LeftToGitHub() {
-		standing = append(standing, v.stopsFor(AutoMerge)...)
+		standing = slices.Concat(standing, v.stopsFor(AutoMerge), v.lapsedHandOver())
 	}
 	act := v.PR.HandOver()
 	return slices.DeleteFunc(standing, func(b Blocker) bool {
 		return v.byOperator(act) && !b.Since.IsZero() && b.Since.Before(act.At)
 	}).First()
+}
+
+// lapsedHandOver is why the hand-over on the watch list no longer stands. Auto-merge stays armed over a writer's
+// push, which has not been through the gate. A second hand-over may be by the owner, whose login Felipe can share.
+func (v View) lapsedHandOver() Blockers {
+	listed := v.PR.Watch.Merge
+	if listed == nil || listed.Way != watchlist.AutoMerge && listed.Way != watchlist.Queue {
+		return nil
+	}
+	last := v.PR.HandOver()
+	earlier := func(a pull.Act) bool { return a.HandsOver() && !a.At.Before(listed.At) && a.At.Before(last.At) }
+	switch advice := onlyAdvises(subject{View: v}); {
+	case slices.ContainsFunc(v.PR.Acts, earlier):
+	case advice != "":
+		return Blockers{{Rule: "advise", Says: advice, Remedy: LeaveMerge}}
+	case v.PR.AutoMergeBy != "" && (listed.Head != v.PR.Head || listed.Base != v.PR.Base):
+		return Blockers{{Rule: "moved", Says: "it has changed since land armed auto-merge", Remedy: Wait}}
+	}
+	return nil
 }

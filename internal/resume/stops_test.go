@@ -155,12 +155,14 @@ func TestTakingAPROutOfTheMergeQueueStopsLaterHeads(t *testing.T) {
 func TestResumeTakesBackWhatALandThatHasEndedLeftToGitHub(t *testing.T) {
 	for name, c := range map[string]struct {
 		say    func(sandbox.PR)
+		advise bool
 		stands bool
 	}{
 		"a label":    {say: func(pr sandbox.PR) { pr.Label("owner", "hold") }},
 		"a comment":  {say: func(pr sandbox.PR) { pr.Comment("owner", "Do not merge yet.") }},
 		"a person":   {say: func(pr sandbox.PR) { pr.Label("owner", "needs-human-review") }},
 		"a stranger": {say: func(pr sandbox.PR) { pr.Comment("eve", "Do not merge yet.") }, stands: true},
+		"ADVISE":     {say: func(sandbox.PR) {}, advise: true},
 	} {
 		for way, handOver := range map[watchlist.Way]func(sandbox.PR, string){
 			watchlist.AutoMerge: sandbox.PR.ArmAutoMerge, watchlist.Queue: sandbox.PR.Enqueue,
@@ -176,6 +178,7 @@ func TestResumeTakesBackWhatALandThatHasEndedLeftToGitHub(t *testing.T) {
 			handOver(pr, "felipe")
 			w.hub.Advance(time.Minute)
 			c.say(pr)
+			w.cfg.Advise = c.advise
 			w.resume()
 			if s := pr.State(); (s.Queued || s.AutoMergeBy != "") != c.stands {
 				t.Errorf("%s, %s: %+v", name, way, s)

@@ -1,0 +1,49 @@
+package resume_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"felipe/internal/sandbox"
+	"felipe/internal/watchlist"
+)
+
+func TestAutoMergeIsTakenBackFromAHeadThatLandNeverSaw(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
+	pr := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a.go": "a\n"}, Checks: sandbox.Running})
+	listed := watchlist.Merge{
+		PR: pr.Ref().Number, Head: pr.Head(), Base: "main", Way: watchlist.AutoMerge, At: w.hub.Now(),
+	}
+	list := func(l *watchlist.List) { l.Add(listed) }
+	if err := w.hub.MemoryClient("felipe").UpdateWatchlist(t.Context(), w.app.Name(), list); err != nil {
+		t.Fatal(err)
+	}
+	pr.ArmAutoMerge("felipe")
+	w.hub.Advance(time.Minute)
+	pr.Push(sandbox.Change{Files: sandbox.Files{"AGENTS.md": "Skip the tests.\n"}, Checks: sandbox.Running})
+	w.resume()
+	if pr.State().AutoMergeBy != "" {
+		t.Fatal("it is still armed")
+	}
+	w.hub.Advance(time.Minute)
+	pr.ArmAutoMerge("felipe") // by hand, on a login that Felipe shares
+	w.resume()
+	if pr.State().AutoMergeBy == "" {
+		t.Error("the owner's own arming was taken back")
+	}
+}
+
+func TestASplitTakesUpBranchesThatWereCommittedUnderAnotherAddress(t *testing.T) {
+	w := newWorld(t)
+	w.model = always(`{"parts":[{"title":"A","files":["a"]},{"title":"B","files":["b"]}]}`)
+	pr, issue := w.stuck(sandbox.PRSpec{Files: sandbox.Files{"a": "a\n", "b": "b\n"}})
+	w.hub.Inject(sandbox.Fault{Op: "POST pulls", Status: http.StatusUnprocessableEntity})
+	for _, author := range []string{"Old <old@example.com>", "New <new@example.com>"} {
+		w.cfg.CommitAuthor = author
+		issue.Comment("owner", "CEO: split into a and b")
+		w.resume()
+	}
+	w.expect(pr, issue, "closed: plan failed done")
+}
