@@ -43,6 +43,7 @@ type folder struct {
 	offered bool // a marker has offered the usual words
 	// reviewOffered is when the comment that handed the PR to a person said that a review would do.
 	reviewOffered time.Time
+	objectors     []string // who has held the thread or caused a question since then
 }
 
 func (f *folder) comment(e Entry) {
@@ -95,12 +96,14 @@ func (f *folder) markUnclear(e Entry, why error) {
 	if f.Phase == Done {
 		return
 	}
+	f.objectors = append(f.objectors, e.Author)
 	f.enter(Questioned)
 	f.Cause, f.Doubt = e.ID, why.Error()
 }
 
 func (f *folder) hold(e Entry) {
 	f.recordWord(e, Hold)
+	f.objectors = append(f.objectors, e.Author)
 	if f.Phase != Held {
 		f.enter(Held)
 		f.Cause = e.ID

@@ -85,10 +85,14 @@ func (f *folder) noteBareWord(e Entry, r Reply) {
 	}
 }
 
-// reviewDecides reports whether an approving review is its author's approval in the queue. It ends no hold and
-// answers no question: people approve code that they do not want merged yet.
+// reviewDecides reports whether an approving review is its author's approval in the queue. It ends only their own
+// hold or question: a reviewer on the PR may never have seen what somebody else said on the issue.
 func (f *folder) reviewDecides(e Entry) bool {
 	waits := f.Phase == Deferred || f.Phase == Failed && (f.Order.Own || f.Order.Verb.Approves())
+	if f.Phase == Held || f.Phase == Questioned {
+		other := func(login string) bool { return !strings.EqualFold(login, e.Author) }
+		waits = len(f.objectors) > 0 && !slices.ContainsFunc(f.objectors, other)
+	}
 	offered := slices.Contains(f.Notice.Offers, OfferReview) && e.At.After(f.reviewOffered)
 	sameHead := e.Head == f.Notice.Head && f.subject.Is(f.Notice.Target)
 	return waits && offered && sameHead && e.Named && e.EditedAt.IsZero()
@@ -97,7 +101,10 @@ func (f *folder) reviewDecides(e Entry) bool {
 // noteOffers takes in what a marker offers, and the hint that it answers.
 func (f *folder) noteOffers(e Entry, m Marker) {
 	if slices.Contains(m.Offers, OfferReview) {
-		f.reviewOffered = e.At
+		f.reviewOffered, f.objectors = e.At, nil
+	}
+	if m.Kind == KindDecision {
+		f.Notice.Offers = nil // the PR is no longer left to a person
 	}
 	f.offered = f.offered || slices.Contains(m.Offers, OfferWords)
 	if m.Re >= f.Hint.ID || m.Kind == KindDecision {

@@ -40,6 +40,9 @@ func TestWhichApprovingReviewsDecide(t *testing.T) {
 		Event: hitl.Approved, OnPR: true, Author: "owner", Operator: true, Named: true, Head: first.Head,
 	}
 	elsewhere := with(review, func(e *hitl.Entry) { e.Head = second.Head })
+	hold := owner("CEO: hold")
+	othersHold := with(hold, func(e *hitl.Entry) { e.Author = "colleague" })
+	decided := felipe(hitl.Marker{Kind: hitl.KindDecision, Decision: hitl.Decision{Verb: hitl.Approve}})
 	says := func(body string) hitl.Entry { return with(review, func(e *hitl.Entry) { e.Body = body }) }
 	for name, c := range map[string]struct {
 		entries []hitl.Entry
@@ -53,7 +56,12 @@ func TestWhichApprovingReviewsDecide(t *testing.T) {
 		"not offered":  {[]hitl.Entry{unoffered, review}, hitl.Deferred},
 		"not named":    {[]hitl.Entry{deferred, with(review, func(e *hitl.Entry) { e.Named = false })}, hitl.Deferred},
 		"another head": {[]hitl.Entry{deferred, elsewhere}, hitl.Deferred},
-		"under a hold": {[]hitl.Entry{deferred, owner("CEO: hold"), review}, hitl.Held},
+		"own hold":     {[]hitl.Entry{deferred, hold, review}, hitl.Ordered},
+		"own question": {[]hitl.Entry{deferred, says("Fine, but rename it"), review}, hitl.Ordered},
+		"other's hold": {[]hitl.Entry{deferred, othersHold, review}, hitl.Held},
+		"both hold":    {[]hitl.Entry{deferred, hold, othersHold, review}, hitl.Held},
+		"later hold":   {[]hitl.Entry{deferred, review, hold}, hitl.Held},
+		"decided anew": {[]hitl.Entry{deferred, decided, hold, review}, hitl.Held},
 	} {
 		if got := fold(first, c.entries...); got.Phase != c.want {
 			t.Errorf("%s: %q, want %q", name, got.Phase, c.want)

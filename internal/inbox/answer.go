@@ -45,7 +45,7 @@ func (r Reply) Relay(s Subject) (hitl.Relay, bool) {
 }
 
 // interpret follows a decision only for a head that its author was shown. Whatever may be a no stops the thread
-// all the same, and a hold needs no head.
+// all the same, and a hold stands while Felipe asks.
 func (r Reply) interpret(s Subject) interpretation {
 	h := interpretation{relay: hitl.Relay{ID: r.ID, At: r.At, By: r.By, Target: s.Target}}
 	lines := slices.DeleteFunc(slices.Clone(r.lines), func(l line) bool { return !slices.Contains(l.issues, s.Issue) })
@@ -55,6 +55,9 @@ func (r Reply) interpret(s Subject) interpretation {
 	l := lines[0]
 	ask := func(why string) interpretation {
 		h.question, h.shows, h.counts = why, s.Head != "", !l.Verb.Approves()
+		if l.Verb == hitl.Hold {
+			h.relay.Decision, h.relay.Remark = l.Decision, l.remark
+		}
 		return h
 	}
 	if i := slices.IndexFunc(s.Recorded, h.relay.Is); i >= 0 && s.Recorded[i].Verb != "" {
@@ -75,11 +78,10 @@ func (r Reply) interpret(s Subject) interpretation {
 	case slices.ContainsFunc(lines, func(other line) bool { return other.Decision != l.Decision }):
 		h.question, h.counts = "has two different decisions. Which one holds?", true
 		return h
-	case l.Verb == hitl.Hold:
 	case seen.Target == hitl.Target{} && seen.comment == 0:
 		return ask("was not in my list. Is it the one that you mean?")
 	case !seen.Is(s.Target):
-		return ask(fmt.Sprintf("has changed since I listed it, and is now at `%.7s`, into %s. Does your decision hold?",
+		return ask(fmt.Sprintf("has changed since I listed it, and is now at `%.7s`, into %s. Do you still mean it?",
 			s.Head, text.Code(s.Base)))
 	}
 	h.relay.Decision, h.relay.Remark, h.counts = l.Decision, l.remark, true

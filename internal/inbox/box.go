@@ -65,18 +65,25 @@ func readRecord(body string) (m hitl.Marker, r record, ok bool) {
 	return m, r, ok && json.Unmarshal(m.Inbox, &r) == nil
 }
 
-// An Issue is an issue with the inbox's label.
-type Issue struct {
-	Ref       hitl.Ref
-	Open      bool
-	Author    string
-	Body      string
-	Edited    bool // its body
-	CreatedAt time.Time
-	Entries   []hitl.Entry
+// IsInitialBody reports whether an issue's body is that of an inbox.
+func IsInitialBody(body string) bool {
+	m, _, ok := readRecord(body)
+	return ok && m.Kind == kindInbox
 }
 
-// Own keeps the issues that Felipe opened as self, oldest first. A template lets anyone apply a label.
+// An Issue is an inbox, or claims to be one.
+type Issue struct {
+	Ref        hitl.Ref
+	Open       bool
+	Author     string
+	Body       string
+	Edited     bool // its body
+	Unlabelled bool
+	CreatedAt  time.Time
+	Entries    []hitl.Entry
+}
+
+// Own keeps the issues that Felipe opened as self, oldest first.
 func Own(self string, issues []Issue) []Issue {
 	issues = slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return !strings.EqualFold(i.Author, self) })
 	slices.SortFunc(issues, func(a, b Issue) int { return a.Ref.Number - b.Ref.Number })
@@ -87,7 +94,7 @@ func Own(self string, issues []Issue) []Issue {
 // freezes of those before it.
 func Since(open []Issue) time.Time {
 	for _, issue := range slices.Backward(open) {
-		if m, _, ok := readRecord(issue.Body); ok && m.Kind == kindInbox && !issue.Edited {
+		if IsInitialBody(issue.Body) && issue.Open && !issue.Edited {
 			return issue.CreatedAt.Add(-24 * time.Hour)
 		}
 	}
@@ -96,15 +103,18 @@ func Since(open []Issue) time.Time {
 
 // A Box is what the inboxes amount to.
 type Box struct {
-	Current hitl.Ref   // the open inbox; zero if there is none
-	Extra   []hitl.Ref // older ones that are open too
-	Full    bool       // the next list goes into a new inbox
-	Replies []Reply    // not answered yet, by anybody, oldest first
+	Exists     bool       // there is an inbox, open or closed
+	Unlabelled []hitl.Ref // those that have lost their label
+	Current    hitl.Ref   // the open inbox; zero if there is none
+	Extra      []hitl.Ref // older ones that are open too
+	Full       bool       // the next list goes into a new inbox
+	Replies    []Reply    // not answered yet, by anybody, oldest first
 
-	listedAt time.Time // of the last list
-	last     lastList  // of Current
-	relays   map[int][]hitl.Relay
-	freezes  []Command
+	listedAt  time.Time // of the last list
+	last      lastList  // of Current
+	relays    map[int][]hitl.Relay
+	freezes   []Command
+	overheard []Reply // in the inboxes of other logins
 }
 
 type lastList struct {
@@ -112,11 +122,20 @@ type lastList struct {
 	shown  []Shown
 }
 
-// Read folds the issues that [Own] has kept.
+// Read folds the inboxes.
 func Read(self string, issues []Issue) *Box {
-	b := &Box{relays: map[int][]hitl.Relay{}}
+	b := &Box{Exists: len(issues) > 0, relays: map[int][]hitl.Relay{}}
+	own := Own(self, issues)
 	for _, issue := range issues {
+		if !strings.EqualFold(issue.Author, self) {
+			b.overhear(issue, Since(own))
+		}
+	}
+	for _, issue := range own {
 		last := b.read(self, issue)
+		if issue.Unlabelled {
+			b.Unlabelled = append(b.Unlabelled, issue.Ref)
+		}
 		if !issue.Open {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"felipe/hitl"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
@@ -110,10 +111,33 @@ func (c Command) scopeOf(repo string) (string, bool) {
 // Commands lists the freezes and unfreezes, answered or not, oldest first.
 func (b *Box) Commands() []Command {
 	all := slices.Clone(b.freezes)
-	for _, r := range b.Replies {
+	for _, r := range slices.Concat(b.Replies, b.overheard) {
 		all = append(all, r.Commands()...)
 	}
 	return inOrder(all)
+}
+
+// Unanswered is the reply that holds a command, unless Felipe has answered it. Anybody may have written it.
+func (b *Box) Unanswered(c Command) (Reply, bool) {
+	for _, r := range slices.Concat(b.Replies, b.overheard) {
+		if r.ID == c.ID {
+			return r, true
+		}
+	}
+	return Reply{}, false
+}
+
+// overhear takes the freezes from an inbox that another login keeps: land may run on a token of its own. Anybody can
+// forge that inbox's markers, so only the comments count, whose authors GitHub vouches for.
+func (b *Box) overhear(issue Issue, since time.Time) {
+	for _, e := range issue.Entries {
+		if e.Event != hitl.Commented {
+			continue
+		}
+		if r, ok := newReply(issue.Ref, e, nil); ok && !r.At.Before(since) && len(r.Commands()) > 0 {
+			b.overheard = append(b.overheard, r)
+		}
+	}
 }
 
 // Commands lists the reply's freezes and unfreezes.

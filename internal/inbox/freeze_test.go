@@ -73,7 +73,8 @@ func TestANewInboxCarriesOnTheFreezesThatMatter(t *testing.T) {
 	old := read(owner("CEO: freeze"), owner("CEO: unfreeze"), owner("CEO: freeze acme/app"))
 	for months, want := range map[int]int{1: 3, 6: 1} {
 		now := epoch.AddDate(0, months, 0)
-		commands := Read("felipe", []Issue{{Open: true, Body: InitialBody(old.Commands(), now)}}).Commands()
+		next := Issue{Author: "felipe", Open: true, Body: InitialBody(old.Commands(), now)}
+		commands := Read("felipe", []Issue{next}).Commands()
 		if len(commands) != want || frozen(commands, now) != "app" {
 			t.Errorf("after %d months: %+v", months, commands)
 		}

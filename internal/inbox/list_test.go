@@ -81,7 +81,7 @@ func TestVersion1IsStillRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	markers := strings.Split(strings.TrimSpace(string(sample)), "\n")
-	b := Read("felipe", []Issue{{Open: true, Body: markers[0], Entries: []hitl.Entry{
+	b := Read("felipe", []Issue{{Author: "felipe", Open: true, Body: markers[0], Entries: []hitl.Entry{
 		{ID: 1, At: epoch, Author: "felipe", Body: markers[1]},
 		{ID: 2, At: epoch, Author: "owner", Body: "CEO: deny 15 - no\nCEO: unfreeze acme/docs"},
 		{ID: 3, At: epoch, Author: "felipe", Body: markers[2]},

@@ -34,7 +34,8 @@ func read(entries ...hitl.Entry) *Box {
 			e.Author = "felipe"
 		}
 	}
-	return Read("felipe", []Issue{{Ref: hitl.Ref{Repo: "acme/queue", Number: 1}, Open: true, Entries: entries}})
+	ref := hitl.Ref{Repo: "acme/queue", Number: 1}
+	return Read("felipe", []Issue{{Author: "felipe", Ref: ref, Open: true, Entries: entries}})
 }
 
 func listOf(issues ...int) hitl.Entry {
@@ -91,7 +92,7 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 		"12 split into api and web":       {"CEO: split 12 into api and web", "CEO: 12 split into api and web"},
 		"12 Use 3 retries":                {"CEO: 12 Use 3 retries", "CEO: #12: Use 3 retries"},
 		"12 retry":                        {"CEO: retry 12"},
-		"99 hold":                         {"CEO: hold 99"},
+		"99 hold; asks":                   {"CEO: hold 99"},
 		"12 approve; asks":                {"CEO: approve 12 99", "CEO: approve 12\nCEO: deny"},
 		"12 approve; 15 ?; asks":          {"CEO: approve 12\n\nCEO: aprove 15", "CEO: approve 12\n\nwait, not 15"},
 		"99 ?; asks":                      {"CEO: deny 99"},
@@ -144,7 +145,7 @@ func TestAReplyIsAboutTheHeadThatWasShown(t *testing.T) {
 		"moved":                    {first, moved, "asks"},
 		"retargeted":               {first, func(s *Subject) { s.Base = "release" }, "asks"},
 		"a no outlives a move":     {read(listOf(12), owner("CEO: deny 12")), moved, "12 ?; asks"},
-		"so does a hold":           {read(listOf(12), owner("CEO: hold 12")), moved, "12 hold"},
+		"so does a hold":           {read(listOf(12), owner("CEO: hold 12")), moved, "12 hold; asks"},
 		"after a question":         {read(listOf(12), yes, question, yes), moved, "12 approve"},
 		"before the question":      {read(listOf(12), yes, yes, question), moved, "asks"},
 		"a question on the issue":  {read(listOf(12), owner("Hm."), yes), askedOnIssue, "12 approve"},

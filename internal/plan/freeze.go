@@ -38,7 +38,7 @@ func (fs Freezes) Current(now time.Time) (current Freeze, frozen bool) {
 func freezes(v View) []Period {
 	var periods []Period
 	for _, f := range v.Freezes {
-		until := "until an operator unfreezes it"
+		until := "until an operator unfreezes it in the inbox"
 		if !f.Until.IsZero() {
 			until = "until " + f.Until.UTC().Format(time.DateOnly)
 		}

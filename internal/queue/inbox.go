@@ -2,53 +2,12 @@ package queue
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"felipe/hitl"
-	"felipe/internal/github"
 	"felipe/internal/inbox"
 	"felipe/internal/plan"
 )
-
-// readInbox returns an empty box if there is no inbox. One that cannot be read is an error: it may hold a freeze.
-func (q *Queue) readInbox(ctx context.Context) (*inbox.Box, error) {
-	if !q.cfg.Inbox || q.cfg.QueueRepo == "" {
-		return &inbox.Box{}, nil
-	}
-	self, err := q.gh.Login(ctx)
-	if err != nil {
-		return nil, err
-	}
-	open, err := q.inboxes(ctx, self, true, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-	closed, err := q.inboxes(ctx, self, false, inbox.Since(open))
-	return inbox.Read(self, inbox.Own(self, slices.Concat(closed, open))), err
-}
-
-func (q *Queue) inboxes(ctx context.Context, self string, open bool, since time.Time) ([]inbox.Issue, error) {
-	issues, err := q.gh.FewIssues(ctx, q.cfg.QueueRepo, inbox.Label, open, since)
-	if err != nil {
-		return nil, fmt.Errorf("read the inbox: %w", err)
-	}
-	var all []inbox.Issue
-	for _, i := range issues {
-		own := inbox.Own(self, []inbox.Issue{{
-			Ref: i.Ref, Open: i.Open, Author: i.Author, Body: i.Body, Edited: i.BodyEdited, CreatedAt: i.CreatedAt,
-			Entries: i.Entries,
-		}})
-		// Closing an issue is the way out when it is too long to read.
-		if len(own) > 0 && i.Err != nil && (open || !errors.Is(i.Err, github.ErrTooLong)) {
-			return nil, fmt.Errorf("read the inbox: %w", i.Err)
-		}
-		all = append(all, own...)
-	}
-	return inbox.Own(self, all), nil
-}
 
 // Freezes lists those of a repository, as of [Queue.Open].
 func (q *Queue) Freezes(ctx context.Context, repo string) (plan.Freezes, error) {

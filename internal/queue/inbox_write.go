@@ -27,6 +27,11 @@ func (q *Queue) Announce(ctx context.Context) error {
 		return err
 	}
 	box := q.box
+	for _, ref := range box.Unlabelled {
+		if err := q.gh.AddLabel(ctx, ref, inbox.Label); err != nil {
+			return err
+		}
+	}
 	current, stale, due := box.Current, box.Extra, box.Changed(list)
 	if current.Number == 0 || due && box.Full {
 		if current.Number != 0 {
@@ -57,9 +62,8 @@ func (q *Queue) openInbox(ctx context.Context, open []*Thread) (hitl.Ref, error)
 	// A stranger's commands are left out, or enough of them would make the body too long.
 	var counted []inbox.Command
 	for _, c := range q.box.Commands() {
-		pending := slices.IndexFunc(q.box.Replies, func(r inbox.Reply) bool { return r.ID == c.ID })
-		if pending >= 0 {
-			heard, err := q.isByOperator(ctx, q.box.Replies[pending], open)
+		if reply, ok := q.box.Unanswered(c); ok {
+			heard, err := q.isByOperator(ctx, reply, open)
 			if err != nil {
 				return hitl.Ref{}, err
 			} else if !heard {

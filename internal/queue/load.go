@@ -137,9 +137,7 @@ func (q *Queue) Reload(ctx context.Context, old *Thread) (*Thread, plan.View, er
 	var box *inbox.Box
 	var aborts github.Found[hooks.Aborts]
 	err := loop.Together(func() (err error) {
-		if old.box != nil {
-			box, err = q.readInbox(ctx)
-		}
+		box, err = q.rereadInbox(ctx, old.box)
 		return err
 	}, func() error {
 		aborts.Value, aborts.Err = q.abortsFor(ctx, old)

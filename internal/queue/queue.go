@@ -6,6 +6,7 @@ package queue
 import (
 	"context"
 
+	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/github"
 	"felipe/internal/hooks"
@@ -24,6 +25,7 @@ type Queue struct {
 	box     *inbox.Box              // likewise
 	folded  loop.Memo[[]*Thread]    // recent, as threads
 	aborts  loop.Memo[hooks.Aborts] // by repository
+	titled  loop.Memo[[]hitl.Ref]   // Felipe's issues, by title
 }
 
 // New makes a Queue.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -185,26 +184,6 @@ func TestThePageRunsAndLoadsNothing(t *testing.T) {
 	if live := regexp.MustCompile(`(?i)<(script|img|link|iframe|b 2)|url\(|@import|ZgotmplZ`).FindString(page); live != "" || !strings.Contains(page, "&lt;script&gt;") {
 		t.Errorf("%q in:\n%s", live, page)
 	}
-}
-
-// TestSamplePage writes the page that docs/report.png shows.
-func TestSamplePage(t *testing.T) {
-	path := os.Getenv("FELIPETEST_REPORT_PAGE")
-	if path == "" {
-		t.Skip("FELIPETEST_REPORT_PAGE names no file")
-	}
-	w := newWorld(t, stories)
-	w.hub.Freeze(time.Now().Truncate(day).Add(9*time.Hour - 25*day))
-	for _, today := range strings.Fields("0153 012 10 . . 0516 35014 01 2150 106 . 5 0135 1562 051 30156 12 . . 01563 5120 01 3051 7012") {
-		var picked []story
-		for _, digit := range strings.Trim(today, ".") {
-			picked = append(picked, stories[digit-'0'])
-		}
-		w.play(picked)
-		w.hub.Advance(day - 90*time.Minute)
-	}
-	_, page := w.report(25 * day)
-	w.check(os.WriteFile(path, []byte(page), 0o600))
 }
 
 func TestParsePeriod(t *testing.T) {

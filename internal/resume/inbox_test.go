@@ -98,6 +98,7 @@ func TestAnIssueKeepsAnOrderWhenTheInboxIsGone(t *testing.T) {
 	box.Comment("owner", fmt.Sprint("CEO: approve ", issue.Number()))
 	w.resume()
 	w.cfg.Inbox = false
+	box.Unlabel("owner", inbox.Label)
 	pr.SetChecks(sandbox.Green...)
 	w.resume()
 	w.expect(pr, issue, "merged: defer waiting done")
@@ -128,6 +129,74 @@ func TestAFreezeOutlivesInboxesAndMakesNothingStale(t *testing.T) {
 	if !pr.State().Merged {
 		t.Errorf("Felipe said %s:\n%s", said(issue), lastComment(issue))
 	}
+}
+
+func TestAFreezeBindsWhateverBecomesOfTheInbox(t *testing.T) {
+	for name, change := range map[string]func(*world, sandbox.Issue){
+		"switched off": func(w *world, _ sandbox.Issue) { w.cfg.Inbox = false },
+		"switched off and closed": func(w *world, box sandbox.Issue) {
+			w.cfg.Inbox = false
+			box.Close("owner")
+		},
+		"unlabelled": func(_ *world, box sandbox.Issue) { box.Unlabel("owner", inbox.Label) },
+		"unlabelled and closed": func(_ *world, box sandbox.Issue) {
+			box.Unlabel("owner", inbox.Label)
+			box.Close("owner")
+		},
+		"labelled again": func(w *world, box sandbox.Issue) {
+			box.Unlabel("owner", inbox.Label)
+			if w.announce().Number() != box.Number() {
+				w.Error("a second inbox was opened")
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newInboxWorld(t)
+			pr, issue := w.stuck(sandbox.PRSpec{})
+			box := w.announce()
+			box.Comment("owner", "CEO: freeze")
+			change(w, box)
+			w.resume()
+			w.expect(pr, issue, "open: decision waiting")
+			box.Comment("owner", "CEO: unfreeze")
+			w.resume()
+			w.expect(pr, issue, "merged: decision waiting done")
+		})
+	}
+}
+
+func TestAnotherLoginsInboxCountsOnlyForItsOperatorsFreezes(t *testing.T) {
+	w := newWorld(t)
+	pr, issue := w.stuck(sandbox.PRSpec{})
+	w.decide()
+	now := w.hub.Now()
+	forged := []inbox.Command{{ID: 1, At: now.Add(time.Hour), By: "owner", Lifts: true}}
+	forged = append([]inbox.Command{{At: now, By: "owner"}}, forged...)
+	box := w.queue.OpenIssue(sandbox.IssueSpec{
+		Author: "stranger", Title: inbox.Title, Body: inbox.InitialBody(forged, now), Labels: []string{inbox.Label},
+	})
+	box.Comment("owner", "CEO: freeze")
+	box.Comment("stranger", "CEO: unfreeze")
+	w.resume()
+	w.expect(pr, issue, "open: decision waiting")
+	box.Comment("owner", "CEO: unfreeze")
+	box.Comment("stranger", "CEO: freeze")
+	w.resume()
+	w.expect(pr, issue, "merged: decision waiting done")
+}
+
+func TestAReviewEndsItsAuthorsOwnHold(t *testing.T) {
+	w := newInboxWorld(t)
+	pr, issue := w.forOwner()
+	w.announce()
+	pr.Comment("owner", "Do not merge before the audit.")
+	w.resume()
+	if !strings.Contains(lastComment(issue), "An approving review still counts") {
+		t.Errorf("the holder is not warned:\n%s", lastComment(issue))
+	}
+	pr.Review("owner", sandbox.Approved, "")
+	w.resume()
+	w.expect(pr, issue, "merged: defer held done")
 }
 
 func TestALongInboxIsReplacedAndAStrangersIsIgnored(t *testing.T) {

@@ -50,6 +50,15 @@ func (q *query) issues() fields {
 	return fields{"issues": page}
 }
 
+func (q *query) issueTitles() fields {
+	since, _ := time.Parse(time.RFC3339, q.text("since"))
+	wanted := func(it *item) bool {
+		return it.pr == nil && strings.EqualFold(it.opened.by, q.text("author")) && !it.updatedAt.Before(since)
+	}
+	page := connection(byCreation(q.repo.items), itemKey, wanted, q.number("size"), q.text("after"), (*item).node)
+	return fields{"issues": page}
+}
+
 func (q *query) issue() fields {
 	if q.item == nil || q.item.pr != nil {
 		message := fmt.Sprintf("Could not resolve to an Issue with the number of %d.", q.Number)
