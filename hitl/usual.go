@@ -23,7 +23,11 @@ var (
 	usualVerbs = map[string]Verb{"merge": Approve, "lgtm": Approve, "close": Deny, "reject": Deny}
 	usualFirst = regexp.MustCompile("(?i)^([\\s*_`\"“]*)(merge|lgtm|close|reject)([^\\pL\\pN].*)?$")
 	bareWord   = regexp.MustCompile(`^(approved?|merge|lgtm|yes|ship it|deny|denied|close|reject)(.*)`)
+	// freezeCommand leaves out an instruction such as "freeze the versions".
+	freezeCommand = regexp.MustCompile(`(?i)^(?:un-?)?freeze(?:[\s,]+(?:all|everything|merges|merging|now|please|` +
+		`and|[\w.*-]+/[\w.*-]+))*(?:\W*$|,?\s+(?:until|till)\b|\s+[-–—]|[.!]\s)`)
 
+	errFreezeHere = errors.New("a freeze or an unfreeze counts only in the inbox, so this one has had no effect")
 	errNotOffered = errors.New("it came before I had offered that word; it counts if you send it again")
 )
 
@@ -52,6 +56,9 @@ func (w words) operatorsReply(offered bool) Reply {
 	fixed := w
 	fixed.own = strings.Join(lines, "\n")
 	r := fixed.reply()
+	if r.Verb == Custom && freezeCommand.MatchString(r.Detail) {
+		return Reply{Unclear: errFreezeHere}
+	}
 	if r.Verb != "" && r.Verb != w.reply().Verb && !offered {
 		return Reply{Unclear: errNotOffered}
 	}

@@ -31,6 +31,21 @@ func TestUsualWordsCountOnceOffered(t *testing.T) {
 	}
 }
 
+func TestAFreezeOutsideTheInboxIsNoInstruction(t *testing.T) {
+	deferred := felipe(hitl.Marker{Kind: hitl.KindDefer, Decision: hitl.Decision{Verb: hitl.Defer}})
+	for reply, want := range map[string]hitl.Phase{
+		"CEO: freeze":                           hitl.Questioned,
+		"CEO: **Unfreeze**":                     hitl.Questioned,
+		"CEO: freeze acme/app until 2030-01-04": hitl.Questioned,
+		"CEO: freeze - we release today":        hitl.Questioned,
+		"CEO: freeze the clock in the tests":    hitl.Ordered,
+	} {
+		if got := fold(first, deferred, owner(reply)); got.Phase != want {
+			t.Errorf("%q leads to %q, want %q", reply, got.Phase, want)
+		}
+	}
+}
+
 func TestWhichApprovingReviewsDecide(t *testing.T) {
 	marker := hitl.Marker{Kind: hitl.KindDefer, Decision: hitl.Decision{Verb: hitl.Defer}}
 	unoffered := felipe(marker)

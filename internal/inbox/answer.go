@@ -222,6 +222,9 @@ var outcomes = map[loop.Outcome]string{
 }
 
 func outcomeWords(verb hitl.Verb, outcome loop.Outcome) string {
+	if verb == hitl.Undo && outcome == loop.Held {
+		return "Nothing to undo"
+	}
 	if verb == hitl.Custom {
 		verb = "your instruction"
 	}

@@ -24,7 +24,8 @@ func (q *Queue) Post(ctx context.Context, t *Thread, m hitl.Marker, markdown str
 		m.Offers = append(m.Offers, hitl.OfferReview)
 		markdown += " An approving review by " + text.Codes(q.named(t), 3) + " counts too."
 	}
-	if m.Kind == hitl.KindHeld && slices.Contains(t.Notice.Offers, hitl.OfferReview) && t.Notice.Is(m.Target) {
+	offered := slices.Contains(t.Notice.Offers, hitl.OfferReview) && t.Notice.Is(m.Target)
+	if offered && m.Kind == hitl.KindHeld && t.Phase == hitl.Held {
 		markdown += " An approving review still counts as approval, if the hold is the reviewer's alone."
 	}
 	var err error

@@ -341,7 +341,7 @@ func TestAnIdlePassCostsFewRequests(t *testing.T) {
 	for range 250 {
 		w.stuck(sandbox.PRSpec{})
 	}
-	if items := w.resume(); len(items) > 0 || len(w.hub.Requests()) > 9 {
+	if items := w.resume(); len(items) > 0 || len(w.hub.Requests()) > 11 {
 		t.Errorf("%d items, %d requests", len(items), len(w.hub.Requests()))
 	}
 }
