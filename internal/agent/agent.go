@@ -123,8 +123,8 @@ func (a *Agent) try(ctx context.Context, argv []string, fix string) error {
 }
 
 // Run gives the agent one turn in dir and returns its report, which may be empty. When Run returns, the
-// agent's whole process group has ended. An agent that fails by itself still has its report returned;
-// one that hangs or floods has none, and the error wraps [proc.ErrTimeout] or [proc.ErrTooMuchOutput].
+// agent's whole process group has ended. An agent that fails still has its report returned, as far as it got.
+// If it hangs or floods, the error wraps [proc.ErrTimeout] or [proc.ErrTooMuchOutput].
 func (a *Agent) Run(ctx context.Context, dir, prompt string) (report string, err error) {
 	if dir == "" {
 		return "", fmt.Errorf("agent %s: no directory to work in", a.Name()) // it would edit the user's own

@@ -55,8 +55,8 @@ func TestRunFailures(t *testing.T) {
 		timeout              time.Duration
 	}{
 		{script: "echo Out of credit.; exit 3", report: "Out of credit.", want: "exit status 3: Out of credit."},
-		{script: "yes", want: proc.ErrTooMuchOutput.Error()},
-		{script: "echo Working; sleep 600", want: proc.ErrTimeout.Error(), timeout: 50 * time.Millisecond},
+		{script: "echo NEEDS HUMAN; yes | tr -d '\\n'", report: "NEEDS HUMAN", want: proc.ErrTooMuchOutput.Error()},
+		{script: "sleep 600", want: proc.ErrTimeout.Error(), timeout: 50 * time.Millisecond},
 	} {
 		o := program(t, "fixer", c.script)
 		o.Timeout = c.timeout

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"felipe/internal/text"
 )
@@ -139,7 +140,9 @@ func (t Tool) Answer(ctx context.Context, c Cmd, prompt string) (Answer, error) 
 
 	result, err := Run(ctx, c)
 	if ctx.Err() != nil || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooMuchOutput) {
-		return Answer{}, cmp.Or(err, ctx.Err())
+		// What it said first may ask for a person. Its last word is left out: half a secret would not be redacted.
+		said := strings.TrimRightFunc(text.Decode(result.Stdout), func(r rune) bool { return !unicode.IsSpace(r) })
+		return Answer{Text: t.secrets.Redact(strings.TrimSpace(said))}, cmp.Or(err, ctx.Err())
 	}
 	answer, failed := Answer{Text: text.Decode(result.Stdout)}, false
 	if t.Preset == Claude {
