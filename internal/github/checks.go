@@ -105,7 +105,8 @@ func (c *Client) checksFrom(ctx context.Context, repo, sha string, page *commitN
 			}
 		}
 		contexts = append(contexts, page.StatusCheckRollup.Contexts.Nodes...)
-		if v["checksAfter"] = page.StatusCheckRollup.Contexts.next(); v["checksAfter"] == "" {
+		v["checksAfter"] = page.StatusCheckRollup.Contexts.next()
+		if v["checksAfter"] == "" {
 			return c.withAttempts(ctx, repo, foldChecks(contexts, page.CheckSuites.Nodes))
 		}
 	}

@@ -94,7 +94,8 @@ func (q *query) snapshot(it *item, path []any) fields {
 		c.unknown--
 	} else if it.open {
 		state, _ := it.mergeState()
-		if out["mergeStateStatus"], out["mergeable"] = state, "MERGEABLE"; state == pull.Dirty {
+		out["mergeStateStatus"], out["mergeable"] = state, "MERGEABLE"
+		if state == pull.Dirty {
 			out["mergeable"] = "CONFLICTING"
 		}
 	}

@@ -12,7 +12,8 @@ func (q *query) ending() fields {
 		return fields{"pullRequest": q.noPull(q.Number, "repository")}
 	}
 	out := q.brief(it)
-	if out["mergeCommit"] = nil; it.pr.merge != nil {
+	out["mergeCommit"] = nil
+	if it.pr.merge != nil {
 		out["mergeCommit"] = fields{"oid": it.pr.merge.Commit}
 	}
 	renames := slices.DeleteFunc(slices.Clone(it.timeline), func(e *Event) bool { return e.Kind != "renamed" })
@@ -41,7 +42,8 @@ func (q *query) runs() fields {
 		node := q.repo.suiteNode(suite[0], outcome(suite))
 		node["checkRuns"] = nodes(suite, func(c *run) fields {
 			node := fields{"databaseId": c.id, "name": c.Name, "summary": orNull(c.Summary), "startedAt": c.at}
-			if node["status"], node["conclusion"] = progress(c.Result); c.Result != Pending {
+			node["status"], node["conclusion"] = progress(c.Result)
+			if c.Result != Pending {
 				node["completedAt"] = c.at
 			}
 			return node
