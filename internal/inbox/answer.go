@@ -24,6 +24,7 @@ const (
 type Subject struct {
 	Entry
 	Open     bool
+	ClosedAt time.Time
 	Operator bool          // the reply's author is one for its PR
 	Asked    []hitl.Ruling // Felipe's questions on the issue
 	Recorded []hitl.Relay  // by Felipe's comments on the issue
@@ -70,6 +71,12 @@ func (r Reply) interpret(s Subject) interpretation {
 		}
 	case !s.Operator:
 		return interpretation{question: "is in a repository of which you are no operator."}
+	case !s.Open && !r.At.After(s.ClosedAt) && (l.Verb == hitl.Hold || l.Verb == hitl.Deny):
+		h.relay.Verb, h.counts = hitl.Hold, true // or land would merge it
+		if l.Verb == hitl.Deny {
+			h.question = "was closed before I read this. I hold its PR, and leave closing it to you."
+		}
+		return h
 	case !s.Open:
 		return interpretation{question: "is closed already. For seven days, " + say("undo") + " works on that issue."}
 	case slices.ContainsFunc(lines, func(other line) bool { return other.unclear != nil }):

@@ -73,7 +73,10 @@ func adopt(threads, closed []*Thread) []*Thread {
 func (q *Queue) foldClosed(ctx context.Context, self string, issues []github.Issue) []*Thread {
 	marked, unmarked := q.sortClosed(ctx, self, issues)
 	threads := slices.Concat(marked, adopt(marked, unmarked))
-	each(threads, func(t *Thread) { q.fold(ctx, self, t) })
+	each(threads, func(t *Thread) {
+		t.box = q.box
+		q.fold(ctx, self, t)
+	})
 	return threads
 }
 

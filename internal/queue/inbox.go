@@ -40,7 +40,9 @@ func (q *Queue) applyInbox(ctx context.Context, t *Thread, entries []hitl.Entry)
 	for _, issue := range t.Issues {
 		number := issue.Ref.Number
 		for _, relay := range t.box.Relays(number) {
-			heard = append(heard, relay.Entry(number))
+			if t.Issue.Open || relay.Verb == hitl.Hold { // nothing else outlasts an issue
+				heard = append(heard, relay.Entry(number))
+			}
 		}
 		for _, reply := range t.box.Replies {
 			if !slices.Contains(reply.Issues(), number) {
@@ -56,7 +58,9 @@ func (q *Queue) applyInbox(ctx context.Context, t *Thread, entries []hitl.Entry)
 			}
 		}
 	}
-	t.Freezes, err = q.freezes(ctx, t.box, t.operatorRepo())
+	if t.Issue.Open {
+		t.Freezes, err = q.freezes(ctx, t.box, t.operatorRepo())
+	}
 	return heard, err
 }
 
@@ -65,7 +69,7 @@ func (q *Queue) subject(ctx context.Context, t *Thread, number int, by string) (
 	s := inbox.Subject{
 		Entry: inbox.Name(q.View(t), t.Issues[0].Title), Open: t.Issue.Open, Asked: t.asked, Recorded: t.Relayed,
 	}
-	s.Issue = number
+	s.Issue, s.ClosedAt = number, t.Issue.ClosedAt
 	var err error
 	s.Operator, err = q.Roles.IsOperator(ctx, t.operatorRepo(), by)
 	return s, err

@@ -25,7 +25,7 @@ type Thread struct {
 	PR       pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 
 	prConversation
-	box   *inbox.Box    // nil for a closed issue, whose own comments record what the inbox said
+	box   *inbox.Box    // nil if it was not read
 	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
 }
 

@@ -258,3 +258,20 @@ func TestAnApprovingReviewEndsNoHoldFromBeforeTheIssue(t *testing.T) {
 	w.expect(held, heldIssue, "open: defer")
 	w.expect(free, freeIssue, "merged: defer done")
 }
+
+func TestANoInTheInboxOutlastsAnIssueThatIsClosedBeforeItIsRead(t *testing.T) {
+	for _, verb := range []string{"hold", "deny"} {
+		w := newInboxWorld(t)
+		pr, issue := w.stuck(sandbox.PRSpec{})
+		box := w.announce()
+		box.Comment("owner", fmt.Sprintf("CEO: %s %d", verb, issue.Number()))
+		w.hub.Advance(time.Minute)
+		issue.Close("owner")
+		w.resume()
+		w.resume()
+		w.expect(pr, issue, "open: decision held")
+		if answer := lastComment(box); !strings.Contains(answer, "Held") {
+			t.Errorf("%s: %s", verb, answer)
+		}
+	}
+}
