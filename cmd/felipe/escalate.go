@@ -10,7 +10,8 @@ import (
 
 const escalateHelp = "" +
 	"Escalate looks at the open PRs by FELIPE_AUTHORS in FELIPE_REPOS. It opens one queue issue for each head\n" +
-	"that has had no push for a while, drafts aside, or is labelled needs-human-review."
+	"that has had no push for a while, unfinished drafts aside. It also queues anybody's PR that is labelled\n" +
+	"needs-human-review, or that was sent back and has a new head or no answer."
 
 func newEscalateCmd(a *app) *cobra.Command {
 	var f passFlags

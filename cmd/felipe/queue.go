@@ -19,9 +19,9 @@ func newQueueCmd(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queue",
 		Short: "List what is waiting, for how long, and on whom",
-		Long: "Queue lists the open queue issues, oldest first, one line for each PR. After them come the " +
-			"PRs that are still open though their issue is closed, such as those that were sent back, " +
-			"and those that only land has worked on. It only reads, and asks no model.",
+		Long: "Queue lists the open queue issues, oldest first, one line for each PR. After them come the PRs\n" +
+			"that are still open though their issue is closed, such as those that were sent back, and those\n" +
+			"that only land has worked on. It only reads, and asks no model.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.openQueue(true)

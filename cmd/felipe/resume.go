@@ -8,7 +8,8 @@ import (
 
 const resumeHelp = "" +
 	"Resume merges, rebases, closes or splits the PRs whose queue issues have a decision, answers replies,\n" +
-	"and closes the issues. It reads each PR again just before it acts. Idle issues are not listed."
+	"and closes the issues. It reads each PR again just before it acts. Idle issues are not listed.\n" +
+	"It also watches the base after Felipe's own merges, and opens a revert if one breaks it."
 
 func newResumeCmd(a *app) *cobra.Command {
 	var f passFlags
