@@ -54,7 +54,7 @@ type Decision struct {
 // advice is the kind of a decision that was only recommended: under FELIPE_ADVISE, or the brake.
 const advice = "advice"
 
-var kinds = []string{"approve", "approve rebase", "deny", "split", "custom", "defer", advice}
+var kinds = []string{"approve", "approve rebase", "deny", "split", "custom", "rerun", "defer", advice}
 
 // Load reads the queue, or the part of it that the glob repo matches.
 // A thread that cannot be read is named in Unread, and fails nothing else.
