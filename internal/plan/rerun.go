@@ -36,10 +36,11 @@ func (v View) rerun() Step {
 	}
 	markdown := fmt.Sprintf("Re-running %s on %s, %s. I will decide afresh once the checks finish.",
 		text.Codes(names, 5), At(v.PR.Target), v.whose())
-	if len(runs) == 0 {
-		markdown = fmt.Sprintf("The checks of %s have passed meanwhile, so I will decide afresh.", At(v.PR.Target))
-	}
 	s := v.notice(hitl.KindRerun, loop.Reran, "re-ran the failed jobs", markdown)
+	if len(runs) == 0 {
+		s = v.notice(hitl.KindRerun, loop.Waiting, "its checks have passed, so it is decided afresh",
+			fmt.Sprintf("The checks of %s have passed meanwhile, so I will decide afresh.", At(v.PR.Target)))
+	}
 	s.Action = RerunJobs
 	for _, run := range runs {
 		s.Marker.Seen = append(s.Marker.Seen, attemptKey(run))

@@ -136,12 +136,18 @@ func ownerRelents(s *sim, c *subject) string {
 
 func saidNo(s *sim, c *subject) bool { return s.standingNo(c, byPolicy) != "" }
 
-// saidSince reports whether the owner has since written something that means one of these. A "review" approves.
+// saidSince reports whether the owner has since written something that means one of these. A "review" approves,
+// and counts until they request changes.
 func (s *sim) saidSince(c *subject, after int64, meanings ...string) bool {
-	approves := func(r sandbox.Review) bool { return r.ID > after && r.Verdict == sandbox.Approved }
+	approved := false
+	for _, r := range c.pr.State().Reviews {
+		if r.ID > after && (r.Verdict == sandbox.Approved || r.Verdict == sandbox.ChangesRequested) {
+			approved = r.Verdict == sandbox.Approved
+		}
+	}
 	means := func(e sandbox.Event) bool { return e.ID > after && slices.Contains(meanings, s.replies[e.ID].means) }
 	return slices.ContainsFunc(slices.Concat(s.timelines(c)...), means) ||
-		slices.Contains(meanings, "review") && slices.ContainsFunc(c.pr.State().Reviews, approves)
+		slices.Contains(meanings, "review") && approved
 }
 
 // standingNo names a no that binds whoever would merge, or nothing. The owner's yes passes over those before it.
