@@ -32,7 +32,8 @@ func (v View) afterClose() Step {
 		return s
 	case v.Phase == hitl.Held && len(v.Unrecorded) > 0: // the inbox is replaced in time, and the hold has to last
 		s := v.notice(hitl.KindHeld, loop.Held, "an operator holds it",
-			"This issue is closed, but the reply in the inbox stands: I hold "+v.subject()+" until an operator decides.")
+			"This issue is closed, but the reply in the inbox stands: I hold "+v.subject()+
+				" until an operator decides.")
 		s.Marker = hitl.Marker{Kind: hitl.KindHeld, Target: v.PR.Target, Re: v.Cause}
 		return s
 	case !v.HasPR() || v.PR.State == pull.Merged:
