@@ -91,31 +91,40 @@ func skipReason(s plan.Step) earlyExit {
 	return earlyExit{loop.Skipped, string(s.Forecast.State) + ": " + s.Forecast.Says}
 }
 
+// readFromAPI reads the PR and its past, and adds the stops to the thread.
+func (j *job) readFromAPI(ctx context.Context) (pr pull.Snapshot, history queue.History, err error) {
+	found := j.snapshot()
+	pr = found.Value
+	switch {
+	case found.Err != nil:
+		return pr, history, found.Err
+	case !pr.Is(j.thread.PR.Target) || pr.State != pull.Open:
+		return pr, history, errOvertaken
+	}
+	history, err = j.history()
+	if err != nil {
+		return pr, history, err
+	}
+	return pr, history, j.queue.LoadStopFacts(ctx, j.thread, pr)
+}
+
 func (j *job) judge(ctx context.Context, r *Record) error {
 	t := j.thread
 	if !t.HasPR() {
 		r.Choice = persona.Choice{Decision: hitl.Decision{Verb: hitl.Defer}, Reason: t.Problem.Says}
 		return nil
 	}
-	survey, err := j.survey()
+	var survey *facts.Survey
+	var pr pull.Snapshot
+	var history queue.History
+	err := loop.Together( // git and the API take about as long
+		func() (err error) { survey, err = j.survey(); return err },
+		func() (err error) { pr, history, err = j.readFromAPI(ctx); return err },
+	)
 	if err != nil {
 		return err
 	}
-	pr := j.snapshot()
-	if pr.Err != nil {
-		return pr.Err
-	}
-	if !pr.Value.Is(t.PR.Target) || pr.Value.State != pull.Open {
-		return errOvertaken
-	}
-	history, err := j.history()
-	if err != nil {
-		return err
-	}
-	if err := j.queue.LoadStopFacts(ctx, t, pr.Value); err != nil {
-		return err
-	}
-	r.Case, err = BuildCase(ctx, survey, t, pr.Value, history, j.GitHub.Now())
+	r.Case, err = BuildCase(ctx, survey, t, pr, history, j.GitHub.Now())
 	if err != nil {
 		return err
 	}

@@ -73,25 +73,10 @@ func (c *clone) attributes(ctx context.Context, commit string, paths []string) (
 
 // attributeFiles returns the .gitattributes files in the folders above paths. As in git, a link is none.
 func (c *clone) attributeFiles(ctx context.Context, commit string, paths []string) ([]Entry, error) {
-	all, known := c.memo.attributeFiles.get(commit)
-	if !known {
-		if err := c.need(ctx, commit); err != nil {
-			return nil, err
-		}
-		out, err := c.run(ctx, command{args: []string{
-			"diff-tree", "-r", "-z", "--raw", emptyTree, commit, "--", ":(glob)**/.gitattributes",
-		}})
-		if err != nil {
-			return nil, err
-		}
-		rest := fields(out)
-		all, err = parseRaw(&rest)
-		if err != nil {
-			return nil, err
-		}
-		c.memo.attributeFiles.put(commit, all)
+	all, err := c.allAttributeFiles(ctx, commit)
+	if err != nil {
+		return nil, err
 	}
-
 	folders := map[string]bool{".": true}
 	for _, name := range paths {
 		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
@@ -105,6 +90,29 @@ func (c *clone) attributeFiles(ctx context.Context, commit string, paths []strin
 		}
 	}
 	return files, nil
+}
+
+func (c *clone) allAttributeFiles(ctx context.Context, commit string) ([]File, error) {
+	c.memo.listing.Lock()
+	defer c.memo.listing.Unlock()
+	if all, known := c.memo.attributeFiles.get(commit); known {
+		return all, nil
+	}
+	if err := c.need(ctx, commit); err != nil {
+		return nil, err
+	}
+	out, err := c.run(ctx, command{args: []string{
+		"diff-tree", "-r", "-z", "--raw", emptyTree, commit, "--", ":(glob)**/.gitattributes",
+	}})
+	if err != nil {
+		return nil, err
+	}
+	rest := fields(out)
+	all, err := parseRaw(&rest)
+	if err == nil {
+		c.memo.attributeFiles.put(commit, all)
+	}
+	return all, err
 }
 
 // emptyTree is in every repository.

@@ -169,7 +169,10 @@ type memo struct {
 	spans          table[Pair, span]
 	entries        table[fileAt, Entry]
 	attributeFiles table[string, []File] // by commit
+	merges         table[Pair, outline]
 	mergePaths     table[Pair, []string]
+
+	listing sync.Mutex // so that the PRs of one base list its attribute files once
 }
 
 // A table is a map for concurrent use that forgets everything when it is full.

@@ -57,7 +57,24 @@ func (c *clone) trialMerge(ctx context.Context, p Pair) (Trial, error) {
 	}
 	t, err := c.merge(ctx, p.Base, p.Head)
 	t.InBase = t.Clean && t.Tree == s.baseTree
+	if err == nil {
+		c.memo.merges.put(p, t.outline())
+	}
 	return t, err
+}
+
+// An outline is the little of a trial merge that is worth remembering.
+type outline struct {
+	tree      string
+	conflicts []string // paths
+}
+
+func (t Trial) outline() outline {
+	o := outline{tree: t.Tree}
+	for _, conflict := range t.Conflicts {
+		o.conflicts = append(o.conflicts, conflict.Path)
+	}
+	return o
 }
 
 // MergePaths returns, sorted, the paths in the base that merging a pair would change or conflict in. They
@@ -67,22 +84,23 @@ func (r *Repo) MergePaths(ctx context.Context, p Pair) ([]string, error) {
 		if paths, ok := c.memo.mergePaths.get(p); ok {
 			return slices.Clone(paths), nil
 		}
-		trial, err := c.trialMerge(ctx, p)
-		if err != nil {
-			return nil, err
+		merged, known := c.memo.merges.get(p)
+		if !known {
+			trial, err := c.trialMerge(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			merged = trial.outline()
 		}
 		out, err := c.run(ctx, command{args: []string{
-			"diff-tree", "-r", "-z", "--name-only", "--no-renames", p.Base, trial.Tree, "--",
+			"diff-tree", "-r", "-z", "--name-only", "--no-renames", p.Base, merged.tree, "--",
 		}})
 		if err != nil {
 			return nil, err
 		}
-		var paths []string
+		paths := slices.Clone(merged.conflicts)
 		for rest := fields(out); rest != ""; {
 			paths = append(paths, rest.next())
-		}
-		for _, conflict := range trial.Conflicts {
-			paths = append(paths, conflict.Path)
 		}
 		paths = distinct(paths)
 		c.memo.mergePaths.put(p, paths)
