@@ -85,7 +85,7 @@ func (j *job) runAgent(ctx context.Context, v view, start, prompt string, number
 	}
 	defer j.discard(tree)
 	said, err := j.Agent.Run(ctx, tree.Dir, prompt)
-	a := attempt{report: parseReport(v.risks.Redact(said))}
+	a := attempt{report: parseReport(v.risks.Redact(abridged(said)))}
 	if ctx.Err() != nil {
 		return a, context.Cause(ctx)
 	}

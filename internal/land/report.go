@@ -111,3 +111,20 @@ func (j *job) openNewIssues(ctx context.Context, v view, titles []string) error 
 	}
 	return nil
 }
+
+// reportEnd is how much of each end of a long report is read in full. It is more than a comment quotes.
+const reportEnd = 24 << 10
+
+// abridged drops the middle of a flood of output, which is slow to search, but for lines that may ask for something.
+func abridged(said string) string {
+	var kept strings.Builder
+	at := 0
+	for line := range strings.Lines(said) {
+		nearAnEnd := at < reportEnd || at+len(line) > len(said)-reportEnd
+		if nearAnEnd || strings.Contains(line, "ISSUE") || strings.Contains(strings.ToLower(line), "human") {
+			kept.WriteString(line)
+		}
+		at += len(line)
+	}
+	return kept.String()
+}

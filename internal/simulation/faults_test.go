@@ -46,6 +46,7 @@ func (s *sim) drawFault(write string) fault {
 
 // RoundTrip carries a process's requests to the sandbox, past the oracle and the faults.
 func (p *process) RoundTrip(req *http.Request) (*http.Response, error) {
+	p.polls.Load()
 	if p.crashed {
 		p.stop()
 		return nil, p.ctx.Err()

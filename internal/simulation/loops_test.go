@@ -150,12 +150,13 @@ func (p *process) landForAFewPolls(lander *land.Lander, c *subject) (item loop.I
 func (p *process) forAFewPolls(c *subject, run func(context.Context) error) (stopped bool, err error) {
 	ctx, stop := context.WithCancel(p.ctx)
 	defer stop()
+	polls := pick(p.sim, 1, 2, 3, 4) // before land starts, which draws its faults from the same source
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		err = run(ctx)
 	}()
-	for polls := pick(p.sim, 1, 2, 3, 4); ; polls-- {
+	for ; ; polls-- {
 		synctest.Wait()
 		select {
 		case <-ended:
@@ -166,6 +167,7 @@ func (p *process) forAFewPolls(c *subject, run func(context.Context) error) (sto
 			break
 		}
 		p.betweenPolls(c)
+		p.polls.Add(1)
 		time.Sleep(p.cfg.PollInterval)
 	}
 	stop()

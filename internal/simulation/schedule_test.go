@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,6 +27,7 @@ type sim struct {
 	subjects []*subject
 	agent    *codingAgent
 	running  *process
+	polls    atomic.Int64 // shows the race detector that land wakes after what was done between its polls
 	trunk    trunk
 	frozen   bool
 	calm     bool // the faults have stopped
