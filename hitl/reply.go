@@ -76,6 +76,7 @@ func readWords(body string) words {
 		if block, ok := n.(*ast.HTMLBlock); ok && block.HasClosure() {
 			lines = append(lines, block.ClosureLine)
 		}
+		alert := quoted && len(lines) > 0 && inAlert(n, source)
 		for _, line := range lines {
 			switch said := strings.TrimSpace(string(line.Value(source))) + "\n"; {
 			case !quoted:
@@ -83,7 +84,7 @@ func readWords(body string) words {
 			case !behindQuoteMark(source, line.Start):
 				w.underQuote = w.underQuote || decisionLine.MatchString(said)
 				aside.WriteString(said)
-			case inAlert(n, source):
+			case alert:
 				aside.WriteString(said)
 			}
 		}
@@ -108,7 +109,12 @@ func inAlert(n ast.Node, source []byte) bool {
 	if n == nil || n.Parent().Kind() != ast.KindDocument || !ast.IsParagraph(n.FirstChild()) {
 		return false
 	}
-	return alertStart.Match(n.FirstChild().Lines().Value(source))
+	lines := n.FirstChild().Lines()
+	if lines.Len() == 0 {
+		return false
+	}
+	first := lines.At(0)
+	return alertStart.Match(first.Value(source))
 }
 
 func behindQuoteMark(source []byte, at int) bool {

@@ -32,8 +32,11 @@ func (f *folder) recordWord(e Entry, verb Verb) {
 // Word reads a comment on a PR by itself, as when the PR has no open issue. Nothing then carries a decision out, so
 // one that is unclear, or against the PR as it is, amounts to a hold. It reports false for all but an operator's words.
 func (e Entry) Word() (Word, bool) {
+	if !e.Operator || e.Event == Disliked {
+		return Word{}, false
+	}
 	w := readWords(e.Body)
-	if _, marked, _ := w.marker(); !e.Operator || e.Self && marked && !e.ViaEmail || e.Event == Disliked ||
+	if _, marked, _ := w.marker(); e.Self && marked && !e.ViaEmail ||
 		w.ignored() || w.signed() && !e.ViaEmail || saysNothing(e.Body) {
 		return Word{}, false
 	}
