@@ -37,6 +37,7 @@ func newMachine(t *testing.T, system bool) *machine {
 	for _, name := range []string{"systemctl", "useradd", "chown"} {
 		m.write(m.home+"/bin/"+name, "#!/bin/sh\necho "+name+` "$@" >>"$HOME/calls"`, 0o755)
 	}
+	m.write(m.home+"/bin/id", "#!/bin/sh\n"+`/bin/grep -qs "^useradd .* $2$" "$HOME/calls"`, 0o755)
 	return m
 }
 
@@ -176,6 +177,10 @@ func TestASystemInstallHandsTheSettingsToItsAccount(t *testing.T) {
 	m.expect(unit, "User=_felipe\n", "--config /etc/felipe/config.env\n", "HOME=/var/lib/felipe\n", "/opt/models/bin:")
 	if info, err := os.Stat(filepath.Dir(m.settings)); err != nil || info.Mode().Perm() != 0o755 || strings.Contains(unit, "/home/someone") {
 		t.Errorf("the folder: %v, %v; the unit:\n%s", info, err, unit)
+	}
+	m.install(install.Standard([]string{"decide"}))
+	if calls := read(m.home + "/calls"); strings.Count(calls, "useradd") != 1 {
+		t.Errorf("after a second install:\n%s", calls)
 	}
 }
 

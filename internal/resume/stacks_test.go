@@ -14,7 +14,6 @@ import (
 // countDecisions has the model approve everything and resolve nothing.
 func (w *world) countDecisions() *int {
 	count := new(int)
-	w.cfg.Concurrency = 1
 	w.model = func(p prompts.Prompt) (any, error) {
 		if p.Name != "decision" {
 			w.Errorf("the model is asked for a %s", p.Name)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,6 +28,16 @@ import (
 
 // A model answers by the prompt's name.
 type model func(p prompts.Prompt) (any, error)
+
+// oneAtATime lets a script keep state, though decide asks about several PRs at once.
+func (m model) oneAtATime() model {
+	var mu sync.Mutex
+	return func(p prompts.Prompt) (any, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		return m(p)
+	}
+}
 
 func (model) Name() string { return "scripted" }
 
@@ -123,8 +134,9 @@ func (w *world) loops() (*decide.Decider, *resume.Resumer) {
 	if err != nil {
 		w.Fatal(err)
 	}
-	d := &decide.Decider{GitHub: gh, Git: w.git, Model: w.model, Settings: w.cfg}
-	return d, &resume.Resumer{GitHub: gh, Git: w.git, Model: w.model, Settings: w.cfg, Log: zerolog.Nop(), Decide: d.Pass}
+	m := w.model.oneAtATime()
+	d := &decide.Decider{GitHub: gh, Git: w.git, Model: m, Settings: w.cfg}
+	return d, &resume.Resumer{GitHub: gh, Git: w.git, Model: m, Settings: w.cfg, Log: zerolog.Nop(), Decide: d.Pass}
 }
 
 func (w *world) must(items []loop.Item, err error) []loop.Item {
