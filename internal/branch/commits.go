@@ -63,11 +63,8 @@ func (p Pusher) Signed(ctx context.Context, pr pull.Snapshot, start, head string
 }
 
 func (p Pusher) mustSign(ctx context.Context, pr pull.Snapshot) (bool, error) {
-	rules, err := p.GitHub.Rules(ctx, pr.PR.Repo, pr.Base)
-	if github.Refused(err) { // an unsigned commit then blocks the merge, and harms nothing else
-		err = nil
-	}
-	return rules.And(pr.Classic).Signatures, err
+	rules, err := p.GitHub.KnownRules(ctx, pr)
+	return rules.Signatures, err
 }
 
 func (p Pusher) sign(ctx context.Context, pr pull.Snapshot, job sign.Job) (string, error) {

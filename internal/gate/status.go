@@ -28,7 +28,7 @@ func ReadStatus(ctx context.Context, gh *github.Client, ref hitl.Ref) (Status, e
 	if err != nil {
 		return Status{}, err
 	}
-	rules, err := gh.Rules(ctx, pr.PR.Repo, pr.Base)
+	rules, err := gh.Rules(ctx, pr)
 	if err != nil {
 		return Status{}, err
 	}
@@ -36,7 +36,7 @@ func ReadStatus(ctx context.Context, gh *github.Client, ref hitl.Ref) (Status, e
 	if err != nil {
 		return Status{}, err
 	}
-	return assess(pr, rules.And(pr.Classic), said), nil
+	return assess(pr, rules, said), nil
 }
 
 func assess(pr pull.Snapshot, rules pull.Rules, said pull.Conversation) Status {

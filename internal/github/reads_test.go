@@ -277,11 +277,13 @@ func TestPartialData(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	w := newWorld(t)
+	pr := pull.Snapshot{Classic: pull.Rules{Signatures: true}}
+	pr.PR.Repo, pr.Base = name, "release/1"
 	w.repo.SetRules("release/1", sandbox.Rules{Approvals: 2, ResolveThreads: true, Checks: []string{"ci"}, Methods: []pull.Method{pull.Rebase}, MergeQueue: true})
-	equal(t, must(w.Rules(w.ctx, name, "release/1"))(t), pull.Rules{
-		Approvals: 2, ResolveThreads: true, Checks: []string{"ci"}, Forbidden: []pull.Method{pull.Squash, pull.MergeCommit},
+	equal(t, must(w.Rules(w.ctx, pr))(t), pull.Rules{
+		Approvals: 2, ResolveThreads: true, Checks: []string{"ci"}, Forbidden: []pull.Method{pull.Squash, pull.MergeCommit}, Signatures: true,
 	})
 	w.repo.Configure(sandbox.Settings{FreePlan: true})
-	equal(t, must(w.Rules(w.ctx, name, "release/1"))(t), pull.Rules{})
+	equal(t, must(w.Rules(w.ctx, pr))(t), pr.Classic)
 	is(t, errOf(w.Ruleset(w.ctx, name, "x")), github.ErrNoRulesets)
 }

@@ -69,17 +69,26 @@ func planError(err error) error {
 	return err
 }
 
-// Rules sums up what rulesets demand of a PR into a branch. Classic protection is in the snapshot.
-func (c *Client) Rules(ctx context.Context, repo, branch string) (pull.Rules, error) {
-	listed, err := getAll[Rule](ctx, c, "repos/"+repo+"/rules/branches/"+escapeRef(branch)+"?per_page=100")
+// Rules sums up what rulesets and classic protection demand of a PR.
+func (c *Client) Rules(ctx context.Context, pr pull.Snapshot) (pull.Rules, error) {
+	listed, err := getAll[Rule](ctx, c, "repos/"+pr.PR.Repo+"/rules/branches/"+escapeRef(pr.Base)+"?per_page=100")
 	if errors.Is(planError(err), ErrNoRulesets) || errors.Is(err, ErrNotFound) {
-		return pull.Rules{}, nil
+		err = nil
 	}
 	var sum pull.Rules
 	for _, rule := range listed {
 		sum = sum.And(rule.demands())
 	}
-	return sum, wrap(err, "read the rules of %s in %s", branch, repo)
+	return sum.And(pr.Classic), wrap(err, "read the rules of %s in %s", pr.Base, pr.PR.Repo)
+}
+
+// KnownRules is Rules without those that the token may not read. GitHub still refuses a merge that breaks them.
+func (c *Client) KnownRules(ctx context.Context, pr pull.Snapshot) (pull.Rules, error) {
+	rules, err := c.Rules(ctx, pr)
+	if Refused(err) {
+		err = nil
+	}
+	return rules, err
 }
 
 func (r Rule) demands() pull.Rules {

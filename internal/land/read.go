@@ -84,9 +84,12 @@ func (j *job) readView(ctx context.Context, p poll, pr pull.Snapshot) (v view, e
 	}
 	v = view{Options: j.Options, policy: j.Settings.For(pr.PR.Repo), pr: pr, inQueue: queue.Holds(p.open, pr.Target)}
 	v.policy.Merge = v.policy.Merge && !j.FixOnly // so that the gate itself refuses
-	v.said.Self = p.self
 	if pr.State == pull.Open && !v.inQueue {
 		err = j.readDetails(ctx, p, &v)
+	}
+	v.said.Self, v.heard.Unread = p.self, err != nil
+	if err != nil && v.forGate().BypassedStop().Rule != "" {
+		return v, errors.Join(err, j.disarm(ctx, pr))
 	}
 	v.memory, v.now, v.runsTools = j.memory, j.GitHub.Now(), j.Agent.RunsTools()
 	if err == nil && pr.State == pull.Open && !v.inQueue && pr.Bot() != "" && v.outOfDate() {
@@ -208,11 +211,10 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 		}
 	}
 	if j.AutoMerge {
-		c.rules, err = j.GitHub.Rules(ctx, pr.PR.Repo, pr.Base)
-		if err != nil && !github.Refused(err) {
+		c.rules, err = j.GitHub.KnownRules(ctx, pr)
+		if err != nil {
 			return err
 		}
-		c.rules = c.rules.And(pr.Classic)
 	}
 	j.cache = c
 	return nil

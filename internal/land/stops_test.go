@@ -2,6 +2,7 @@ package land
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -80,6 +81,19 @@ func TestALaterRunWithoutTheFlagTakesAutoMergeBack(t *testing.T) {
 	pr.Retitle("ann", "WIP: totals")
 	w.poll(w.machine().newJob(pr.Ref()))
 	w.want("armed by", pr.State().AutoMergeBy, "")
+}
+
+func TestAutoMergeIsOffWhileAStopCannotBeRead(t *testing.T) {
+	w := newWorld(t)
+	pr, j := w.armed()
+	lift := w.hub.Inject(sandbox.Fault{Op: "Conversation", Times: sandbox.Always, Status: http.StatusForbidden})
+	_, err := j.Read(t.Context())
+	w.want("the read failed", err != nil, true)
+	w.want("armed by", pr.State().AutoMergeBy, "")
+
+	lift()
+	w.poll(j)
+	w.want("armed again by", pr.State().AutoMergeBy, "felipe")
 }
 
 func TestAHoldOutlivesItsIssueByMonths(t *testing.T) {

@@ -89,8 +89,11 @@ func (m *Merger) Attempt(ctx context.Context, v plan.View, by plan.Authority) (R
 // Arm has GitHub merge the head in v once the branch's rules hold. It does nothing if the gate is against that, or
 // no method is allowed.
 func (m *Merger) Arm(ctx context.Context, v plan.View) error {
+	if len(plan.MergeBlockers(v, plan.AutoMerge)) > 0 {
+		return nil
+	}
 	how, err := m.landing(ctx, v)
-	if err != nil || how.Method == "" || len(plan.MergeBlockers(v, plan.AutoMerge)) > 0 {
+	if err != nil || how.Method == "" {
 		return err
 	}
 	return m.gh.ArmAutoMerge(ctx, v.PR.Brief, how)
@@ -115,8 +118,8 @@ func Withdraw(ctx context.Context, gh *github.Client, pr pull.Snapshot) (err err
 // landing picks a way to merge the PR, and words its commit. It has no method if none is allowed.
 func (m *Merger) landing(ctx context.Context, v plan.View) (how github.Landing, err error) {
 	pr := v.PR
-	rules, err := m.gh.Rules(ctx, pr.PR.Repo, pr.Base)
-	if err != nil && !github.Refused(err) { // rules that cannot be read still make GitHub refuse
+	rules, err := m.gh.KnownRules(ctx, pr)
+	if err != nil {
 		return how, err
 	}
 	m.mu.Lock()

@@ -50,6 +50,7 @@ var stops = []stop{
 	{"long-lived", anyWord, needsOperator, longLivedBranch},
 	{"broken-base", unasked &^ OwnRevert, pausesMerges, brokenBase},
 	{"freeze", unasked, pausesAll, freezes},
+	{"stops-unread", anyWord, pausesAll, unreadFacts},
 }
 
 // stopsFor lists the periods that stand in the way of an authority.

@@ -19,6 +19,7 @@ type StopFacts struct {
 	Words     []hitl.Word // theirs, on the PR and on its closed issues
 	Pleas     []pull.Plea
 	Aborts    []Period // of the base's hooks
+	Unread    bool     // reading them failed, so there may be more
 }
 
 func (v View) byOperator(a pull.Act) bool { return pull.Has(v.StopFacts.Operators, a.By) }
@@ -38,6 +39,13 @@ func (v View) words() []hitl.Word {
 	return slices.SortedStableFunc(slices.Values(slices.Concat(v.StopFacts.Words, v.Words)), func(a, b hitl.Word) int {
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(rank(a), rank(b)))
 	})
+}
+
+func unreadFacts(v View) []Period {
+	if !v.StopFacts.Unread {
+		return nil
+	}
+	return []Period{{Says: "Felipe cannot read whether anybody has said no"}}
 }
 
 const heldRule = "held"

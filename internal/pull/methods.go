@@ -14,7 +14,6 @@ const (
 
 // Method picks a way to merge that both the repository and the rules allow. wanted is the owner's, and may be empty.
 func (s Snapshot) Method(rules Rules, wanted Method) (Method, bool) {
-	rules = rules.And(s.Classic)
 	preferred := []Method{wanted, Squash, MergeCommit, Rebase}
 	if s.LongLived { // any other would make each later PR from it conflict
 		preferred = slices.Insert(preferred, 0, MergeCommit)

@@ -128,7 +128,7 @@ func TestMethod(t *testing.T) {
 		"both narrow":  {all, methods{pull.Squash}, methods{pull.MergeCommit}, pull.Rebase},
 		"none left":    {allowed: all[:1], classic: all[:1]},
 	} {
-		got, found := pull.Snapshot{Methods: c.allowed, Classic: pull.Rules{Forbidden: c.classic}}.Method(pull.Rules{Forbidden: c.ruleset}, "")
+		got, found := pull.Snapshot{Methods: c.allowed}.Method(pull.Rules{Forbidden: c.ruleset}.And(pull.Rules{Forbidden: c.classic}), "")
 		equal(t, name, []any{got, found}, []any{c.want, c.want != ""})
 	}
 }

@@ -2,6 +2,7 @@ package resume
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"felipe/hitl"
@@ -49,11 +50,12 @@ func (p *pass) takeBackMerge(ctx context.Context, pr pull.Snapshot) (stop plan.B
 		return stop, err
 	}
 	err = p.loadStopFacts(ctx, &v)
-	stop = v.BypassedStop() // what could be read may be enough
+	v.StopFacts.Unread = err != nil
+	stop = v.BypassedStop()
 	if stop.Rule == "" || p.DryRun {
 		return stop, err
 	}
-	return stop, merge.Withdraw(ctx, p.GitHub, pr)
+	return stop, errors.Join(err, merge.Withdraw(ctx, p.GitHub, pr))
 }
 
 func (p *pass) loadStopFacts(ctx context.Context, v *plan.View) error {
