@@ -32,3 +32,14 @@ func TestAnApprovalThatNeedsAReviewMergesOnlyWithOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAHigherLimitForRebasesSparesNoReview(t *testing.T) {
+	v := mergeableView()
+	v.PR.Update(&v.Facts, nil)
+	v.Policy.ApproveMaxLines, v.Policy.RebaseMaxLines, v.Policy.ReviewMaxLines = 200, 400, 800
+	v.Facts.Lines, v.Facts.Behind = 300, true
+	v.Phase, v.Order = hitl.Ordered, hitl.Order{Decision: hitl.Decision{Verb: hitl.ApproveRebase}, Own: true}
+	if rule := MergeBlockers(v, OwnDecision).First().Rule; rule != "reviewed" {
+		t.Errorf("blocked by %q", rule)
+	}
+}

@@ -31,7 +31,7 @@ func newSubject(v View, by Authority) subject {
 			s.verb, facts = hitl.ApproveRebase, v.factsForRebase()
 		}
 	}
-	s.review = policy.NeedsReview(bestCaseFacts(facts, s.verb), s.verb)
+	s.review = v.Policy.NeedsReview(bestCaseFacts(facts, s.verb), s.verb)
 	s.verdict = policy.Judge(facts)
 	s.bestCase = policy.Judge(bestCaseFacts(facts, s.verb))
 	return s
