@@ -1,6 +1,9 @@
 package veto
 
-import "regexp"
+import (
+	"regexp"
+	"sync"
+)
 
 // The parts of a refusal, for clauses that clean has made.
 const (
@@ -56,12 +59,15 @@ const (
 	consent = `(?:sign ?offs?|approvals?|go ahead|ok|okay|green light|review|blessing|thumbs up)`
 )
 
-func each(patterns ...string) []*regexp.Regexp {
-	all := make([]*regexp.Regexp, len(patterns))
-	for i, pattern := range patterns {
-		all[i] = regexp.MustCompile(pattern)
-	}
-	return all
+// each compiles patterns on first use. Most commands read no comment, and would spend 15 ms on them.
+func each(patterns ...string) func() []*regexp.Regexp {
+	return sync.OnceValue(func() []*regexp.Regexp {
+		all := make([]*regexp.Regexp, len(patterns))
+		for i, pattern := range patterns {
+			all[i] = regexp.MustCompile(pattern)
+		}
+		return all
+	})
 }
 
 var refusals = each(

@@ -31,7 +31,7 @@ func inText(text string) bool {
 			clauses = append(clauses, clean(clause))
 		}
 		whole := clean(sentence)
-		if shout.MatchString(whole) || refuses(longRefusals, whole) || interrupts(clauses) ||
+		if shout.MatchString(whole) || refuses(longRefusals(), whole) || interrupts(clauses) ||
 			slices.ContainsFunc(clauses, saysNo) {
 			return true
 		}
@@ -44,7 +44,7 @@ func interrupts(clauses []string) bool {
 }
 
 func saysNo(clause string) bool {
-	return refuses(refusals, clause) || putsOff.MatchString(clause) && !withinReach.MatchString(clause)
+	return refuses(refusals(), clause) || putsOff.MatchString(clause) && !withinReach.MatchString(clause)
 }
 
 func refuses(patterns []*regexp.Regexp, words string) bool {
