@@ -76,7 +76,7 @@ func (p Policy) ByRules(f Facts) Choice {
 	days := text.Count(int(f.Waited.Hours()/24), "day")
 	areas := areasOf(f.Paths)
 	docs := len(f.Paths) > 0 && !f.Unusual &&
-		!slices.ContainsFunc(f.Paths, func(name string) bool { return !isDocumentation(name) })
+		!slices.ContainsFunc(f.Paths, func(name string) bool { return !isPlainProse(name) })
 	switch survivor, duplicate := f.Survivor(); {
 	case duplicate:
 		return choose(hitl.Defer, "", "PR %d looks like the same change, and it takes a reader to tell.",
@@ -103,9 +103,9 @@ func (p Policy) ByRules(f Facts) Choice {
 	return choose(hitl.Defer, "", "It changes more than documentation, and the rules cannot read code.")
 }
 
-// isDocumentation goes by the kind of file, not the folder: docs/conf.py is code, and so are
-// requirements.txt and MDX. Markdown that steers an agent is no documentation either.
-func isDocumentation(name string) bool {
+// isPlainProse says what may merge with no reader, so it is warier than [filekind.IsDocumentation], which only says
+// what is counted: MDX is code here, and so is any path that hints at a prompt.
+func isPlainProse(name string) bool {
 	name = strings.ToLower(name)
 	if strings.Contains("/"+name, "/.") || strings.Contains(name, "prompt") || strings.Contains(name, "skill") ||
 		filekind.SteersAgent(name) {
@@ -130,7 +130,7 @@ func areasOf(paths []string) []string {
 	var areas []string
 	for _, name := range paths {
 		if dir := path.Dir(name); dir != "." &&
-			!isDocumentation(name) && !strings.Contains(strings.ToLower(name), "test") {
+			!isPlainProse(name) && !strings.Contains(strings.ToLower(name), "test") {
 			areas = append(areas, dir)
 		}
 	}

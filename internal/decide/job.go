@@ -228,7 +228,7 @@ func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {
 		m.Survivor = survivor.Number
 	}
 	if m.Kind != hitl.KindDecision && c.Evidence != nil {
-		m.NeedsRebase = needsRebase(c.Facts)
+		m.NeedsRebase = needsRebase(j.Verdict)
 	}
 	if j.Verb == hitl.Defer && c.Evidence != nil {
 		m.InTheWay, m.View = obstacles(c.Facts, j), ownView(j)

@@ -11,14 +11,15 @@ import (
 // maxObstacle bounds what a marker keeps of one rule's finding.
 const maxObstacle = 400
 
-func needsRebase(f persona.Facts) bool {
-	return f.Mergeability == persona.Conflicting || f.Behind || f.MendedOnBase
+// needsRebase reports whether the approval that would fit the PR is `approve rebase`.
+func needsRebase(v persona.Verdict) bool {
+	return slices.ContainsFunc(v.Rules, func(r persona.Rule) bool { return r.Name == "needs-rebase" && r.Passed })
 }
 
 // obstacles lists the failed rules of the approval that would fit the PR, and of what the model chose instead.
 func obstacles(f persona.Facts, j Judgement) []hitl.Obstacle {
 	verbs := []hitl.Verb{hitl.Approve, j.Proposed.Verb}
-	if needsRebase(f) && !j.Verdict.Allows(hitl.Approve) {
+	if needsRebase(j.Verdict) && !j.Verdict.Allows(hitl.Approve) {
 		verbs[0] = hitl.ApproveRebase
 	}
 	if f.Unanswered {

@@ -33,7 +33,7 @@ func Prose(title, body string) string {
 }
 
 // GitHub's own list of closed issues is empty for a PR to any branch but the default one, so the words are read here.
-var closes = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_]*:?[*_]*\s+[\[<]?` +
+var closes = regexp.MustCompile(text.ClosingKeyword + `[*_]*:?[*_]*\s+[\[<]?` +
 	`(?:([\w.-]+/[\w.-]+)?#|gh-|(https?://[^/\s]+)/([\w.-]+/[\w.-]+)/issues/)(\d{1,9})\b`)
 
 // closedBy lists the issues that a PR's title and description say it closes.

@@ -15,12 +15,12 @@ import (
 	"felipe/internal/pull"
 )
 
-// glanceSlots repositories, with glancePage PRs of each, are asked for at once.
-const glanceSlots, glancePage = 25, 30
+// summaryRepos repositories, with summaryPage PRs of each, are asked for at once.
+const summaryRepos, summaryPage = 25, 30
 
 // No list is paged inside a PR, so the query costs one point however many PRs it returns.
-const glanceFields = `
-fragment GlanceFields on PullRequestConnection {
+const summaryFields = `
+fragment SummaryFields on PullRequestConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
     number title isDraft author { __typename login } updatedAt totalCommentsCount headRefOid baseRefName
@@ -33,15 +33,15 @@ fragment Tally on StatusCheckRollup {
 }`
 
 // Slot i takes $o<i> and $r<i>, is switched on by $on<i>, and answers as p<i>. $after is for one slot alone.
-var glancesQuery = func() string {
+var summariesQuery = func() string {
 	var declared, fields strings.Builder
-	for i := range glanceSlots {
+	for i := range summaryRepos {
 		fmt.Fprintf(&declared, `$o%[1]d: String = "", $r%[1]d: String = "", $on%[1]d: Boolean = false, `, i)
 		fmt.Fprintf(&fields, "p%[1]d: repository(owner: $o%[1]d, name: $r%[1]d) @include(if: $on%[1]d) "+
 			"{ nameWithOwner pullRequests(first: $size, after: $after, states: OPEN, "+
-			"orderBy: {field: CREATED_AT, direction: ASC}) { ...GlanceFields } }\n", i)
+			"orderBy: {field: CREATED_AT, direction: ASC}) { ...SummaryFields } }\n", i)
 	}
-	return fmt.Sprintf("query Glances(%s$size: Int!, $after: String) {\n%s}%s", &declared, &fields, glanceFields)
+	return fmt.Sprintf("query Summaries(%s$size: Int!, $after: String) {\n%s}%s", &declared, &fields, summaryFields)
 }()
 
 // A PullSummary is enough of an open pull request to tell whether it is worth reading again.
@@ -103,8 +103,8 @@ func (c *Client) PullSummaries(ctx context.Context, repos []string) map[string]F
 		byToken[installation] = append(byToken[installation], repo)
 	}
 	for _, owner := range slices.Sorted(maps.Keys(byToken)) {
-		for chunk := range slices.Chunk(byToken[owner], glanceSlots) {
-			g.read(inRepo(ctx, owner), chunk, glancePage, "")
+		for chunk := range slices.Chunk(byToken[owner], summaryRepos) {
+			g.read(inRepo(ctx, owner), chunk, summaryPage, "")
 		}
 	}
 	return g.found
@@ -130,7 +130,7 @@ func (g summaryReader) read(ctx context.Context, repos []string, size int, after
 		NameWithOwner string
 		PullRequests  connection[summaryNode]
 	}
-	shrink, err := g.client.queryItems(ctx, max(len(repos), size/10), glancesQuery, v, &data)
+	shrink, err := g.client.queryItems(ctx, max(len(repos), size/10), summariesQuery, v, &data)
 	switch half := len(repos) / 2; {
 	case shrink && half == 0:
 		g.read(ctx, repos, size/2, after)

@@ -140,12 +140,12 @@ func TestAWatcherLeavesTheReserveAlone(t *testing.T) {
 	w.want("mended in the next hour", w.isMended(pr), true)
 }
 
-func TestGlancesArePagedAndShrunk(t *testing.T) {
+func TestSummariesArePagedAndShrunk(t *testing.T) {
 	w := newWorld(t)
 	for i := range 31 {
 		w.open(fmt.Sprint(i, ".txt"), nil)
 	}
-	w.hub.Inject(sandbox.Fault{Op: "Glances", TooHeavy: true, Times: 2})
+	w.hub.Inject(sandbox.Fault{Op: "Summaries", TooHeavy: true, Times: 2})
 	found := w.machine().GitHub.PullSummaries(w.Context(), []string{"acme/app", "acme/nowhere"})
 	w.want("PRs", len(found["acme/app"].Value), 31)
 	w.want("the missing repository", errors.Is(found["acme/nowhere"].Err, github.ErrNotFound), true)

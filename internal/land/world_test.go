@@ -189,8 +189,8 @@ func (w *world) requests(op string) (n int) {
 
 // polls lets a watch make so many more.
 func (w *world) polls(n int) {
-	n += w.requests("Glances")
-	w.until("more polls", func() bool { return w.requests("Glances") >= n })
+	n += w.requests("Summaries")
+	w.until("more polls", func() bool { return w.requests("Summaries") >= n })
 }
 
 func (w *world) want(what string, got, want any) {

@@ -28,7 +28,7 @@ var operations = map[string]func(*query) fields{
 	"QueueActs":      inRepo((*query).queueActs),
 	"Conversation":   inRepo((*query).conversation),
 	"ThreadComments": (*query).threadComments,
-	"Glances":        (*query).glances,
+	"Summaries":      (*query).summaries,
 	"Briefs":         batchOf((*query).voiced),
 	"Conversations":  batchOf((*query).talk),
 	"Snapshots":      batchOf((*query).snapshot),

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-func (q *query) glances() fields {
+func (q *query) summaries() fields {
 	out := fields{}
 	for i := 0; q.flag(fmt.Sprint("on", i)); i++ {
 		field, name := fmt.Sprint("p", i), q.text(fmt.Sprint("o", i))+"/"+q.text(fmt.Sprint("r", i))
@@ -16,13 +16,13 @@ func (q *query) glances() fields {
 			continue
 		}
 		open := func(it *item) bool { return it.pr != nil && it.open }
-		page := connection(byCreation(r.items), itemKey, open, q.number("size"), q.text("after"), q.glance)
+		page := connection(byCreation(r.items), itemKey, open, q.number("size"), q.text("after"), q.summary)
 		out[field] = fields{"nameWithOwner": r.name, "pullRequests": page}
 	}
 	return out
 }
 
-func (q *query) glance(it *item) fields {
+func (q *query) summary(it *item) fields {
 	out := q.brief(it)
 	comments := len(it.pr.reviews)
 	for _, e := range it.timeline {

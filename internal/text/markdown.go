@@ -55,7 +55,10 @@ func Plain(s string) string {
 	return decisionLine.ReplaceAllString(s, "$1\u2060:")
 }
 
-var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)` +
+// ClosingKeyword is a pattern for the words with which GitHub closes an issue. It makes what follows it ignore case.
+const ClosingKeyword = `(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`
+
+var closing = regexp.MustCompile(ClosingKeyword +
 	`([\s:]*(?:(?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d))`)
 
 // NoClosing turns "Fixes #1" into "Refs #1", so that a commit message closes nothing.
