@@ -1,7 +1,7 @@
 // Package facts gathers the evidence about a pull request: its diff, a trial merge, look-alikes among
 // the other open PRs, why its checks failed, and the base branch's guidance.
 //
-// A [Survey] does the work that the PRs of one repository share, in one fetch. [Survey.Gather] then
+// A [Survey] does the work that the PRs of one repository share, such as fetching. [Survey.Gather] then
 // gives what the policy needs, [Survey.AddDetails] adds what only a reader needs, and [Survey.AddModelContext] what
 // only a model does.
 package facts

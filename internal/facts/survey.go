@@ -54,21 +54,33 @@ func (g *Gatherer) Alone(ctx context.Context, prs []pull.Brief) (*Survey, error)
 		others:  map[int]pull.Snapshot{},
 		failed:  map[int]error{},
 	}
+	return s, s.fetch(ctx, prs)
+}
+
+func (s *Survey) fetch(ctx context.Context, prs []pull.Brief) error {
 	var pairs []git.Pair
 	for _, pr := range prs {
 		if pr.BaseTip != "" {
 			pairs = append(pairs, shownPair(pr))
 		}
 	}
-	return s, s.repo.Prepare(ctx, pairs, guidanceFiles...)
+	return s.repo.Prepare(ctx, pairs, guidanceFiles...)
+}
+
+func (g *Gatherer) openPulls(ctx context.Context, repo string) ([]github.Listed, error) {
+	return g.open.Get(repo, func() ([]github.Listed, error) {
+		return g.gh.Pulls(ctx, repo, github.PullFilter{States: []pull.State{pull.Open}, Paths: true, Bodies: true})
+	})
 }
 
 // Survey fetches the PRs, which are of one repository, and finds their look-alikes.
 func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error) {
-	name := prs[0].PR.Repo
-	open, err := g.open.Get(name, func() ([]github.Listed, error) {
-		return g.gh.Pulls(ctx, name, github.PullFilter{States: []pull.State{pull.Open}, Paths: true, Bodies: true})
-	})
+	var s *Survey
+	var open []github.Listed
+	err := loop.Together(
+		func() (err error) { open, err = g.openPulls(ctx, prs[0].PR.Repo); return err },
+		func() (err error) { s, err = g.Alone(ctx, prs); return err },
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -77,26 +89,25 @@ func (g *Gatherer) Survey(ctx context.Context, prs []pull.Brief) (*Survey, error
 		subjects[pr.PR.Number] = pr
 	}
 	var compared []github.Listed
-	rivals, failed := map[int]bool{}, map[int]error{}
+	var unfetched []pull.Brief
+	rivals := map[int]bool{}
 	for _, pr := range neighbours(open, subjects) {
 		subject, isSubject := subjects[pr.PR.Number]
 		trusted, err := g.roles.TrustsBranch(ctx, pr.Brief)
 		if err != nil {
-			trusted, failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
+			trusted, s.failed[pr.PR.Number] = true, err // which matters only to a PR that it looks like
 		}
 		rivals[pr.PR.Number] = trusted && (!pr.Draft || pr.ByCopilot())
 		if isSubject {
 			pr.Brief = subject
 			compared = append(compared, pr)
 		} else if rivals[pr.PR.Number] {
-			compared, prs = append(compared, pr), append(slices.Clip(prs), pr.Brief)
+			compared, unfetched = append(compared, pr), append(unfetched, pr.Brief)
 		}
 	}
-	s, err := g.Alone(ctx, prs)
-	if err != nil {
+	if err := s.fetch(ctx, unfetched); err != nil {
 		return nil, err
 	}
-	s.failed = failed
 	s.compare(ctx, compared, subjects, rivals)
 	return s, nil
 }

@@ -107,9 +107,9 @@ func (c *clone) prepare(ctx context.Context, pairs []Pair, paths []string) (*pre
 		}
 	}
 	for _, base := range distinct(bases) {
-		for _, name := range paths {
-			// An error here is for ReadFile to report.
-			if entry, err := c.entry(ctx, fileAt{base, name}); err == nil && entry.hasBlob() {
+		entries, _ := c.entries(ctx, base, paths) // an error here is for ReadFile to report
+		for _, entry := range entries {
+			if entry.hasBlob() {
 				prep.blobs = append(prep.blobs, entry.ID)
 			}
 		}

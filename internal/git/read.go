@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,20 +69,39 @@ func (r *Repo) ReadFile(ctx context.Context, commit, name string, limit int) ([]
 }
 
 func (c *clone) entry(ctx context.Context, at fileAt) (Entry, error) {
-	entry, known := c.memo.entries.get(at)
-	if known || !fs.ValidPath(strings.ToValidUTF8(at.path, "?")) || strings.ContainsRune(at.path, 0) {
-		return entry, nil
+	entries, err := c.entries(ctx, at.commit, []string{at.path})
+	return entries[at.path], err
+}
+
+// entries looks up paths in a commit with at most one process. A path with no file has the zero Entry.
+func (c *clone) entries(ctx context.Context, commit string, paths []string) (map[string]Entry, error) {
+	found := map[string]Entry{}
+	var unknown []string
+	for _, name := range paths {
+		if entry, known := c.memo.entries.get(fileAt{commit, name}); known {
+			found[name] = entry
+		} else if fs.ValidPath(strings.ToValidUTF8(name, "?")) && !strings.ContainsRune(name, 0) {
+			unknown = append(unknown, name)
+		}
 	}
-	out, err := c.run(ctx, command{args: []string{"ls-tree", "-z", at.commit, "--", at.path}, env: literalPaths})
+	if len(unknown) == 0 {
+		return found, nil
+	}
+	args := append([]string{"ls-tree", "-z", commit, "--"}, unknown...)
+	out, err := c.run(ctx, command{args: args, env: literalPaths})
 	if err != nil {
-		return Entry{}, err
+		return nil, err
 	}
-	record, name, _ := strings.Cut(out, "\t")
-	if words := strings.Fields(record); len(words) == 3 && name == at.path+"\x00" {
-		entry = Entry{Path: at.path, Mode: Mode(words[0]), ID: words[2]}
+	for _, line := range fields(out).all() {
+		record, name, _ := strings.Cut(line, "\t")
+		if words := strings.Fields(record); len(words) == 3 && slices.Contains(unknown, name) {
+			found[name] = Entry{Path: name, Mode: Mode(words[0]), ID: words[2]}
+		}
 	}
-	c.memo.entries.put(at, entry)
-	return entry, nil
+	for _, name := range unknown {
+		c.memo.entries.put(fileAt{commit, name}, found[name])
+	}
+	return found, nil
 }
 
 func (c *clone) blob(ctx context.Context, id string, limit int) (out string, err error) {

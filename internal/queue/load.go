@@ -40,11 +40,17 @@ func each(threads []*Thread, do func(*Thread)) {
 
 // Open loads the queue, oldest first. A thread that cannot be read has Err set, and fails nothing else.
 func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
+	var beside errgroup.Group
+	beside.Go(func() error {
+		box, err := q.readInbox(ctx)
+		q.box = cmp.Or(box, q.box)
+		return err
+	})
 	self, issues, err := q.list(ctx, func() ([]github.Issue, error) {
 		return q.gh.OpenIssues(ctx, q.cfg.QueueRepo, q.cfg.QueueLabel)
 	})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(err, beside.Wait())
 	}
 	singles := make([]*Thread, len(issues))
 	var named []*Thread
@@ -58,18 +64,12 @@ func (q *Queue) Open(ctx context.Context) ([]*Thread, error) {
 		singles[i] = t
 	}
 	// The closed issues are read after the open ones, so that one that closes meanwhile is still seen.
-	var closed errgroup.Group
-	closed.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-plan.UndoWindow)); return err })
-	closed.Go(func() error {
-		box, err := q.readInbox(ctx)
-		q.box = cmp.Or(box, q.box)
-		return err
-	})
+	beside.Go(func() (err error) { _, q.recent, err = q.listClosed(ctx, q.gh.Now().Add(-plan.UndoWindow)); return err })
 	for i, found := range q.gh.PullActivities(ctx, refs) {
 		named[i].activity = found.Value
 		q.locate(named[i], found.Value.Brief, found.Err)
 	}
-	if err := closed.Wait(); err != nil {
+	if err := beside.Wait(); err != nil {
 		return nil, err
 	}
 	each(singles, func(t *Thread) {
