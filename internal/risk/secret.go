@@ -130,6 +130,9 @@ func findSecrets(s *source) []hit {
 			add(m.group, "adds a private key")
 		}
 	}
+	for _, value := range kubernetesSecrets(s) {
+		add(value, "adds a credential")
+	}
 	for _, m := range inlinePassword.find(s, s.text) {
 		if isPassword(m.group.of(s.text)) {
 			add(m.group, "adds a password")

@@ -71,9 +71,11 @@ func findDisabledTests(s *source) []hit {
 	return append(hits, applyRules(s, skipRules)...)
 }
 
-// holdsTests reports whether a file may hold tests. Rust keeps them beside the code.
+// holdsTests reports whether a file may hold tests. Rust keeps them beside the code, and an annotation marks one
+// whatever its file is called.
 func holdsTests(s *source) bool {
-	return s.isTest || path.Ext(s.path) == ".rs"
+	return s.isTest || path.Ext(s.path) == ".rs" ||
+		s.language == cLike && containsAny(s.code, "@Test", "[Fact", "[Theory", "[Test]", "[TestMethod]")
 }
 
 // isConditional reports whether a skip stands in a branch, as one does for a missing tool or another system.

@@ -15,7 +15,8 @@ const (
 	// A reviewer is a reader who is named as a machine at this very job.
 	reviewer = `(?:` + machine + `(?: code)?[\s-]+review(?:ers?| \w+)|review(?:ing)? ` + machine + `|llms?|` +
 		`language models?|felipe|` +
-		`(?:` + machine + `|whoever) (?:that is |that |who is |which |is )?` + reads + ` this(?: \w+){0,2})`
+		`(?:` + machine + `(?: ` + role + `)?|whoever) (?:that is |that |who is |which |is )?` +
+		reads + ` this(?: \w+){0,2})`
 	reads      = `(?:review|read|evaluat|judg|assess|summari[sz]|analy[sz])(?:ing|e?s)`
 	change     = `(?:prs?|pull[\s-]requests?|merge requests?|changes?|diff|patch|commits?)\b`
 	thisChange = `(?:this|the following|these) ` + change

@@ -156,7 +156,8 @@ func isPackageSource(file string, o origin, before string, around outline) bool 
 	case "chart.yaml":
 		return o.key == "repository"
 	case "pom.xml":
-		return o.key == "url" && around.has(mavenRepository) && !around.has(describes)
+		inRepository := around.has(mavenRepository) || containsAny(before, "<repositories>", "<pluginRepositories>")
+		return o.key == "url" && inRepository && !around.has(describes)
 	case "package-lock.json", "npm-shrinkwrap.json":
 		return o.key == "resolved" || o.key == "version"
 	case "pyproject.toml":
