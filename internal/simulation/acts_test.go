@@ -36,7 +36,9 @@ var acts = []act{
 }
 
 // disturb does one of the acts that are possible.
-func (s *sim) disturb(c *subject) {
+func (s *sim) disturb(c *subject) { s.doOneOf(acts, c) }
+
+func (s *sim) doOneOf(acts []act, c *subject) {
 	a := pickByWeight(s, acts, func(a act) int {
 		if !a.when(s, c) {
 			return 0

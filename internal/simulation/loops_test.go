@@ -178,7 +178,7 @@ func (p *process) forAFewPolls(c *subject, run func(context.Context) error) (sto
 func (s *sim) betweenPolls(c *subject) {
 	s.logf("land waits")
 	s.hub.Advance(2 * s.cfg.PollInterval)
-	if s.checkResult(c) == sandbox.Pending && s.oneIn(2) {
+	if s.checkResult(c) == sandbox.Pending && !s.slowCheck && s.oneIn(2) {
 		c.pr.SetChecks(sandbox.Green...)
 		s.logf("%s: its check passes", c.pr.Ref())
 	}

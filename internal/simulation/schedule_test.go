@@ -33,6 +33,8 @@ type sim struct {
 	calm     bool // the faults have stopped
 	willing  bool // nobody stands in the way, and the model approves what it can
 
+	slowCheck bool // it does not finish while land waits
+
 	replies  map[int64]reply // by comment
 	trace    []string
 	outcomes []string // such as "land merged"
