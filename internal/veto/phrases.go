@@ -30,7 +30,7 @@ const (
 	object = `(?: ` + thePR + `)?` + tail
 
 	filler = `(?: (?:please|yet|just|ever|actually|really|even|go ahead and|(?:approve|deploy|review|` +
-		`squash) (?:and|or)))*`
+		`close|rebase|touch|squash) (?:and|or)))*`
 	adverb  = `(?: (?:probably|definitely|really|still|also|just|absolutely))?`
 	opening = `^(?:(?:@\S+|felipe|please|but|and|so|just|ok|okay|no|hey|actually|sorry|maybe|lets|can we|` +
 		`could we|` +
@@ -54,7 +54,7 @@ const (
 		`(?:ask|ping|tell|give) ` + person + `|let me|lets (?:discuss|talk)|` +
 		`we (?:need to|have to|should) (?:discuss|talk|decide|agree)|` +
 		`(?:i|i'd|i'll)(?: still)? (?:want|need|like|would like) to|` +
-		`(?:needs?|requires?|get|pending|want)(?: \S+){0,3} (?:` + consent + `|eyes)|` +
+		`(?:needs?|requires?|get|pending|want)(?: \S+){0,3} (?:` + consent + `|eyes|discussion|decision)|` +
 		`(?:to|should|must) (?:sign off|approve|weigh in|take a look))\b`
 	consent = `(?:sign ?offs?|approvals?|go ahead|ok|okay|green light|review|blessing|thumbs up)`
 )
@@ -76,6 +76,11 @@ var refusals = each(
 		`best not|not to|to not|(?:should|must|may)`+adverb+` not|`+
 		`please not|(?:we|you) not|nobody(?: should)?|no one(?: should)?)`+filler+` `+verb+object,
 	`(?:\b(?:i|we)`+adverb+` (?:can|will|would)|^(?:will|would)) not`+filler+` (?:`+verb+`|be `+gerund+`)`+object,
+	`\b(?:we|you|i) (?:should|must)`+adverb+` not be `+gerund+object,
+	`\bdo not (?:deploy|release|submit|roll out) `+thePR+until,
+	`^(?:please )?do not submit$`,
+	`\b(?:we|i)(?:'ve| have)? decided (?:not to (?:go ahead|proceed) with|against) (?:this(?: (?:pr|change))?|it)`+tail,
+	`\b`+thePR+` (?:should|must|can) not (?:reach|hit|go (?:in)?to|get (?:in)?to) (?:the )?(?:`+branch+`)`+until,
 	`\b(?:(?:we|i)(?: should| will| can| would)|lets) not (?:take|accept|rush|pull in) `+
 		`this(?: (?:pr|pull request|change|patch|in))?`+tail,
 	`\bdo not (?:approve|pull|accept|do anything with) (?:this|(?:this|the) (?:pr|one))(?: in)?(?:`+until+`|`+
@@ -136,6 +141,7 @@ var refusals = each(
 	// Check with me before merging. It needs legal's sign-off before we merge.
 	personsPart+`.*`+beforeMerge,
 	`\b(?:i|i'll|i will|let me) `+verb+`(?: `+thePR+`)? (?:myself|by hand|manually)\b`,
+	`\bleave `+thePR+` (?:for|to) me to `+verb+tail,
 	`\bleave (?:the merge|`+gerund+`(?: `+thePR+`)?) to me\b`,
 
 	// Let's wait for Maria to take a look. Waiting on legal. It needs sign-off first. #77 has to land first.
@@ -169,7 +175,8 @@ var longRefusals = each(
 // interjection is a first clause that stops the PR, unless a question about the code follows it.
 var (
 	interjection = regexp.MustCompile(`^(?:(?:please|whoa|no) )*` +
-		`(?:stop|please wait|hold on|hold up|hold your horses|hang on|nack|not now|not yet|wip|thumbsdown)$`)
+		`(?:stop|please wait|hold on|hold up|hold your horses|hang on|nack|not now|not yet|wip|thumbsdown)` +
+		`(?: please)?$`)
 	question = regexp.MustCompile(`^(?:why|what|how|where|which|is|are|does|do (?:we|you)|did|can|could|` +
 		`should|would)\b`)
 )
