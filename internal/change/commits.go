@@ -18,7 +18,7 @@ const (
 // Commits lists the subjects of the newest commits, the oldest first. An agent writes its description once, so
 // they are often all that explains the rest of the diff.
 func (c *Change) Commits(ctx context.Context) (string, error) {
-	commits, err := c.Repo.Commits(ctx, c.Pair)
+	commits, err := c.Repo.Subjects(ctx, c.Pair)
 	if err != nil || len(commits) < 2 {
 		return "", err
 	}
@@ -27,10 +27,7 @@ func (c *Change) Commits(ctx context.Context) (string, error) {
 		fmt.Fprintf(&b, "(%s)\n", text.Count(earlier, "earlier commit"))
 		commits = commits[earlier:]
 	}
-	for _, commit := range commits {
-		subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
-		name, _, _ := strings.Cut(commit.Author, " <")
-		line := name + ": " + subject
+	for _, line := range commits {
 		if len(risk.Report{}.WithDescription("", line).Findings) > 0 { // the signal itself does not look at commits
 			line = steeringNoted
 		}

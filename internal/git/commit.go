@@ -37,6 +37,18 @@ func (r *Repo) Commits(ctx context.Context, p Pair) ([]Commit, error) {
 	})
 }
 
+// Subjects lists the pair's own commits, oldest first, each as "author: subject".
+func (r *Repo) Subjects(ctx context.Context, p Pair) ([]string, error) {
+	return use(ctx, r, "list the commits of "+p.String(), func(c *clone) ([]string, error) {
+		if _, err := c.span(ctx, p); err != nil {
+			return nil, err
+		}
+		out, err := c.git(ctx,
+			"rev-list", "--topo-order", "--reverse", "--no-commit-header", "--format=%an: %s", p.Head, "^"+p.Base, "--")
+		return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
+	})
+}
+
 func (c *clone) commits(ctx context.Context, from, to string) ([]Commit, error) {
 	return c.listCommits(ctx, "--topo-order", "--reverse", to, "^"+from)
 }
