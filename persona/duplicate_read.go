@@ -80,12 +80,24 @@ func (s sketch) addFile(weight float64, f FileChange) {
 		}
 	}
 	for word, u := range vocabulary {
-		if u.added || u.removed {
-			s.add(weight, sameWords, word)
-		}
-		if u.added != u.removed && !u.context {
-			s.add(weight, sameNews, word)
-		}
+		s.addWord(weight, word, u)
+	}
+}
+
+// addWord marks what a file's patch does with a word.
+func (s sketch) addWord(weight float64, word string, u usage) {
+	if u.added || u.removed {
+		s.add(weight, sameWords, word)
+	}
+	if u.context { // the code around uses it anyway
+		weight *= minor
+	}
+	// The sign tells a change that brings a name in from one that takes it out.
+	switch {
+	case u.added && !u.removed:
+		s.add(weight, sameEdits, "+", word)
+	case u.removed && !u.added:
+		s.add(weight, sameEdits, "-", word)
 	}
 }
 

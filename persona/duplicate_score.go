@@ -11,7 +11,7 @@ const (
 	sameRewrites               // paths of the files that lose lines
 	sameAnchors                // the text removed and the text around it, which hold when the base moves
 	sameWords                  // the words of the changed lines
-	sameNews                   // those of them that the change brings in or takes out
+	sameEdits                  // those of them that are only added or only removed, each with its sign
 	sameTitle                  // the whole title
 	sameIssue                  // the issues that the change says it closes
 	signals
@@ -22,7 +22,7 @@ type vector [signals]float64
 
 const (
 	// lookAlikeScore is the least score of a look-alike. docs/duplicates.md says how it was chosen.
-	lookAlikeScore = 0.4
+	lookAlikeScore = 0.46
 	// bestScore keeps every look-alike below an identical patch.
 	bestScore = 0.99
 )
@@ -44,17 +44,26 @@ func (c comparison) contained(s signal) float64 {
 	return min(1, c.shared[s]/max(1, min(c.a[s], c.b[s])))
 }
 
+// focus is 1 when either change is to one file, and falls as both spread over more.
+// Two wide changes meet somewhere by chance, so they need more in common.
+func (c comparison) focus() float64 {
+	files := min(c.a[sameFiles], c.b[sameFiles])
+	return 1 / math.Sqrt(max(1, files))
+}
+
 func (c comparison) score() float64 {
 	score := 0.0
 	// Unrelated additions meet at the end of a file or in a list, so their place counts only with a word in common.
 	if c.shared[sameRewrites] > 0 || c.shared[sameFiles] > 0 && c.shared[sameWords] > 0 {
 		// The roots make the first thing in common count for more than the tenth.
-		samePlace := 0.45*math.Sqrt(c.cosine(sameAnchors)) +
-			0.25*math.Sqrt(c.contained(sameAnchors)) +
-			0.2*math.Sqrt(c.contained(sameNews)) +
-			0.1*math.Sqrt(c.cosine(sameFiles))
-		// The same code can also be added in two places.
-		score = max(samePlace, 0.6*c.cosine(sameNews))
+		samePlace := 0.35*math.Sqrt(c.cosine(sameAnchors)) +
+			0.2*math.Sqrt(c.contained(sameAnchors)) +
+			0.15*math.Sqrt(c.cosine(sameEdits)) +
+			0.1*math.Sqrt(c.contained(sameEdits)) +
+			0.2*c.focus()
+		// The same code can also be added in two places. A few minor words are too little to show that.
+		sameCode := 0.7 * min(c.cosine(sameEdits), c.contained(sameEdits))
+		score = max(samePlace, sameCode)
 	}
 	// The authors say that they do one job, however differently they do it.
 	if c.shared[sameIssue] > 0 || c.shared[sameTitle] > 0 && c.shared[sameFiles] > 0 {

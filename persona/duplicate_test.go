@@ -206,6 +206,41 @@ func TestLookAlikes(t *testing.T) {
 	})
 }
 
+func TestEditsHaveADirection(t *testing.T) {
+	d := newDiffer(t)
+	const call = "acquire(uploadLock)\n"
+	source := filler(20, "head") + call + filler(60, "tail")
+	addAfter := func(line string) persona.Change { return d.edit("app.py", source, line, line+call) }
+	early, late := addAfter("tail number 20\n"), addAfter("tail number 50\n")
+
+	checkPairs(t, []pair{
+		{"both add a call", early, late, lookAlike},
+		{"one adds it and one removes it", late, d.edit("app.py", source, call, ""), unrelated},
+	})
+}
+
+func TestWideChangesNeedMoreInCommon(t *testing.T) {
+	d := newDiffer(t)
+	source := filler(40, "main")
+	// Each change rewrites one of two neighbouring lines, and adds files of its own.
+	change := func(line, name string, more int) persona.Change {
+		added := tree{}
+		for i := range more {
+			added[fmt.Sprintf("%s%d.py", name, i)] = name + "\n"
+		}
+		return joined(d.edit("app.py", source, line, name+"\n"), d.change(nil, added))
+	}
+	upload := func(more int) persona.Change { return change("main number 20\n", "upload", more) }
+	render := func(more int) persona.Change { return change("main number 21\n", "render", more) }
+
+	checkPairs(t, []pair{
+		{"narrow changes side by side", upload(0), render(0), lookAlike},
+		{"a narrow change beside a wide one", upload(0), render(4), lookAlike},
+		{"wide changes side by side", upload(4), render(4), unrelated},
+		{"wide changes that do the same", upload(40), upload(30), lookAlike},
+	})
+}
+
 func TestMostAlikeComesFirst(t *testing.T) {
 	d := newDiffer(t)
 	attempt := func(ending string) persona.Change {
