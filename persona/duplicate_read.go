@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"felipe/internal/text"
 )
 
 // minor is the weight of what changes of every kind have in common: tests, documents, imports and
@@ -122,7 +124,7 @@ func (s sketch) addTitle(c Change) {
 var (
 	htmlComment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	closing     = regexp.MustCompile(
-		`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[ \t:*_\[]+` +
+		text.ClosingKeyword + `[ \t:*_\[]+` +
 			`(?:https://[^/\s]+/)?([\w.-]+/[\w.-]+)?(?:#|/issues/)(\d+)`,
 	)
 )
