@@ -56,6 +56,7 @@ func TestRunFailures(t *testing.T) {
 	}{
 		{script: "echo Out of credit.; exit 3", report: "Out of credit.", want: "exit status 3: Out of credit."},
 		{script: "echo NEEDS HUMAN; yes | tr -d '\\n'", report: "NEEDS HUMAN", want: proc.ErrTooMuchOutput.Error()},
+		{script: `printf '\033[1mNEEDS HUMAN\033[0m'; exit 1`, report: "NEEDS HUMAN", want: "exit status 1"},
 		{script: "sleep 600", want: proc.ErrTimeout.Error(), timeout: 50 * time.Millisecond},
 	} {
 		o := program(t, "fixer", c.script)

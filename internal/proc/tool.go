@@ -139,12 +139,13 @@ func (t Tool) Answer(ctx context.Context, c Cmd, prompt string) (Answer, error) 
 	c.Tethered = true
 
 	result, err := Run(ctx, c)
+	printed := text.NoColour(text.Decode(result.Stdout))
 	if ctx.Err() != nil || errors.Is(err, ErrTimeout) || errors.Is(err, ErrTooMuchOutput) {
 		// What it said first may ask for a person. Its last word is left out: half a secret would not be redacted.
-		said := strings.TrimRightFunc(text.Decode(result.Stdout), func(r rune) bool { return !unicode.IsSpace(r) })
+		said := strings.TrimRightFunc(printed, func(r rune) bool { return !unicode.IsSpace(r) })
 		return Answer{Text: t.secrets.Redact(strings.TrimSpace(said))}, cmp.Or(err, ctx.Err())
 	}
-	answer, failed := Answer{Text: text.Decode(result.Stdout)}, false
+	answer, failed := Answer{Text: printed}, false
 	if t.Preset == Claude {
 		answer, failed = readClaude(answer.Text)
 	}

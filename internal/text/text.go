@@ -4,6 +4,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -59,6 +60,11 @@ func Printable(s string) string {
 		return r
 	}, lineEnds.Replace(s))
 }
+
+var terminalCode = regexp.MustCompile(`\x1b\[[\d;]*[A-Za-z]`)
+
+// NoColour drops the codes with which a program colours its output.
+func NoColour(s string) string { return terminalCode.ReplaceAllString(s, "") }
 
 // Count writes a number with its noun: "1 file", "2 files".
 func Count(n int, noun string) string {
