@@ -29,7 +29,7 @@ func Fold(opening Target, entries []Entry) Thread {
 				f.markUnclear(e, errDeleted)
 			}
 		case Closed:
-			f.closed = true
+			f.closed, f.closedAt = true, e.At
 		}
 	}
 	return f.Thread
@@ -37,10 +37,11 @@ func Fold(opening Target, entries []Entry) Thread {
 
 type folder struct {
 	Thread
-	subject Target // of Felipe's last marker: what a reply is about
-	oldHead string // if that marker is of a rebase, the head before it
-	closed  bool
-	offered bool // a marker has offered the usual words
+	subject  Target // of Felipe's last marker: what a reply is about
+	oldHead  string // if that marker is of a rebase, the head before it
+	closed   bool
+	closedAt time.Time
+	offered  bool // a marker has offered the usual words
 	// reviewOffered is when the comment that handed the PR to a person said that a review would do.
 	reviewOffered time.Time
 	objectors     []string // who has held the thread or caused a question since then

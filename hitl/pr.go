@@ -87,7 +87,7 @@ func (f *folder) approved(e Entry) {
 func (f *folder) disliked(e Entry) {
 	ordered := f.Phase == Ordered
 	switch {
-	case !e.Operator, f.Phase == Done, f.closed:
+	case !e.Operator, f.Phase == Done, f.closed && e.At.After(f.closedAt):
 	case e.OnPR && (!ordered || f.Order.Own || f.Order.Verb.Approves()), ordered && f.Order.Own && e.Re == f.Order.ID:
 		f.hold(e)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"felipe/hitl"
 	"felipe/internal/hooks"
 	"felipe/internal/loop"
 	"felipe/internal/sandbox"
@@ -25,7 +26,16 @@ func TestFindPlea(t *testing.T) {
 		"Fixed one. Human review required for the rest.":    "Fixed one. Human review required for the rest",
 		"NEEDS HUMAN: no key for staging is in the vault":   "no key for staging is in the vault",
 		"NEEDS HUMAN: none\nLater on. NEEDS HUMAN: the tax": "the tax",
+		"NEEDS\u00a0HUMAN: the price":                       "the price",
+		"This one NEEDS\r\nHUMAN: the price":                "the price",
+		"NEEDSHUMAN: the price":                             "the price",
+		"Changed: nothing NEEDS HUMAN: the price":           "the price",
+		"NEEDS HUMAN: No - the price is not mine":           "No - the price is not mine",
+		`{"needsHuman": true}`:                              "true}",
+		"A human needs to decide the price.":                "A human needs to decide the price",
 
+		`{"needsHuman": false}`:                    "",
+		"NEEDS HUMAN: none - all is fixed":         "",
 		"NEEDS HUMAN: none":                        "",
 		"**Needs human:** No.":                     "",
 		"## Needs human\n\nN/A":                    "",
@@ -36,7 +46,7 @@ func TestFindPlea(t *testing.T) {
 		"I left the `needs-human-review` label on": "",
 		"Fixed the total.":                         "",
 	} {
-		if got := findPlea(report); got != want {
+		if got := parseReport(report).needsHuman; got != want {
 			t.Errorf("%q: got %q, want %q", report, got, want)
 		}
 	}
@@ -109,6 +119,21 @@ func TestAHoldOutlivesItsIssueByMonths(t *testing.T) {
 	pr.Comment("ann", "CEO: retry")
 	w.land(w.machine(), pr, loop.Merged, "after 1 turn")
 	w.want("the retry reaches the agent", strings.Contains(w.read("prompts"), "CEO"), false)
+}
+
+func TestAHoldThatAnotherAccountOfFelipesRecordedBindsLand(t *testing.T) {
+	w := newWorld(t)
+	for author, want := range map[string]loop.Outcome{"ann": loop.Skipped, "stranger": loop.Merged} {
+		pr := w.open(author+".txt", sandbox.Green)
+		w.enqueue(pr)
+		issues := w.queue.Issues()
+		issue := issues[len(issues)-1]
+		target := hitl.Target{PR: pr.Ref(), Head: pr.Head(), Base: "main"}
+		decision := hitl.Marker{Kind: hitl.KindDecision, Target: target, Decision: hitl.Decision{Verb: hitl.Approve}}
+		issue.Dislike("owner", issue.Comment(author, decision.Comment("Sound.")))
+		issue.Close("owner")
+		w.land(w.machine(), pr, want, "")
+	}
 }
 
 func TestAPleaOutlivesAFailedRunAndAPush(t *testing.T) {

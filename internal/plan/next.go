@@ -129,7 +129,7 @@ func (v View) undecided() Step {
 		forecast := Forecast{WaitsOn: OnGitHub, By: DecideLoop, Says: "waits, as " + why}
 		return Step{Outcome: loop.Waiting, Says: why}.withForecast(forecast)
 	}
-	does := "takes it up" + when(!v.Gathered, ", unless its checks are running")
+	does := "takes it up" + when(!v.Gathered, ", unless its checks are running or a stop stands")
 	return decide.withForecast(Forecast{WaitsOn: OnFelipe, By: DecideLoop, Says: does})
 }
 

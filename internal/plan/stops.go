@@ -41,6 +41,7 @@ var stops = []stop{
 	{"hold-label", anyWord, pausesAll, holdLabels},
 	{"title", anyWord, pausesAll, unfinishedTitles},
 	{"needs-human", ownOrder | Operator | AutoMerge, pausesAll, lateNeedsHuman},
+	{"returned", ownOrder | Operator, needsOperator, returnedToHuman},
 	{"review", anyWord, pausesAll, requestedReviews},
 	{"auto-merge", anyWord, pausesAll, autoMergeOff},
 	{"hook", ownOrder | Operator | AutoMerge, pausesAll, abortedHooks}, // land runs the hooks itself

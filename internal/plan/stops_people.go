@@ -17,6 +17,7 @@ type StopFacts struct {
 	Self      string      // Felipe's login, which decide's view lacks
 	Operators []string    // among those who acted on the PR
 	Words     []hitl.Word // theirs, on the PR and on its closed issues
+	DecidedAt time.Time   // of Felipe's first decision on one of those issues
 	Pleas     []pull.Plea
 	Aborts    []Period // of the base's hooks
 	Unread    bool     // reading them failed, so there may be more
@@ -104,12 +105,24 @@ func lateNeedsHuman(v View) []Period {
 	if decided.IsZero() && v.LeftToGitHub() {
 		decided = v.PR.HandOver().At // that was land's decision
 	}
+	return v.needsHumanLabels(func(at time.Time) bool {
+		return !decided.IsZero() && !at.Before(decided) && at.After(v.Issue.CreatedAt)
+	})
+}
+
+// returnedToHuman is that label after a decision on an issue that has closed. It brings the PR back to the queue, for
+// a person.
+func returnedToHuman(v View) []Period {
+	decided := v.StopFacts.DecidedAt
+	return v.needsHumanLabels(func(at time.Time) bool { return !decided.IsZero() && !at.Before(decided) })
+}
+
+func (v View) needsHumanLabels(counts func(at time.Time) bool) []Period {
 	var t toggles
 	for _, a := range v.PR.Acts {
-		late := !decided.IsZero() && !a.At.Before(decided) && a.At.After(v.Issue.CreatedAt)
 		switch {
 		case !strings.EqualFold(a.What, pull.NeedsHuman):
-		case a.Deed == pull.Labelled && late && v.byOperator(a):
+		case a.Deed == pull.Labelled && counts(a.At) && v.byOperator(a):
 			t.start(a.What, a.By+" has labelled it "+pull.NeedsHuman, a.At)
 		case a.Deed == pull.Unlabelled:
 			t.end(a.What, a.At)

@@ -1,12 +1,15 @@
 package queue
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/github"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 )
@@ -38,12 +41,14 @@ func (a *Archive) activeSince(ctx context.Context, q *Queue, since time.Time) ([
 	if !slices.ContainsFunc(threads, func(t *Thread) bool { return t.Err != nil }) {
 		a.since, a.readAt = since, now
 	}
-	a.threads = slices.DeleteFunc(threads, func(t *Thread) bool { return len(t.Words) == 0 && t.Err == nil })
+	a.threads = slices.DeleteFunc(threads, func(t *Thread) bool {
+		return len(t.Words)+len(t.Rulings) == 0 && t.markedBy == "" && t.Err == nil
+	})
 	return a.threads, nil
 }
 
-// closedWords lists what operators said on a PR's closed issues. It fails if one that may be the PR's is unreadable.
-func (q *Queue) closedWords(ctx context.Context, pr pull.Brief) ([]hitl.Word, error) {
+// closedAbout lists a PR's closed threads, some of them twice.
+func (q *Queue) closedAbout(ctx context.Context, pr pull.Brief) ([]*Thread, error) {
 	if q.cfg.QueueRepo == "" {
 		return nil, nil
 	}
@@ -59,17 +64,63 @@ func (q *Queue) closedWords(ctx context.Context, pr pull.Brief) ([]hitl.Word, er
 		if err != nil {
 			return nil, err
 		}
-		threads = slices.Concat(threads, old) // a word that is there twice does no harm
+		threads = slices.Concat(threads, old)
 	}
-	var words []hitl.Word
-	for _, t := range threads {
-		switch {
-		case !t.PR.SamePR(pr.Target):
-		case t.Err != nil:
-			return nil, t.Err
-		default:
-			words = append(words, t.Words...)
+	return slices.DeleteFunc(slices.Clone(threads), func(t *Thread) bool { return !t.PR.SamePR(pr.Target) }), nil
+}
+
+// addClosed adds what a PR's closed issues hold: operators' words, and when Felipe first decided. It fails if one is
+// unreadable.
+func (q *Queue) addClosed(ctx context.Context, facts *plan.StopFacts, pr pull.Brief, said pull.Conversation) error {
+	threads, err := q.closedAbout(ctx, pr)
+	if err != nil {
+		return err
+	}
+	for _, listed := range threads {
+		t, err := q.readWhole(ctx, listed, said)
+		if err != nil {
+			return err
+		}
+		facts.Words = append(facts.Words, t.Words...) // a word that is there twice does no harm
+		if at := t.decidedAt(); !at.IsZero() && (facts.DecidedAt.IsZero() || at.Before(facts.DecidedAt)) {
+			facts.DecidedAt = at
 		}
 	}
-	return words, nil
+	return nil
+}
+
+func (t *Thread) decidedAt() time.Time {
+	if i := slices.IndexFunc(t.Rulings, func(r hitl.Ruling) bool { return r.Kind == hitl.KindDecision }); i >= 0 {
+		return t.Rulings[i].At
+	}
+	return time.Time{}
+}
+
+// readWhole reads a closed thread again if the listing may have missed a hold in it. The listing has no reactions and
+// nothing from the PR, which matters where the issue closed before Felipe could answer. And it does not follow a
+// Felipe that signs in as another account.
+func (q *Queue) readWhole(ctx context.Context, listed *Thread, said pull.Conversation) (*Thread, error) {
+	felipe, err := q.gh.Login(ctx)
+	if err := cmp.Or(listed.Err, err); err != nil {
+		return nil, err
+	}
+	if other := listed.markedBy; other != "" {
+		if trusted, err := q.Roles.MayEnqueue(ctx, listed.operatorRepo(), felipe, other); !trusted {
+			return listed, err
+		}
+		felipe = other
+	} else if listed.Phase == hitl.Done || listed.decidedAt().IsZero() {
+		return listed, nil
+	}
+	issue, err := q.gh.Issue(ctx, listed.Issue.Ref, q.cfg.QueueLabel)
+	if errors.Is(err, github.ErrNotFound) {
+		return listed, nil
+	} else if err != nil {
+		return nil, err
+	}
+	t := newThread(issue)
+	t.PR, t.box, t.said = listed.PR, listed.box, &said
+	q.fold(ctx, felipe, t)
+	t.Words = append(t.Words, listed.Words...) // with those on its siblings
+	return t, t.Err
 }

@@ -24,7 +24,8 @@ func (q *Queue) listClosed(ctx context.Context, since time.Time) (string, []gith
 }
 
 // sortClosed makes a thread of each closed issue that bears on a PR. Those on which Felipe has written have
-// the PR of its last marker, which is not looked up. The others are the ones on which a person commented.
+// the PR of its last marker, which is not looked up. The others are the ones on which a person or another
+// Felipe commented.
 func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Issue) (marked, unmarked []*Thread) {
 	for _, issue := range issues {
 		t := newThread(issue)
@@ -42,7 +43,8 @@ func (q *Queue) sortClosed(ctx context.Context, self string, issues []github.Iss
 		spoken := slices.ContainsFunc(issue.Entries, func(e hitl.Entry) bool {
 			return e.Event == hitl.Commented && (!pull.IsApp(e.Author) || pull.Has(operators, e.Author))
 		})
-		if t.HasPR() && (spoken || issue.Err != nil) {
+		t.markedBy = lastMarkerBy(issue)
+		if t.HasPR() && (spoken || t.markedBy != "" || issue.Err != nil) {
 			unmarked = append(unmarked, t)
 		}
 	}
@@ -123,4 +125,13 @@ func lastTarget(self string, issue github.Issue) hitl.Target {
 		}
 	}
 	return escalated(self, issue)
+}
+
+func lastMarkerBy(issue github.Issue) string {
+	for _, e := range slices.Backward(issue.Entries) {
+		if hasMarker(e.Body) && !e.ViaEmail {
+			return e.Author
+		}
+	}
+	return ""
 }

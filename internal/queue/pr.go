@@ -60,7 +60,7 @@ func (q *Queue) operatorSpoke(ctx context.Context, t *Thread) (bool, error) {
 	return false, nil
 }
 
-// otherEntries is what is on no issue's timeline: all that was said on the PR since the issue was opened, and each
+// otherEntries is what is on no issue's timeline: all that was said on the PR while the issue was open, and each
 // thumbs-down that still shows.
 func (t *Thread) otherEntries() []hitl.Entry {
 	entries := pull.DislikeEntries(t.activity.Dislikes)
@@ -74,7 +74,8 @@ func (t *Thread) otherEntries() []hitl.Entry {
 		entries = append(entries, issue.Dislikes...)
 	}
 	return slices.DeleteFunc(entries, func(e hitl.Entry) bool {
-		return e.At.Before(t.Issue.CreatedAt) && e.Event != hitl.Disliked
+		late := !t.Issue.Open && e.OnPR && e.At.After(t.Issue.ClosedAt)
+		return late || e.At.Before(t.Issue.CreatedAt) && e.Event != hitl.Disliked
 	})
 }
 
@@ -153,11 +154,9 @@ func (q *Queue) ReadStopFacts(
 	heard.Pleas = slices.DeleteFunc(said.Pleas(), func(p pull.Plea) bool {
 		return !speakers.Vouches(pull.Comment{Author: p.Author})
 	})
-	earlier, err := q.closedWords(ctx, pr.Brief)
-	if err != nil {
+	if err := q.addClosed(ctx, &heard, pr.Brief, said); err != nil {
 		return heard, err
 	}
-	heard.Words = append(heard.Words, earlier...)
 	heard.Aborts, err = aborts.Periods(ctx, pr.Brief)
 	return heard, err
 }

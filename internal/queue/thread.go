@@ -24,6 +24,8 @@ type Thread struct {
 	siblings []github.Issue // younger issues that were closed first, on which only others wrote
 	PR       pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 
+	markedBy string // on a closed issue with no marker of Felipe's own account, who wrote the last one
+
 	prConversation
 	box   *inbox.Box    // nil if it was not read
 	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
