@@ -57,9 +57,10 @@ func (j *job) announce(ctx context.Context, found watchlist.Break) error {
 	// Nothing else matters as much as telling the owner.
 	ctx = github.Essential(ctx)
 	b, err := j.takeTurn(ctx, found, func(l *watchlist.List) bool {
-		// If another machine has seen the break end already, its merges are off the list.
+		// Another machine may have seen the break end already, or the watch.
+		ended := l.EndedSince(found, found.At.Add(-turnLength))
 		blamed := func(m watchlist.Merge) bool { return slices.Contains(found.PRs, m.PR) }
-		if l.Broken(found.Base) == nil && slices.ContainsFunc(l.Merges, blamed) {
+		if l.Broken(found.Base) == nil && slices.ContainsFunc(l.Merges, blamed) && !ended {
 			l.Breaks = append(l.Breaks, found)
 		}
 		listed := l.Broken(found.Base)
@@ -105,9 +106,10 @@ func (j *job) openAlarm(ctx context.Context, b *watchlist.Break) error {
 
 // findIssue looks for the issue of a machine that died before it could record it.
 func (j *job) findIssue(ctx context.Context, b *watchlist.Break) (bool, error) {
-	alarms, err := j.Queue.Alarms(ctx, b.At.Add(-time.Minute))
+	since := b.At.Add(-time.Minute)
+	alarms, err := j.Queue.Alarms(ctx, since)
 	for issue, a := range alarms {
-		if a.Base == b.Base && a.Commit == b.Bad {
+		if a.Base == b.Base && a.Commit == b.Bad && !a.At.Before(since) {
 			b.Revert, b.Issue = a.Revert.Number, issue
 			return true, nil
 		}

@@ -48,7 +48,7 @@ func (j *job) end(ctx context.Context, mended watchlist.Break, says string) (boo
 		return false, err
 	}
 	j.report(*b, loop.Closed, says)
-	err = j.update(ctx, func(l *watchlist.List) { l.End(*b, j.now) })
+	err = j.update(ctx, func(l *watchlist.List) { l.End(*b, j.now, j.settledBy(*b)) })
 	return err == nil, err
 }
 

@@ -107,9 +107,14 @@ func (h history) mends(b watchlist.Break) bool {
 	})
 }
 
+// revertOf is the index of the commit that merged a break's revert, or -1.
+func (h history) revertOf(b watchlist.Break) int {
+	return slices.IndexFunc(h, func(c pull.BaseCommit) bool { return b.Revert != 0 && c.PR == b.Revert })
+}
+
 // failsAfterRevert reports whether a check of a break has failed again since its revert was merged.
 func (h history) failsAfterRevert(b watchlist.Break) bool {
-	at := slices.IndexFunc(h, func(c pull.BaseCommit) bool { return b.Revert != 0 && c.PR == b.Revert })
+	at := h.revertOf(b)
 	return slices.ContainsFunc(b.Checks, func(key watchlist.Check) bool { return h[:at+1].newest(key, pull.Fail) >= 0 })
 }
 

@@ -92,7 +92,8 @@ func (j *job) act(ctx context.Context) error {
 		if !ended {
 			return err
 		}
-		j.merges = slices.DeleteFunc(j.merges, func(m merged) bool { return slices.Contains(broken.PRs, m.pr) })
+		settled := j.settledBy(*broken)
+		j.merges = slices.DeleteFunc(j.merges, func(m merged) bool { return slices.Contains(settled, m.pr) })
 		j.judged = false
 		broken = nil
 	}

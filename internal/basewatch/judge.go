@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// patience is how long a result may take that may never come: of a check that was cancelled or has not started.
+	// patience is how long a result may take that may never come, as of a check that has not started.
 	patience = 24 * time.Hour
-	// maxAge ends the watch on a check that never finishes, and on a merge that never happens.
+	// maxAge ends the watch on a check that never gives a result, and on a merge that never happens.
 	maxAge = 30 * 24 * time.Hour
 	// lag is how long GitHub gets to show a merge in its base.
 	lag = 10 * time.Minute
@@ -157,6 +157,17 @@ func (b base) breakFor(r regression) watchlist.Break {
 	return found
 }
 
+// settledBy lists the PRs whose watch ends with a break: all, unless a merge is still in the base, the check has
+// passed on it, and another has yet to.
+func (b base) settledBy(ended watchlist.Break) []int {
+	if !b.history.mends(ended) || b.history.revertOf(ended) >= 0 {
+		return ended.PRs
+	}
+	return slices.DeleteFunc(slices.Clone(ended.PRs), func(pr int) bool {
+		return slices.ContainsFunc(b.merges, func(m merged) bool { return m.pr == pr && b.awaitsResult(m) })
+	})
+}
+
 // awaitsResult reports whether a check that may have passed before a merge has yet to say how it stands after it.
 func (b base) awaitsResult(m merged) bool {
 	age := b.now.Sub(m.at)
@@ -175,7 +186,7 @@ func (b base) awaitsResult(m merged) bool {
 			return false
 		case since.newest(key, pull.Pass) >= 0, hasResult(since[at], key, pull.Skipped):
 			return false
-		case hasResult(before[last], key, pull.Running), since.newest(key, pull.Running) >= 0:
+		case hasResult(before[last], key, pull.Running), since.newest(key, pull.Running, pull.Cancelled) >= 0:
 			return age < maxAge
 		}
 		return age < patience

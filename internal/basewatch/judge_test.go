@@ -102,7 +102,8 @@ func TestJudge(t *testing.T) {
 		{"push:pass own:run", 31 * day, "over [1]"},
 		{"push:pass own:none", time.Hour, ""},
 		{"push:pass own:cancel", time.Hour, ""},
-		{"push:pass own:cancel", 2 * day, "over [1]"},
+		{"push:pass own:cancel", 2 * day, ""},
+		{"push:pass own:cancel", 31 * day, "over [1]"},
 		{"push:pass own:cancel push:pass", 0, "over [1]"},
 
 		{"push:pass own:fail", 0, "rerun 1"},

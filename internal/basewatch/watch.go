@@ -7,6 +7,7 @@
 package basewatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,7 +135,7 @@ func (w *Watcher) serve(ctx context.Context, lists []github.Watchlist) []loop.It
 
 // causedBy reports whether a pull request's merge is the one that Felipe listed, and not somebody's own.
 func causedBy(m watchlist.Merge, pr github.PullOutcome, self string) bool {
-	ownAccount := strings.EqualFold(pr.MergedBy, self)
+	ownAccount := strings.EqualFold(pr.MergedBy, cmp.Or(m.By, self))
 	if pr.State != pull.Merged || pr.Base != m.Base {
 		return false
 	}

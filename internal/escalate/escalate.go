@@ -44,10 +44,11 @@ func (e *Escalator) Pass(ctx context.Context) ([]loop.Item, error) {
 		return items, nil
 	}
 	since := slices.MaxFunc([]time.Time{prs[0].CreatedAt, e.GitHub.Now().Add(-queue.Memory)}, time.Time.Compare)
-	outstanding, err := q.Outstanding(ctx, open, since)
+	closed, err := q.Closed(ctx, since)
 	if err != nil {
 		return items, err
 	}
+	outstanding := q.Outstanding(ctx, open, closed)
 	p := &pass{Escalator: e, queue: q}
 	candidates := slices.DeleteFunc(slices.Clone(prs), func(pr github.Listed) bool { return !p.picksUp(self, pr) })
 	p.escalated = sync.OnceValues(func() (queue.Escalations, error) {

@@ -109,6 +109,15 @@ func (l *List) Add(v plan.View, issueTitle string) {
 	}
 }
 
+// AddBroken adds a closed issue whose base is still broken.
+func (l *List) AddBroken(t plan.Thread, issueTitle string) {
+	forecast := t.Alarm.Unmended()
+	l.Needs = append(l.Needs, Entry{
+		Issue: t.Issue.Ref.Number, URL: t.Issue.URL, Title: issueTitle,
+		cause: brokenBase, need: string(forecast.State), facts: forecast.Says,
+	})
+}
+
 // explain says why a thread needs a person.
 func (e *Entry) explain(v plan.View, forecast plan.Forecast) {
 	e.cause, e.facts = otherRule, forecast.Says

@@ -17,7 +17,7 @@ func (m *Merger) AddToWatchlist(ctx context.Context, v plan.View, by plan.Author
 		return nil
 	}
 	entry := watchlist.Merge{
-		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: v.Way(by), Revert: pr.IsRevert(),
+		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: v.Way(by), By: v.Self, Revert: pr.IsRevert(),
 		At: m.gh.Now().UTC().Truncate(time.Second),
 	}
 	m.enlisting.Lock()

@@ -26,6 +26,12 @@ type Alarm struct {
 	At     time.Time
 }
 
+// Unmended is the forecast for a base that is broken though its issue has closed.
+func (a Alarm) Unmended() Forecast {
+	says := "an operator mends the base, as nothing merges there unasked: " + a.Says
+	return Forecast{State: "broken base", WaitsOn: OnOperator, Says: says}
+}
+
 // Failing words the checks of a break: "smoke fails".
 func Failing(b watchlist.Break) string {
 	return text.List(b.Names(), 5) + " fail" + when(len(b.Checks) == 1, "s")

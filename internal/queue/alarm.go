@@ -97,6 +97,24 @@ func (q *Queue) WavedOff(ctx context.Context, number int, repo string) (time.Tim
 	return issue.ClosedAt, nil
 }
 
+// StillBroken picks the closed issues about a base that has yet to pass again: the revert was denied, or did not help.
+func (q *Queue) StillBroken(ctx context.Context, closed []*Thread) ([]*Thread, error) {
+	var broken []*Thread
+	for _, t := range closed {
+		if t.Alarm == nil || !q.cfg.InRepos(t.Alarm.Merges[0].PR.Repo) {
+			continue
+		}
+		list, err := q.gh.Watchlist(ctx, t.Alarm.Merges[0].PR.Repo)
+		if err != nil && !errors.Is(err, github.ErrNotFound) {
+			return broken, err
+		}
+		if b := list.Broken(t.Alarm.Base); b != nil && b.Issue == t.Issue.Ref.Number {
+			broken = append(broken, t)
+		}
+	}
+	return broken, nil
+}
+
 // readAlarm also reports whether Felipe has left a marker like m on the issue. The issue is nil if it is gone, or is
 // no alarm of Felipe's: its number is from a list that others can write.
 func (q *Queue) readAlarm(ctx context.Context, number int, m hitl.Marker) (*github.Issue, bool, error) {

@@ -88,17 +88,21 @@ func (q *Queue) inboxList(ctx context.Context, open []*Thread) (inbox.List, erro
 		issues := t.Issue.URL[:strings.LastIndexByte(t.Issue.URL, '/')]
 		list.QueueURL = issues + "?q=" + url.QueryEscape(fmt.Sprintf("is:open label:%q", q.cfg.QueueLabel))
 	}
-	if !q.box.Changed(list) {
-		return list, nil
+	closed, err := q.Closed(ctx, now.Add(-Memory))
+	if err != nil {
+		return list, err
 	}
 	if list.Since.IsZero() {
 		list.Since = now.Add(-plan.UndoWindow)
 	}
-	closed, err := q.Closed(ctx, list.Since)
 	for _, t := range closed {
 		if t.Notice.Kind == hitl.KindDone && t.Notice.Re != 0 && !t.Issue.ClosedAt.Before(list.Since) {
 			list.Did[loop.Outcome(t.Notice.Key)]++
 		}
+	}
+	broken, err := q.StillBroken(ctx, closed)
+	for _, t := range broken {
+		list.AddBroken(t.Thread, t.Issues[0].Title)
 	}
 	return list, err
 }

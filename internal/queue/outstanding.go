@@ -19,13 +19,9 @@ import (
 // Memory is how long after its issue has closed a PR is still outstanding.
 const Memory = 90 * 24 * time.Hour
 
-// Outstanding lists the PRs that are still open and have no open thread, each with the last thread that closed on
-// it since then, oldest first. A part of a split or a revert has the thread that it came from.
-func (q *Queue) Outstanding(ctx context.Context, open []*Thread, since time.Time) ([]*Thread, error) {
-	closed, err := q.Closed(ctx, since)
-	if err != nil {
-		return nil, err
-	}
+// Outstanding lists the PRs that are still open and have no open thread, each with the last of the closed
+// threads on it, oldest first. A part of a split or a revert has the thread that it came from.
+func (q *Queue) Outstanding(ctx context.Context, open, closed []*Thread) []*Thread {
 	last := slices.DeleteFunc(lastOfEach(closed), func(t *Thread) bool {
 		merged := t.Notice.Key == string(loop.Merged) && t.PR.Head != ""
 		return merged || !q.cfg.InRepos(t.PR.PR.Repo)
@@ -47,7 +43,7 @@ func (q *Queue) Outstanding(ctx context.Context, open []*Thread, since time.Time
 			outstanding = append(outstanding, t)
 		}
 	}
-	return outstanding, nil
+	return outstanding
 }
 
 // lastOfEach picks a thread for each PR that Felipe has written about or opened, in the order that they closed.

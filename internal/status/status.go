@@ -43,19 +43,28 @@ type Reader struct {
 	Log      zerolog.Logger
 }
 
-// Queue lists the open threads, oldest first, then the PRs that are still open though their issue is closed, and then
-// those that only land has worked on: all, or those that the glob repo matches. It reads no PR in full.
+// Queue lists the open threads, oldest first, then the bases that are still broken and the PRs that are still open
+// though their issue is closed, and then the PRs that only land has worked on: all, or those that the glob repo
+// matches. It reads no PR in full.
 func (r *Reader) Queue(ctx context.Context, repo string) ([]Standing, error) {
 	q := queue.New(r.GitHub, r.Settings)
 	open, err := q.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	outstanding, err := q.Outstanding(ctx, open, r.GitHub.Now().Add(-queue.Memory))
 	var all []Standing
 	for _, t := range queue.InRepo(open, repo) {
 		all = append(all, standing(t, plan.Next(q.View(t)).Forecast, r.Settings, r.GitHub.Now()))
 	}
+	closed, err := q.Closed(ctx, r.GitHub.Now().Add(-queue.Memory))
+	if err != nil {
+		return all, err
+	}
+	broken, err := q.StillBroken(ctx, closed)
+	for _, t := range queue.InRepo(broken, repo) {
+		all = append(all, standing(t, t.Alarm.Unmended(), r.Settings, r.GitHub.Now()))
+	}
+	outstanding := q.Outstanding(ctx, open, closed)
 	for _, t := range queue.InRepo(outstanding, repo) {
 		s := standing(t, plan.Outstanding(q.View(t)), r.Settings, r.GitHub.Now())
 		s.Waited = int(t.Waited(r.GitHub.Now()).Seconds())

@@ -40,6 +40,9 @@ type Outage struct {
 	Base  string    `json:"base"`
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
+
+	Bad    string  `json:"bad,omitempty"` // as in its break
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // A Way is how a merge comes about.
@@ -59,6 +62,7 @@ type Merge struct {
 	Head   string    `json:"head"`
 	Base   string    `json:"base"`
 	Way    Way       `json:"way"`
+	By     string    `json:"by,omitempty"`     // the account that merges it; if empty, the reader's
 	Revert bool      `json:"revert,omitempty"` // the PR is one of Felipe's reverts
 	At     time.Time `json:"at"`
 }
@@ -154,15 +158,24 @@ func (l List) Broken(base string) *Break {
 	return nil
 }
 
-// End takes a break off the list, with the merges that it was put down to.
-func (l *List) End(ended Break, at time.Time) {
+// End takes a break off the list, with the merges of the PRs that need no more watching.
+func (l *List) End(ended Break, at time.Time, settled []int) {
 	if listed := l.Broken(ended.Base); listed == nil || listed.Bad != ended.Bad {
 		return
 	}
 	l.Breaks = slices.DeleteFunc(l.Breaks, func(b Break) bool { return b.Base == ended.Base })
-	l.Drop(ended.PRs...)
-	l.Outages = append(l.Outages, Outage{ended.Base, ended.At, at})
+	l.Drop(settled...)
+	l.Outages = append(l.Outages, Outage{ended.Base, ended.At, at, ended.Bad, ended.Checks})
 	l.Outages = l.Outages[max(len(l.Outages)-maxOutages, 0):]
+}
+
+// EndedSince reports whether a break has been on the list, and was struck off since then.
+func (l List) EndedSince(b Break, since time.Time) bool {
+	return slices.ContainsFunc(l.Outages, func(past Outage) bool {
+		isNew := func(c Check) bool { return !slices.Contains(past.Checks, c) }
+		return past.Base == b.Base && past.Bad == b.Bad && past.Until.After(since) &&
+			!slices.ContainsFunc(b.Checks, isNew)
+	})
 }
 
 // Bases lists each base that has a merge or a break, once.

@@ -44,7 +44,12 @@ func TestABreakEndsOnce(t *testing.T) {
 	_, l := sample(t)
 	broken := *l.Broken("main")
 	for range 2 {
-		l.End(broken, broken.At.Add(time.Hour))
+		l.End(broken, broken.At.Add(time.Hour), broken.PRs)
+	}
+	other := broken
+	other.Checks = []Check{{Name: "another"}}
+	if !l.EndedSince(broken, broken.At) || l.EndedSince(broken, broken.At.Add(time.Hour)) || l.EndedSince(other, broken.At) {
+		t.Errorf("the outages: %+v", l.Outages)
 	}
 	if l.Broken("main") != nil || l.Find(41) != nil || l.Find(43) == nil || len(l.Outages) != 2 {
 		t.Errorf("left: %+v", l)
