@@ -2,7 +2,6 @@ package facts
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"felipe/internal/github"
@@ -27,9 +26,9 @@ type Failure struct {
 func Failures(ctx context.Context, gh *github.Client, pr pull.Snapshot, blame pull.Blame, budget int) []Failure {
 	var failures []Failure
 	for _, c := range pr.Checks.FailedBuilds().List {
-		failures = append(failures, Failure{
-			Check: c, OnBase: slices.Contains(blame.Shared, c.Name), Mended: slices.Contains(blame.Mended, c.Name),
-		})
+		_, onBase := blame.Shared.Find(c.Key())
+		_, mended := blame.Mended.Find(c.Key())
+		failures = append(failures, Failure{Check: c, OnBase: onBase, Mended: mended})
 	}
 	explained := min(len(failures), maxExplained)
 	loop.Each(explained, maxExplained, func(i int) error {

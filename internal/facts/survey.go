@@ -37,12 +37,12 @@ func New(gh *github.Client, cache *git.Cache, cfg *config.Settings, roles *trust
 type Survey struct {
 	g        *Gatherer
 	repo     *git.Repo
-	matches  map[int][]persona.Match // by the number of a surveyed PR
-	others   map[int]pull.Snapshot   // the look-alikes, at the heads that were compared
-	failed   map[int]error           // look-alikes that could not be read
-	checks   loop.Memo[pull.Checks]  // of the base's commits
-	asOf     time.Time               // in a backtest, when those are to be read
-	guidance loop.Memo[string]       // by the base's tip
+	matches  map[int][]persona.Match  // by the number of a surveyed PR
+	others   map[int]pull.Snapshot    // the look-alikes, at the heads that were compared
+	failed   map[int]error            // look-alikes that could not be read
+	checks   loop.Memo[[]pull.Checks] // of the base's commits
+	asOf     time.Time                // in a backtest, when those are to be read
+	guidance loop.Memo[string]        // by the base's tip
 }
 
 // Alone fetches the PRs, and looks for no rivals. It is for a time whose open PRs are not known.

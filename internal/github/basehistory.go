@@ -70,8 +70,8 @@ const baseHistoryQuery = `query BaseHistory($owner: String!, $name: String!, $fr
   }
 }` + checkFields
 
-// historyPage is small, as checks are slow for GitHub to work out.
-const historyPage = 10
+// HistoryPage is how many commits' checks one request reads. It is small, as they are slow for GitHub to work out.
+const HistoryPage = 10
 
 type historyNode struct {
 	commitNode
@@ -116,7 +116,7 @@ func (c *Client) historyFrom(ctx context.Context, repo, branch, from string) ([]
 	var readable bool
 	v := repoVars(repo)
 	v["from"] = from
-	err := eachPage(ctx, c, baseHistoryQuery, v, historyPage, func(d *data, problems partial) (string, error) {
+	err := eachPage(ctx, c, baseHistoryQuery, v, HistoryPage, func(d *data, problems partial) (string, error) {
 		page, readable = *d, len(problems) == 0
 		if problems.forbidden() {
 			return "", nil

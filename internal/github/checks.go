@@ -68,9 +68,11 @@ type suiteNode struct {
 	}
 }
 
-func (s suiteNode) source() string {
-	return fmt.Sprintf("%s/%d/%s", s.App.Slug, s.WorkflowRun.Workflow.DatabaseID, s.WorkflowRun.Event)
+func (s suiteNode) workflow() string {
+	return fmt.Sprintf("%s/%d", s.App.Slug, s.WorkflowRun.Workflow.DatabaseID)
 }
+
+func (s suiteNode) source() string { return s.workflow() + "/" + s.WorkflowRun.Event }
 
 func (s suiteNode) run() pull.WorkflowRun {
 	if s.WorkflowRun.DatabaseID == 0 {
@@ -139,6 +141,7 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 		result, suite := pull.ResultOf(n.Status, n.Conclusion), n.CheckSuite.DatabaseID
 		all = append(all, pull.Check{
 			Name:     n.Name,
+			Workflow: n.CheckSuite.workflow(),
 			Source:   n.CheckSuite.source(),
 			RunID:    n.DatabaseID,
 			Actions:  n.CheckSuite.App.Slug == "github-actions",
@@ -165,7 +168,11 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 			(result == pull.Fail || result == pull.Cancelled) && jobs == nil
 		if s.WorkflowRun.Event != "" && !replaced(s) && silent {
 			all = append(all, pull.Check{
-				Name: s.WorkflowRun.Workflow.Name, Source: "workflow/" + s.source(), Run: s.run(), Result: result,
+				Name:     s.WorkflowRun.Workflow.Name,
+				Workflow: s.workflow(),
+				Source:   "workflow/" + s.source(),
+				Run:      s.run(),
+				Result:   result,
 			})
 		}
 	}

@@ -43,7 +43,8 @@ func (v view) checkKeys(key func(head string, c pull.Check) string) []string {
 
 // waitForBase is the step for a head that fails only where its base does.
 func (v view) waitForBase() step {
-	return v.waitForOthers("these checks fail on " + v.pr.Base + " too: " + text.List(v.blame.Shared, 5)).on(onBase)
+	names := text.List(v.blame.Shared.Names(pull.Fail), 5)
+	return v.waitForOthers("these checks fail on " + v.pr.Base + " too: " + names).on(onBase)
 }
 
 // firstAttempts lists the runs that did not pass, and that nobody has re-run.

@@ -2,38 +2,89 @@ package pull
 
 import "slices"
 
-// A Blame sorts a PR's failed checks, by name, by whose fault they are.
+// A Blame sorts a PR's failed checks by whose fault they are.
 type Blame struct {
-	Own    []string // the base does not share them, as far as is known
-	Shared []string // they fail on the base too
-	Mended []string // they failed on the base that the PR started from, and its tip passes them
+	Own    Checks // the base does not share them, as far as is known
+	Shared Checks // they fail on the base too
+	Mended Checks // they failed on the base that the PR started from, and it passes them now
 }
 
-// Blame compares the failed checks with those on the base's tip, and on the commit that the PR started from.
-func (c Checks) Blame(tip, start Checks) Blame {
+// A Line is the checks on consecutive commits of a base, starting with the commit in question. A commit on which a
+// check is absent, skipped, cancelled or running says nothing of it, so the next one answers.
+type Line []Checks
+
+// A matcher picks the checks on the base that a PR's check is compared with.
+type matcher func(Check) bool
+
+// result is that of the first commit on which a matching check passed or failed. With none, it is Skipped.
+func (l Line) result(matches matcher) Result {
+	for _, commit := range l {
+		for _, result := range []Result{Fail, Pass} {
+			if slices.ContainsFunc(commit.With(result), matches) {
+				return result
+			}
+		}
+	}
+	return Skipped
+}
+
+// sameJob ignores the event, which differs between a PR and its base.
+func (c Check) sameJob(other Check) bool { return c.Name == other.Name && c.Workflow == other.Workflow }
+
+func (c Checks) hasJob(job Check) bool { return slices.ContainsFunc(c.List, job.sameJob) }
+
+// counterparts matches the same job. If the base does not have it, it may do that work in a workflow of its own, so a
+// namesake that the PR does not run matches too.
+func (c Checks) counterparts(failed Check, tip Line) matcher {
+	if slices.ContainsFunc(tip, func(commit Checks) bool { return commit.hasJob(failed) }) {
+		return failed.sameJob
+	}
+	return func(other Check) bool { return failed.sameJob(other) || other.Name == failed.Name && !c.hasJob(other) }
+}
+
+// Blame compares the failed checks with those on the base: from its tip, and from where the PR may have started.
+func (c Checks) Blame(tip Line, starts ...Line) Blame {
 	var b Blame
-	for _, name := range c.FailedBuilds().Names(Fail) {
-		on := func(checks Checks, results ...Result) bool { return slices.Contains(checks.Names(results...), name) }
-		// The last result on the base stands until its tip has one.
-		open := on(tip, Running, Cancelled) ||
-			!on(tip, Pass, Skipped) && tip.Read && (len(tip.List) == 0 || len(tip.With(Running)) > 0)
+	for _, failed := range c.FailedBuilds().List {
+		matches := c.counterparts(failed, tip)
+		now := tip.result(matches)
+		startedRed := slices.ContainsFunc(starts, func(start Line) bool { return start.result(matches) == Fail })
 		switch {
-		case on(tip, Fail), on(start, Fail) && open:
-			b.Shared = append(b.Shared, name)
-		case on(start, Fail) && on(tip, Pass):
-			b.Mended = append(b.Mended, name)
+		case startedRed && now == Pass:
+			b.Mended.List = append(b.Mended.List, failed)
+		case startedRed, now == Fail:
+			b.Shared.List = append(b.Shared.List, failed)
 		default:
-			b.Own = append(b.Own, name)
+			b.Own.List = append(b.Own.List, failed)
 		}
 	}
 	return b
 }
 
+// SettledAtTip reports whether a longer line from the base's tip could not change the blame.
+func (c Checks) SettledAtTip(tip Line) bool {
+	open := func(failed Check) bool { return tip.result(failed.sameJob) == Skipped }
+	return !slices.ContainsFunc(c.FailedBuilds().List, open)
+}
+
+// SettledAtStart reports whether start has a result for each failed check that the base passes now. A search for
+// the others would be in vain wherever a check runs only on PRs.
+func (c Checks) SettledAtStart(tip, start Line) bool {
+	open := func(failed Check) bool {
+		matches := c.counterparts(failed, tip)
+		return tip.result(matches) == Pass && start.result(matches) == Skipped
+	}
+	return !slices.ContainsFunc(c.FailedBuilds().List, open)
+}
+
+// HasOwn reports whether any failure is the PR's own.
+func (b Blame) HasOwn() bool { return len(b.Own.List) > 0 }
+
 // Waits reports whether nothing can be done about the failures until the base is mended.
-func (b Blame) Waits() bool { return len(b.Own) == 0 && len(b.Shared) > 0 }
+func (b Blame) Waits() bool { return !b.HasOwn() && len(b.Shared.List) > 0 }
 
 // Rebases reports whether a rebase should clear every failure.
-func (b Blame) Rebases() bool { return len(b.Own) == 0 && len(b.Shared) == 0 && len(b.Mended) > 0 }
+func (b Blame) Rebases() bool { return !b.HasOwn() && !b.Waits() && len(b.Mended.List) > 0 }
 
 // Unapproved lists the workflows that do not start until a person approves them. They count as running.
 func (c Checks) Unapproved() []string {

@@ -12,7 +12,7 @@ func TestBlame(t *testing.T) {
 		return pull.FoldChecks([]pull.Check{{Name: name, Result: result}})
 	}
 	red, green := checks("ci", pull.Fail), checks("ci", pull.Pass)
-	const own, shared, mended = "{[ci] [] []}", "{[] [ci] []}", "{[] [] [ci]}"
+	const own, shared, mended = "[ci] [] []", "[] [ci] []", "[] [] [ci]"
 	for _, c := range []struct {
 		title      string
 		tip, start pull.Checks
@@ -24,11 +24,12 @@ func TestBlame(t *testing.T) {
 		{"the tip of a red base is being tested", checks("ci", pull.Running), red, shared},
 		{"the tip of a red base has no checks yet", pull.FoldChecks(nil), red, shared},
 		{"the tip of a green base is being tested", checks("ci", pull.Running), green, own},
-		{"the base no longer has that check", checks("lint", pull.Pass), red, own},
+		{"the tip of a red base did not run that check", checks("lint", pull.Pass), red, shared},
 		{"another check fails on the base", checks("lint", pull.Fail), green, own},
-		{"the tip cannot be read", pull.Checks{}, red, own},
 	} {
-		if got := fmt.Sprint(red.Blame(c.tip, c.start)); got != c.want {
+		b := red.Blame(pull.Line{c.tip}, pull.Line{c.start})
+		got := fmt.Sprint(b.Own.Names(pull.Fail), b.Shared.Names(pull.Fail), b.Mended.Names(pull.Fail))
+		if got != c.want {
 			t.Errorf("%s: %s, want %s", c.title, got, c.want)
 		}
 	}
@@ -37,7 +38,7 @@ func TestBlame(t *testing.T) {
 func TestAReviewersStatusHidesNoRedBase(t *testing.T) {
 	base := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}})
 	head := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}, {Name: pull.CIStatus, Result: pull.Fail}})
-	if b := head.Blame(base, base); !b.Waits() {
+	if b := head.Blame(pull.Line{base}); !b.Waits() {
 		t.Errorf("%+v", b)
 	}
 }

@@ -46,6 +46,7 @@ func ResultOf(status, conclusion string) Result {
 // A Check is a check run, a commit status, or a workflow run that has no job to show for its state.
 type Check struct {
 	Name     string
+	Workflow string // with Name, what is the same job on a PR and its base: the App and workflow
 	Source   string // with Name, what a later run supersedes: the App, workflow and event
 	RunID    int64  // zero for a commit status or a workflow run
 	Actions  bool   // RunID is also an Actions job's, which has a log

@@ -22,6 +22,7 @@ var operations = map[string]func(*query) fields{
 	"Issue":          inRepo((*query).issue),
 	"Pulls":          inRepo((*query).pulls),
 	"Checks":         inRepo((*query).checks),
+	"ChecksOfEach":   inRepo((*query).checksOfEach),
 	"Runs":           inRepo((*query).runs),
 	"Ending":         inRepo((*query).ending),
 	"Acts":           inRepo((*query).acts),

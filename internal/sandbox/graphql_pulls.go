@@ -134,6 +134,18 @@ func (q *query) checks() fields {
 	return fields{"object": q.commitNode(q.repo, q.text("oid"), []any{"repository", "object"})}
 }
 
+func (q *query) checksOfEach() fields {
+	out := fields{}
+	for i := 0; q.flag(fmt.Sprint("on", i)); i++ {
+		slot := fmt.Sprint("c", i)
+		out[slot] = nil
+		if sha := q.text(slot); q.repo.store.commit(sha) != nil {
+			out[slot] = q.commitNode(q.repo, sha, []any{"repository", slot})
+		}
+	}
+	return out
+}
+
 // progress is a result as a status and a conclusion.
 func progress(r Result) (status string, conclusion any) {
 	if r == Pending {
