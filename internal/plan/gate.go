@@ -118,7 +118,7 @@ var gate = []rule{
 	{"inherited", AutoMerge, Rebase, holdsInheritedCommits},
 	{"conflict", merging, Rebase, failsOnGitHub("conflict")},
 	{"behind", merging, Rebase, failsOnGitHub("behind")},
-	{"mended", ownOrder | rebased, Rebase, needsMendedBase},
+	{"mended", ownOrder | Operator, Rebase, needsMendedBase},
 	{"retest", ownOrder | Land, Rebase, lacksBaseTip},
 	{"checks", merging, WaitForGitHub, failsOnGitHub("checks")},
 	{"draft", merging | AutoMerge, WaitForGitHub, failsOnGitHub("draft")},

@@ -86,7 +86,7 @@ type Progress struct {
 	Parts     []hitl.Ref // the PRs of a split that exist
 
 	Conflict         Conflict
-	WasBehind        bool // already when an operator approved, with no word of a rebase
+	WasBehind        bool // or its base mended, already when an operator approved, with no word of a rebase
 	Bot              BotRebase
 	ReadyAt          time.Time // when Copilot's draft was marked ready
 	InstructedBefore bool      // an earlier order left an instruction for this head

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"felipe/hitl"
@@ -31,12 +32,8 @@ func (j *job) loadApproval(ctx context.Context, v *plan.View) (err error) {
 	if !v.Policy.Merge {
 		return nil
 	}
-	if !v.Order.Own && v.Order.Carried {
-		blame, err := facts.Blame(ctx, j.GitHub, j.Git.Repo(pr.CloneURL), pr)
-		if err != nil {
-			return err
-		}
-		v.Facts.FailsOnBase, v.Facts.MendedOnBase = blame.Waits(), blame.Rebases()
+	if err := j.loadBlame(ctx, v); err != nil {
+		return err
 	}
 	if pr.Bot() != "" {
 		v.Progress.Bot, err = j.pusher.BotRebase(ctx, pr, v.Self)
@@ -46,8 +43,35 @@ func (j *job) loadApproval(ctx context.Context, v *plan.View) (err error) {
 	}
 	if err == nil && pr.MergeState == pull.Behind {
 		v.Progress.WasBehind, err = j.wasBehind(ctx, *v)
+	} else if err == nil && v.Facts.MendedOnBase {
+		v.Progress.WasBehind, err = j.wasMended(ctx, *v)
 	}
 	return err
+}
+
+// loadBlame finds out, for an operator's approval, whether the checks that stand in its way failed with the base.
+// The facts of Felipe's own approval say so already.
+func (j *job) loadBlame(ctx context.Context, v *plan.View) error {
+	if v.Order.Own {
+		return nil
+	}
+	if approvedAsItIs(v.Order) { // which passes over every failure that GitHub would
+		if blocked, err := j.failsRequiredCheck(ctx, v.PR); err != nil || !blocked {
+			return err
+		}
+	}
+	blame, err := facts.Blame(ctx, j.GitHub, j.Git.Repo(v.PR.CloneURL), v.PR)
+	v.Facts.FailsOnBase, v.Facts.MendedOnBase = blame.Waits(), blame.Rebases()
+	return err
+}
+
+func (j *job) failsRequiredCheck(ctx context.Context, pr pull.Snapshot) (bool, error) {
+	failed := pr.Checks.FailedBuilds().Names(pull.Fail)
+	if len(failed) == 0 || pr.MergeState != pull.Blocked {
+		return false, nil
+	}
+	rules, err := j.GitHub.KnownRules(ctx, pr)
+	return slices.ContainsFunc(rules.Checks, func(name string) bool { return pull.Has(failed, name) }), err
 }
 
 // approvedAsItIs reports whether an operator approved this very head, with no word of a rebase.
@@ -76,6 +100,24 @@ func (j *job) wasBehind(ctx context.Context, v plan.View) (bool, error) {
 	}
 	common, err := repo.MergeBase(ctx, git.Pair{Base: then, Head: pr.Head})
 	return common != then, err
+}
+
+// wasMended reports whether an operator approved a PR whose base had been mended already. If Felipe has waited on
+// their word since, that did not show at the time.
+func (j *job) wasMended(ctx context.Context, v plan.View) (bool, error) {
+	if !approvedAsItIs(v.Order) || v.Order.WaitsFor != "" {
+		return false, nil
+	}
+	repo := j.Git.Repo(v.PR.CloneURL)
+	then, err := baseWhenOrdered(ctx, repo, v)
+	if errors.Is(err, git.ErrUnknownCommit) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	v.PR.BaseTip = then
+	blame, err := facts.Blame(ctx, j.GitHub, repo, v.PR)
+	return blame.Rebases(), err
 }
 
 // conflict finds out what could settle an approved PR's conflict, and whether the approval came first.
