@@ -12,21 +12,43 @@ import (
 
 const mergedFromQuery = `query MergedFrom($owner: String!, $name: String!, $branch: String!) {
   repository(owner: $owner, name: $name) {
-    pullRequests(headRefName: $branch, states: MERGED, last: 1) { nodes { headRefOid mergeCommit { oid } } } } }`
+    pullRequests(headRefName: $branch, states: MERGED, last: 10) { nodes { ...ParentFields } } } }` + parentFields
+
+const parentFields = `
+fragment ParentFields on PullRequest {
+  state closedAt headRefName headRefOid mergeCommit { oid } repository { databaseId }
+}`
+
+type parentNode struct {
+	State                   pull.State
+	ClosedAt                time.Time
+	HeadRefName, HeadRefOid string
+	MergeCommit             struct{ Oid string }
+	Repository              struct{ DatabaseID int64 }
+}
+
+// mergedSince reports whether it was merged while a PR was open.
+func (n parentNode) mergedSince(pr pull.Brief) bool {
+	return n.State == pull.Merged && !n.ClosedAt.Before(pr.CreatedAt)
+}
 
 // A parent is a PR that another was stacked on.
 type parent struct {
-	branch string
+	branch string // empty if the other was never based on it
 	head   string // its last
 	result string // the commit that the base has for it
 }
 
 // inherited is [pull.Snapshot.Inherited].
-func (c *Client) inherited(ctx context.Context, pr pull.Snapshot, formerBases []string) ([]string, error) {
+func (c *Client) inherited(ctx context.Context, pr pull.Snapshot, n *pullNode) ([]string, error) {
 	if pr.State != pull.Open || pr.BaseTip == "" {
 		return nil, nil
 	}
-	parents, err := c.mergedParents(ctx, pr.Brief, formerBases)
+	candidates, err := c.mergedFromEach(ctx, pr.Brief, n.formerBases())
+	if err != nil {
+		return nil, err
+	}
+	parents, err := c.arrived(ctx, pr.Brief, append(candidates, n.builtOn(pr)...))
 	if err != nil {
 		return nil, err
 	}
@@ -45,26 +67,23 @@ func (c *Client) inherited(ctx context.Context, pr pull.Snapshot, formerBases []
 	return slices.Compact(tips), nil
 }
 
-// mergedParents finds the PRs from those branches whose change has reached the base, directly or by way of another
-// of them. The commits of one that went elsewhere are this PR's to bring.
-func (c *Client) mergedParents(ctx context.Context, pr pull.Brief, branches []string) ([]parent, error) {
+// arrived keeps the parents whose change has reached the base, directly or by way of an earlier one in the list. The
+// commits of one that went elsewhere are this PR's to bring.
+func (c *Client) arrived(ctx context.Context, pr pull.Brief, candidates []parent) ([]parent, error) {
 	var parents []parent
-	arrived := []string{pr.BaseTip}
-	for _, branch := range slices.Backward(branches) {
-		p, err := c.mergedFrom(ctx, pr.PR.Repo, branch)
-		if err != nil {
-			return nil, err
-		}
-		if p.result == "" {
+	heads := []string{pr.BaseTip}
+	for _, p := range candidates {
+		known := slices.ContainsFunc(parents, func(other parent) bool { return other.result == p.result })
+		if known || p.result == "" {
 			continue
 		}
-		for _, head := range arrived {
+		for _, head := range heads {
 			holds, err := c.Contains(ctx, pr.PR.Repo, head, p.result)
 			if err != nil {
 				return nil, err
 			}
 			if holds {
-				parents, arrived = append(parents, p), append(arrived, p.head)
+				parents, heads = append(parents, p), append(heads, p.head)
 				break
 			}
 		}
@@ -72,25 +91,27 @@ func (c *Client) mergedParents(ctx context.Context, pr pull.Brief, branches []st
 	return parents, nil
 }
 
-// mergedFrom is the PR that was last merged from a branch. It is zero if there is none.
-func (c *Client) mergedFrom(ctx context.Context, repo, branch string) (parent, error) {
-	variables := repoVars(repo)
-	variables["branch"] = branch
-	var data struct {
-		Repository struct {
-			PullRequests connection[struct {
-				HeadRefOid  string
-				MergeCommit struct{ Oid string }
-			}]
+// mergedFromEach lists the PRs from a PR's former bases that it may have been stacked on, from the last base back.
+func (c *Client) mergedFromEach(ctx context.Context, pr pull.Brief, branches []string) ([]parent, error) {
+	var parents []parent
+	for _, branch := range slices.Backward(branches) {
+		variables := repoVars(pr.PR.Repo)
+		variables["branch"] = branch
+		var data struct {
+			Repository struct{ PullRequests connection[parentNode] }
+		}
+		if err := c.query(ctx, mergedFromQuery, variables, &data); err != nil {
+			return nil, wrap(err, "find the PRs of the branch %s", branch)
+		}
+		// A name can be used again. So each PR that merged since this one was opened counts, and the last one before.
+		for _, n := range slices.Backward(data.Repository.PullRequests.Nodes) {
+			parents = append(parents, parent{branch: branch, head: n.HeadRefOid, result: n.MergeCommit.Oid})
+			if !n.mergedSince(pr) {
+				break
+			}
 		}
 	}
-	err := c.query(ctx, mergedFromQuery, variables, &data)
-	merged := data.Repository.PullRequests.Nodes
-	if err != nil || len(merged) == 0 {
-		return parent{}, wrap(err, "find the PR of the branch %s", branch)
-	}
-	last := merged[len(merged)-1]
-	return parent{branch: branch, head: last.HeadRefOid, result: last.MergeCommit.Oid}, nil
+	return parents, nil
 }
 
 // inheritedFrom lists the tips of what a PR holds of a parent's commits, and its base does not.
@@ -132,6 +153,9 @@ func (c *Client) inheritedFrom(ctx context.Context, pr pull.Brief, p parent) ([]
 // People also force-push to move commits out of a branch and into the PR above it. Those are then that PR's own, and
 // a rebase must keep them. So a push from before the PR does not count, nor does one that only took commits off.
 func (c *Client) replacedHeads(ctx context.Context, repo, branch string, opened time.Time) ([]string, error) {
+	if branch == "" {
+		return nil, nil
+	}
 	var log []struct {
 		Push
 		Before string

@@ -52,8 +52,9 @@ fragment SnapshotFields on PullRequest {
       ... on AutomaticBaseChangeSucceededEvent { previousRefName: oldBase }
     }
   }
+  oldest: commits(first: 1) { nodes { commit { associatedPullRequests(first: 10) { nodes { ...ParentFields } } } } }
   commits(last: 1) { nodes { commit { ...CheckFields } } }
-}` + briefFields + checkFields + protectionFields + watchFields + actFields
+}` + parentFields + briefFields + checkFields + protectionFields + watchFields + actFields
 
 type pullNode struct {
 	activityNode
@@ -80,6 +81,9 @@ type pullNode struct {
 		DefaultBranchRef                                           struct{ Name string }
 		Watchlist                                                  watchNode
 	}
+	Oldest connection[struct {
+		Commit struct{ AssociatedPullRequests connection[parentNode] }
+	}]
 	MergeCommit struct{ Oid string }
 	BaseRef     struct {
 		Target                 struct{ Oid string }
@@ -139,6 +143,9 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	// A token may be barred from teams, forks and classic protection. None of those is needed to be safe.
 	_, problems = problems.take("requestedReviewer", "headRepository", "headRef", "refUpdateRule", "rules",
 		"branchProtectionRule")
+	if barred, rest := problems.take("oldest"); barred.forbidden() { // a PR in another fork, which is no parent
+		problems = rest
+	}
 	if err := problems.err(); err != nil {
 		return pull.Snapshot{}, err
 	}
@@ -151,7 +158,7 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if err != nil {
 		return pull.Snapshot{}, err
 	}
-	s.Inherited, err = c.inherited(ctx, s, n.formerBases())
+	s.Inherited, err = c.inherited(ctx, s, n)
 	if err != nil {
 		return pull.Snapshot{}, err
 	}

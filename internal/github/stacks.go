@@ -95,3 +95,19 @@ func (n *pullNode) formerBases() []string {
 	}
 	return names
 }
+
+// builtOn lists the merged PRs that share a PR's first commit, whatever its base was. One that merged before it was
+// opened is left out: it may have been reverted, and this PR be the second try.
+func (n *pullNode) builtOn(pr pull.Snapshot) []parent {
+	if pr.LongLived || len(n.Oldest.Nodes) == 0 {
+		return nil
+	}
+	var parents []parent
+	for _, other := range n.Oldest.Nodes[0].Commit.AssociatedPullRequests.Nodes {
+		here := other.Repository.DatabaseID == pr.RepoID
+		if here && other.mergedSince(pr.Brief) && !n.isLongLived(other.HeadRefName, protectionNode{}) {
+			parents = append(parents, parent{head: other.HeadRefOid, result: other.MergeCommit.Oid})
+		}
+	}
+	return parents
+}

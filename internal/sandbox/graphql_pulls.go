@@ -121,6 +121,7 @@ func (q *query) snapshot(it *item, path []any) fields {
 	if wordsOf(q.Query)["reviewThreads"] {
 		it.addTalk(out)
 	}
+	out["oldest"] = q.oldestCommit(it)
 	out["headRef"] = it.headRef()
 	out["repository"].(fields)["watchlist"] = q.watchlist(r)
 	out["baseChanges"] = nodes(c.formerBases, func(name string) fields { return fields{"previousRefName": name} })

@@ -27,12 +27,32 @@ func (q *query) mergedPulls() fields {
 	merged := slices.DeleteFunc(slices.Clone(q.repo.items), func(it *item) bool {
 		return it.pr == nil || it.pr.merge == nil || it.pr.branch != q.text("branch")
 	})
-	return fields{"pullRequests": nodes(merged, func(it *item) fields {
-		return fields{
-			"headRefOid":  it.pr.head,
-			"mergeCommit": fields{"oid": it.pr.merge.Commit},
-		}
-	})}
+	return fields{"pullRequests": nodes(merged, q.parent)}
+}
+
+func (q *query) parent(it *item) fields {
+	out := q.brief(it)
+	out["mergeCommit"] = nil
+	if it.pr.merge != nil {
+		out["mergeCommit"] = fields{"oid": it.pr.merge.Commit}
+	}
+	return out
+}
+
+// oldestCommit lists a PR's first commit, with the merged PRs that have it too. GitHub adds the open ones.
+func (q *query) oldestCommit(it *item) fields {
+	r := it.repo
+	_, own := r.store.since(it.baseTip(), it.pr.head)
+	return nodes(own[:min(len(own), 1)], func(sha string) fields {
+		sharing := slices.DeleteFunc(slices.Clone(r.items), func(other *item) bool {
+			if other.pr == nil || other.pr.merge == nil {
+				return true
+			}
+			_, merged := r.store.since(other.pr.merge.Onto, other.pr.merge.Head)
+			return !slices.Contains(merged, sha)
+		})
+		return fields{"commit": fields{"associatedPullRequests": nodes(sharing, q.parent)}}
+	})
 }
 
 func (it *item) headRef() fields {

@@ -1,0 +1,78 @@
+package resume_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"felipe/internal/sandbox"
+)
+
+func (w *world) squash(pr sandbox.PR) {
+	w.Helper()
+	if err := pr.Merge("owner"); err != nil {
+		w.Fatal(err)
+	}
+	w.hub.Advance(time.Minute)
+}
+
+// openParent opens a PR from the branch work, with a file to keep and one for its child to delete.
+func (w *world) openParent() sandbox.PR {
+	w.checksPassOnEachHead()
+	files := sandbox.Files{"kept": "k\n", "debug": "d\n"}
+	return w.app.OpenPR(sandbox.PRSpec{Branch: "work", Age: 72 * time.Hour, Files: files})
+}
+
+var childFiles = sandbox.Files{"debug": sandbox.Deleted, "own": "o\n"}
+
+func (w *world) expectOnMain(names string) {
+	w.Helper()
+	if got := strings.Join(slices.Sorted(maps.Keys(w.app.Files("main"))), " "); got != names {
+		w.Errorf("main has %q, want %q", got, names)
+	}
+}
+
+func TestAParentIsFoundThoughItsBranchWasUsedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.app.Configure(sandbox.Settings{DeleteOnMerge: true})
+	parent := w.openParent()
+	w.stuck(sandbox.PRSpec{Base: "work", Files: childFiles})
+	w.squash(parent)
+	w.squash(w.app.OpenPR(sandbox.PRSpec{Branch: "work", Files: sandbox.Files{"other": "o\n"}}))
+	w.day()
+	w.expectOnMain("README.md kept other own")
+}
+
+func TestAParentIsFoundThoughItsChildWasAlwaysOnMain(t *testing.T) {
+	w := newWorld(t)
+	parent := w.openParent()
+	w.stuck(sandbox.PRSpec{From: "work", Files: childFiles})
+	parent.Push(sandbox.Change{Files: sandbox.Files{"more": "m\n"}})
+	w.squash(parent)
+	w.day()
+	w.expectOnMain("README.md kept more own")
+}
+
+func TestAPRThatWentToAnotherBranchIsNoParent(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRef("owner", "refs/heads/stable", w.app.Tip("main"))
+	backport := w.openParent()
+	backport.Retarget("owner", "stable")
+	w.stuck(sandbox.PRSpec{From: "work", Files: childFiles})
+	w.squash(backport)
+	w.day()
+	w.expectOnMain("README.md kept own")
+}
+
+func TestASecondTryAtARevertedChangeBringsAllOfIt(t *testing.T) {
+	w := newWorld(t)
+	first := w.openParent()
+	w.squash(first)
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"kept": sandbox.Deleted, "debug": sandbox.Deleted}})
+	w.hub.Advance(72 * time.Hour)
+	w.stuck(sandbox.PRSpec{From: first.Head(), Files: sandbox.Files{"fix": "f\n"}})
+	w.day()
+	w.expectOnMain("README.md debug fix kept")
+}
