@@ -42,7 +42,8 @@ func jobs(event, written string) []sandbox.Check {
 	var checks []sandbox.Check
 	for job := range strings.SplitSeq(written, ",") {
 		if workflow, result, ok := strings.Cut(job, ":"); ok {
-			checks = append(checks, sandbox.Check{Name: "test", Workflow: workflow, Event: event, Result: results[result]})
+			check := sandbox.Check{Name: "test", Workflow: workflow, Event: event, Result: results[result]}
+			checks = append(checks, check)
 		}
 	}
 	return checks
@@ -126,7 +127,8 @@ func TestACheckThatRunsOnlyOnPRsCostsFewRequests(t *testing.T) {
 	pr := b.open("A:red")
 	b.push(strings.Repeat("- ", 25))
 	_, blame := b.blame(pr)
-	requests := slices.DeleteFunc(b.hub.Requests(), func(r sandbox.Request) bool { return strings.HasPrefix(r.Op, "git ") })
+	byGit := func(r sandbox.Request) bool { return strings.HasPrefix(r.Op, "git ") }
+	requests := slices.DeleteFunc(b.hub.Requests(), byGit)
 	if remedy(blame) != "fix" || len(requests) > 4 {
 		t.Errorf("%s after %d requests", remedy(blame), len(requests))
 	}
