@@ -198,7 +198,7 @@ func (c *Client) Annotations(ctx context.Context, repo string, runID int64) ([]s
 	return append(failures, others...), wrap(err, "read the annotations of check run %d", runID)
 }
 
-var logNoise = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]`)
+var logTime = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
 
 // JobLog is the last limit bytes of an Actions job's log up to its last error, without times and colours.
 func (c *Client) JobLog(ctx context.Context, repo string, jobID int64, limit int) (string, error) {
@@ -210,7 +210,7 @@ func (c *Client) JobLog(ctx context.Context, repo string, jobID int64, limit int
 	}
 	defer resp.Body.Close()
 	raw, err := io.ReadAll(resp.Body)
-	log := logNoise.ReplaceAllString(text.Decode(raw), "")
+	log := logTime.ReplaceAllString(text.NoColour(text.Decode(raw)), "")
 	// What follows the last error is steps that always run, and the runner cleaning up.
 	if at := strings.LastIndex(log, "##[error]"); at >= 0 {
 		if end := strings.Index(log[at:], "\n"); end >= 0 {
