@@ -57,8 +57,8 @@ func (a *app) load() (*session, error) {
 		if err := os.Setenv(name, value); err != nil {
 			return nil, usagef("%s cannot be set: %w", name, err)
 		}
-		if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_TOKEN") {
-			keys = append(keys, strings.TrimSpace(value))
+		if value := strings.TrimSpace(value); text.IsSecretVariable(name, value) {
+			keys = append(keys, value)
 		}
 	}
 	s := &session{app: a, cfg: cfg, used: func() llm.Usage { return llm.Usage{} }}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"io"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,24 @@ const (
 	// minCertain is the length from which a value is no word that a branch or a diff holds by chance.
 	minCertain = 16
 )
+
+var (
+	secretName = regexp.MustCompile(`(^|_)(TOKEN|SECRET|KEY|PASSWORD)(_|$)`)
+	// aboutSecret ends the names of variables that only say where one is, or which.
+	aboutSecret = regexp.MustCompile(`PUBLIC|^GPG_|_(FILE|PATH|DIR|URL|URI|ID|NAME|ARN|HELPER|COMMAND)$`)
+	// notSecret is a path, or words.
+	notSecret = regexp.MustCompile(`^[~.]|^/.*[._-]|\s`)
+)
+
+// IsSecretVariable reports whether a variable of the environment holds a secret. Where its name leaves doubt, the value
+// must be too long to turn up by chance, as "postgres" would.
+func IsSecretVariable(name, value string) bool {
+	if strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_TOKEN") {
+		return true
+	}
+	return secretName.MatchString(name) && !aboutSecret.MatchString(name) &&
+		len(value) >= minCertain && !notSecret.MatchString(value)
+}
 
 // Secrets finds and removes tokens and keys. The zero value knows none. It is safe for concurrent use.
 type Secrets struct {
