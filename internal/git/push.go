@@ -28,6 +28,8 @@ type Push struct {
 
 var (
 	forbidden = regexp.MustCompile(`\[remote rejected\]|returned error: 40[34]|HTTP 40[34]|repository '.*' not found`)
+	// A rule that forbids a push has other words.
+	unpermitted = regexp.MustCompile(`returned error: 403|HTTP 403|without .workflows?. (permission|scope)`)
 	// These rejections are the server's own trouble, not its verdict.
 	serverTrouble = regexp.MustCompile(
 		`(?i)\[remote rejected\] \((fail|unpack|cannot lock|internal|missing necessary|fatal error)|rate limit`)
@@ -76,7 +78,15 @@ func (c *clone) push(ctx context.Context, p Push) error {
 	case unread == nil && now != p.Expect, strings.Contains(f.stderr, "(stale info)"):
 		return ErrLease
 	case errorMatches(err, forbidden) && !errorMatches(err, serverTrouble):
-		return fmt.Errorf("%w: %s", ErrRefused, text.Head(text.Line(f.stderr), 600))
+		return refusal(f)
+	}
+	return err
+}
+
+func refusal(f *failure) error {
+	err := fmt.Errorf("%w: %s", ErrRefused, text.Head(text.Line(f.stderr), 600))
+	if unpermitted.MatchString(f.stderr) {
+		return fmt.Errorf("%w; the token needs write on Contents, and on Workflows to change a workflow", err)
 	}
 	return err
 }

@@ -40,8 +40,20 @@ func Refused(err error) bool {
 	return isGraphQL || Status(err) >= 400 && Status(err) != http.StatusUnauthorized
 }
 
-// Message is what GitHub said, without the address of the request.
+// A missingPermission is a refusal, with what the owner can do about it.
+type missingPermission struct {
+	refusal error
+	remedy  string
+}
+
+func (m missingPermission) Error() string { return m.refusal.Error() + "; " + m.remedy }
+func (m missingPermission) Unwrap() error { return m.refusal }
+
+// Message is what GitHub said, without the address of the request. For a missing permission it adds the remedy.
 func Message(err error) string {
+	if missing, ok := errors.AsType[missingPermission](err); ok {
+		return Message(missing.refusal) + "; " + missing.remedy
+	}
 	if refusal, ok := errors.AsType[*api.HTTPError](err); ok && refusal.Message != "" {
 		return refusal.Message
 	}
@@ -109,10 +121,10 @@ func (c *Client) explain(err error) error {
 	case status == http.StatusNotFound, status == http.StatusGone, allNotFound(err):
 		return fmt.Errorf("%w: %w%s", ErrNotFound, err, c.hiddenHint())
 	case denied && c.app != nil:
-		return fmt.Errorf("%w; the App needs %s: add it under Permissions & events in the App's settings, "+
-			"and accept the change where the App is installed", err, needs)
+		return missingPermission{err, "the App needs " + needs + ": add it under Permissions & events in the App's " +
+			"settings, and accept the change where the App is installed"}
 	case denied:
-		return fmt.Errorf("%w; the token needs %s", err, needs)
+		return missingPermission{err, "the token needs " + needs}
 	}
 	return err
 }
@@ -182,7 +194,7 @@ func (p partial) err() error {
 	case allNotFound(err):
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	case p.forbidden():
-		return fmt.Errorf("%w; a permission is missing: grant those that docs/permissions.md lists", err)
+		return missingPermission{err, "a permission is missing: grant those that docs/permissions.md lists"}
 	default:
 		return err
 	}

@@ -247,6 +247,7 @@ func TestWhatAFailedJobSaid(t *testing.T) {
 	equal(t, []string{download.Op, download.Login}, []string{"download log", ""})
 	w.repo.Configure(sandbox.Settings{UnreadableChecks: true})
 	says(t, errOf(w.Annotations(w.ctx, name, id)), "the token needs checks=read")
+	says(t, errors.New(github.Message(errOf(w.Annotations(w.ctx, name, id)))), "the token needs checks=read")
 }
 
 func TestPartialData(t *testing.T) {

@@ -117,6 +117,7 @@ func (r *rehearsal) playStep(ctx context.Context, s step) error {
 // The loops pass a failure on as text, so its words decide.
 var (
 	transient = regexp.MustCompile(`(?i)(HTTP|error:) 5\d\d|no answer from GitHub|rate limit|writes in an hour`)
+	byRights  = regexp.MustCompile(`the (token|App) needs|a permission is missing`)
 	byRule    = regexp.MustCompile(`(?i)rule violation|protected branch|\bGH0(06|13)\b`)
 )
 
@@ -125,6 +126,8 @@ func remedy(err error, usual string) string {
 	switch {
 	case transient.MatchString(err.Error()):
 		return "GitHub is failing or limiting this account: wait, and run it again"
+	case byRights.MatchString(err.Error()):
+		return usual
 	case errors.Is(err, errStuck), byRule.MatchString(err.Error()):
 		return "if a rule of the repository or its organisation is in the way, it would stop Felipe elsewhere too: " +
 			"run 'felipe doctor' with this repository in FELIPE_REPOS, or rehearse in one with no rules"
