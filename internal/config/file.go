@@ -11,8 +11,10 @@ import (
 var (
 	assignment  = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)[\s\p{Zs}]*[=:](.*)$`)
 	leadingName = regexp.MustCompile(`^(?:export\s+)?(FELIPE_[A-Z_]+)`)
-	comment     = regexp.MustCompile(`[\s\p{Zs}]#.*`)
-	quoted      = regexp.MustCompile(`^('[^']*'|"(?:[^"\\]|\\.)*")[\s\p{Zs}]*(?:#.*)?$`)
+	// secondSetting is valid in a shell, and is what `echo >>` makes of a file with no last line end.
+	secondSetting = regexp.MustCompile(`(FELIPE_[A-Z_]+)=`)
+	comment       = regexp.MustCompile(`[\s\p{Zs}]#.*`)
+	quoted        = regexp.MustCompile(`^('[^']*'|"(?:[^"\\]|\\.)*")[\s\p{Zs}]*(?:#.*)?$`)
 	// godotenv replaces $NAME by nothing, and a reader would expect more of ${name} and $(command).
 	expansion = regexp.MustCompile(`(^|[^\\])\$[A-Z0-9_({]`)
 	// Between double quotes it drops a backslash before most letters, and a final escaped quote.
@@ -68,6 +70,9 @@ func parseValue(raw string) (value, problem string) {
 	default:
 		// godotenv would cut at the last " #", and keep a comment that follows an empty value.
 		written = strings.TrimSpace(comment.ReplaceAllString(raw, ""))
+		if m := secondSetting.FindStringSubmatch(written); m != nil && lookup(m[1]).known() {
+			return "", "has " + m[1] + " on the same line: give each its own line, or put the value in quotes"
+		}
 	}
 	if !strings.HasPrefix(written, "'") && expansion.MatchString(written) {
 		return "", "has a $, and nothing is expanded in this file: " +
