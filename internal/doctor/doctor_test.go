@@ -138,6 +138,16 @@ func TestChecks(t *testing.T) {
 	w.expect(unreadable)
 }
 
+func TestAPRThatMayGetMoreChecksProvesNoneMissing(t *testing.T) {
+	w := newWorld(t)
+	repo := w.add("acme/new", sandbox.Write)
+	repo.SetRules("main", sandbox.Rules{Checks: []string{"all-green"}})
+	w.open(repo, "fleet[bot]", sandbox.Running)
+	w.expect("note acme/new: .*all-green, which Felipe has not seen run")
+	w.open(repo, "fleet[bot]", sandbox.Green)
+	w.expect("FAIL acme/new: .*all-green, which none of the newest PRs has")
+}
+
 func TestRulesThatBlockEveryMergeAndWhatMendsThem(t *testing.T) {
 	protect := func(rules sandbox.Rules) func(*world) { return func(w *world) { w.repo.SetRules("main", rules) } }
 	for name, c := range map[string]struct {

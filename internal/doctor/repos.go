@@ -13,6 +13,7 @@ import (
 	"felipe/internal/github"
 	"felipe/internal/loop"
 	"felipe/internal/pull"
+	"felipe/persona"
 )
 
 const (
@@ -157,11 +158,16 @@ func (d *Doctor) readRepo(ctx context.Context, name string) (v repoView, err err
 		if pr.Base != v.Branch || v.seenEnough() {
 			continue
 		}
-		checks, err := d.GitHub.Checks(ctx, name, pr.Head)
+		full, err := d.GitHub.Snapshot(ctx, pr.PR)
 		if err != nil {
 			return v, err
 		}
-		v.onPulls = append(v.onPulls, checks)
+		v.onPulls = append(v.onPulls, full.Checks)
+		// Actions runs nothing on a PR that conflicts.
+		mayGetMore := len(full.Checks.With(pull.Running)) > 0 || full.Mergeability == persona.Conflicting
+		if hasBuild(full.Checks) && !mayGetMore {
+			v.finished = append(v.finished, full.State)
+		}
 	}
 	return v, err
 }

@@ -19,6 +19,7 @@ type repoView struct {
 	isQueue     bool
 	onTip       pull.Checks
 	onPulls     []pull.Checks // of the newest PRs into that branch
+	finished    []pull.State  // of those of them that have all the checks that they will get
 	hasOwnPulls bool          // one of the newest PRs is by Felipe's own login
 }
 
@@ -30,7 +31,8 @@ func (v repoView) judge() []Finding {
 	}
 	findings := v.judgeChecks()
 	if v.policy.Merge { // otherwise somebody else has to get past the rules
-		findings = slices.Concat(findings, v.judgeRequired(), v.judgeMethods(), v.judgeReviews(), v.judgeOthers())
+		findings = slices.Concat(findings, v.judgeRequired(), v.judgeSources(), v.judgeMethods(), v.judgeReviews(),
+			v.judgeOthers())
 	}
 	return findings
 }
@@ -97,11 +99,32 @@ func (v repoView) judgeRequired() []Finding {
 	if pull.Has(missing, pull.CIStatus) {
 		fix += ". 'felipe gate install' writes the one for " + pull.CIStatus + "; " + gate.PublicNote
 	}
-	// A PR with no check at all may only be new, or in conflict.
-	if slices.ContainsFunc(v.onPulls, hasBuild) {
+	// A PR that has ended may be older than a check that the branch has.
+	proves := func(pr pull.State) bool { return pr == pull.Open || len(v.onTip.Missing(missing)) > 0 }
+	if slices.ContainsFunc(v.finished, proves) {
 		return failure(found+"none of the newest PRs has, so they cannot merge", fix)
 	}
 	return note(found+"Felipe has not seen run", fix)
+}
+
+// judgeSources finds a required check that the rules take from one App only, and that another reports.
+func (v repoView) judgeSources() (findings []Finding) {
+	for _, required := range v.Pinned {
+		var apps []int64
+		for _, checks := range v.onPulls {
+			for _, c := range checks.List {
+				if c.Name == required.Context && c.AppID != 0 {
+					apps = append(apps, c.AppID)
+				}
+			}
+		}
+		if len(apps) > 0 && !slices.Contains(apps, required.App) {
+			found := fmt.Sprintf("the rules of %s take %s only from App %d, but App %d reports it, so no PR can merge",
+				v.Branch, required.Context, required.App, apps[0])
+			findings = append(findings, failure(found, "in the ruleset, change that check's source")...)
+		}
+	}
+	return findings
 }
 
 func (v repoView) judgeMethods() []Finding {

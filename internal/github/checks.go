@@ -15,7 +15,8 @@ import (
 
 const checkFields = `
 fragment SuiteFields on CheckSuite {
-  databaseId status conclusion app { slug } workflowRun { databaseId runAttempt event workflow { databaseId name } }
+  databaseId status conclusion app { databaseId slug }
+  workflowRun { databaseId runAttempt event workflow { databaseId name } }
 }
 fragment CheckFields on Commit {
   oid
@@ -56,8 +57,11 @@ type contextNode struct {
 type suiteNode struct {
 	DatabaseID         int64
 	Status, Conclusion string
-	App                struct{ Slug string }
-	WorkflowRun        struct {
+	App                struct {
+		DatabaseID int64
+		Slug       string
+	}
+	WorkflowRun struct {
 		DatabaseID int64
 		RunAttempt int
 		Event      string
@@ -143,6 +147,7 @@ func foldChecks(contexts []contextNode, suites []suiteNode) pull.Checks {
 			Name:     n.Name,
 			Workflow: n.CheckSuite.workflow(),
 			Source:   n.CheckSuite.source(),
+			AppID:    n.CheckSuite.App.DatabaseID,
 			RunID:    n.DatabaseID,
 			Actions:  n.CheckSuite.App.Slug == "github-actions",
 			Result:   result,

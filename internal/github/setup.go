@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"felipe/internal/pull"
 )
@@ -27,9 +28,10 @@ type Setup struct {
 	Branch, Tip string        // empty if there is no commit yet
 	Methods     []pull.Method // that the repository allows, whatever the rules say
 	Rules       pull.Rules
-	CodeOwners  bool     // they must approve
-	LastPush    bool     // somebody other than the last pusher must approve
-	RuleTypes   []string // as rulesets name them, such as "merge_queue"
+	CodeOwners  bool            // they must approve
+	LastPush    bool            // somebody other than the last pusher must approve
+	RuleTypes   []string        // as rulesets name them, such as "merge_queue"
+	Pinned      []RequiredCheck // those that a ruleset takes from one App only
 }
 
 type setupNode struct {
@@ -97,5 +99,9 @@ func (s *Setup) add(rule Rule) {
 	if p := rule.Parameters; p != nil && p.ReviewParameters != nil {
 		s.CodeOwners = s.CodeOwners || p.CodeOwners
 		s.LastPush = s.LastPush || p.LastPush
+	}
+	if p := rule.Parameters; p != nil && p.CheckParameters != nil {
+		fromAnyApp := func(c RequiredCheck) bool { return c.App <= 0 }
+		s.Pinned = append(s.Pinned, slices.DeleteFunc(slices.Clone(p.Checks), fromAnyApp)...)
 	}
 }

@@ -48,7 +48,8 @@ type Check struct {
 	Name     string
 	Workflow string // with Name, what is the same job on a PR and its base: the App and workflow
 	Source   string // with Name, what a later run supersedes: the App, workflow and event
-	RunID    int64  // zero for a commit status or a workflow run
+	AppID    int64  // zero for a commit status or a workflow run
+	RunID    int64  // likewise
 	Actions  bool   // RunID is also an Actions job's, which has a log
 	Run      WorkflowRun
 	Result   Result
