@@ -71,7 +71,7 @@ func (s *session) printBacktest(results []backtest.Result, asJSON bool) error {
 			failed = errReported
 		}
 	}
-	figures := backtest.Summary(results) + backtest.Advice(results)
+	figures := backtest.Summary(results) + backtest.Advice(results, s.cfg.PolicyFile != "")
 	var err error
 	if asJSON {
 		err = printJSON(s.stdout, results)

@@ -123,7 +123,7 @@ func bestSteps(kept []Result, p plan.Policy) []step {
 }
 
 // Advice says which rules kept one repository's PRs from approval, and what would change that. It asks no model.
-func Advice(results []Result) string {
+func Advice(results []Result, hasPolicyFile bool) string {
 	var all, keptCount count
 	var kept []Result
 	for _, r := range results {
@@ -143,7 +143,7 @@ func Advice(results []Result) string {
 		keptCount.merged, all.merged, keptCount.closed, all.closed)
 	writeCauses(&b, kept)
 	v := kept[0].trial.view // under the repository's present name, which is what the rules go by
-	writeSteps(&b, v.PR.PR.Repo, bestSteps(kept, v.Policy))
+	writeSteps(&b, v.PR.PR.Repo, bestSteps(kept, v.Policy), hasPolicyFile)
 	return b.String()
 }
 
@@ -166,7 +166,7 @@ func writeCauses(b *strings.Builder, kept []Result) {
 	}
 }
 
-func writeSteps(b *strings.Builder, repo string, steps []step) {
+func writeSteps(b *strings.Builder, repo string, steps []step, hasPolicyFile bool) {
 	if len(steps) == 0 {
 		b.WriteString("\nNo setting for size or checks would have let a merged one through.\n")
 		return
@@ -181,8 +181,12 @@ func writeSteps(b *strings.Builder, repo string, steps []step) {
 		}
 		fmt.Fprintf(b, "  %6d  %6d  %s\n", s.gain.merged, s.gain.closed, strings.Join(settings, " and "))
 	}
-	b.WriteString("\nThe same for this repository alone, in policy.toml:\n")
-	fmt.Fprintf(b, "  version = 1\n  [[repo]]\n  match = %q\n", repo)
+	if !hasPolicyFile {
+		b.WriteString("\nThe same for this repository alone, in policy.toml:\n  version = 1\n")
+	} else {
+		b.WriteString("\nRules for a repository override those settings. For this one, add to policy.toml:\n")
+	}
+	fmt.Fprintf(b, "  [[repo]]\n  match = %q\n", repo)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		fmt.Fprintf(b, "  %s = %s\n", key, values[key])
 	}

@@ -26,7 +26,7 @@ func (w *world) advise(policy string) string {
 	tester := Tester{GitHub: w.hub.Client("felipe"), Git: cache, Settings: cfg}
 	results, err := tester.Run(w.Context(), "acme/app", 50)
 	w.check(err)
-	return Advice(results)
+	return Advice(results, policy != "")
 }
 
 func (w *world) sized(name string, lines int, checks []sandbox.Check) sandbox.PR {
@@ -66,6 +66,10 @@ The same for this repository alone, in policy.toml:
 	}
 	_, policy, _ := strings.Cut(got, "policy.toml:")
 	after := w.advise(policy)
+	const existing = "version = 1\n[[repo]]\nmatch = 'acme/*'\nreview_max_lines = 0\n"
+	if _, more, _ := strings.Cut(w.advise(existing), "policy.toml:"); w.advise(existing+more) != after {
+		t.Errorf("it does not work at the end of a file:%s", more)
+	}
 	if !strings.Contains(after, "kept 2 of 6 merged and 0 of 1 closed") || !strings.Contains(after, "No setting") {
 		t.Error(after)
 	}

@@ -60,7 +60,7 @@ func (s *Survey) linked(ctx context.Context, pr pull.Snapshot) ([]Linked, error)
 	var found []Linked
 	for _, ref := range refs[:min(len(refs), maxLinksTried)] {
 		issue, err := s.g.gh.Issue(ctx, ref, "")
-		if errors.Is(err, github.ErrNotFound) || github.Refused(err) {
+		if errors.Is(err, github.ErrNotFound) || errors.Is(err, github.ErrNotInstalled) || github.Refused(err) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"felipe/internal/config"
 )
 
 const day = 24 * time.Hour
@@ -21,7 +23,7 @@ var (
 	units    = map[byte]time.Duration{'h': time.Hour, 'd': day, 'w': 7 * day}
 )
 
-// ParsePeriod reads "12h", "30d", "2w", a date in UTC, or a time in the form of RFC 3339.
+// ParsePeriod reads "12h", "1d12h", "2w", a date in UTC, or a time in the form of RFC 3339.
 func ParsePeriod(s string, now time.Time) (Period, error) {
 	const longest = 50 * 365 * day
 	s = strings.TrimSpace(s)
@@ -31,6 +33,9 @@ func ParsePeriod(s string, now time.Time) (Period, error) {
 			return Period{span: time.Duration(n) * unit}, nil
 		}
 		return Period{}, errors.New("is not between an hour and 50 years")
+	}
+	if span, err := config.ParseDuration(s); err == nil && span >= time.Hour && span <= longest {
+		return Period{span: span}, nil
 	}
 	for _, layout := range []string{time.DateOnly, time.RFC3339} {
 		if from, err := time.Parse(layout, s); err == nil {
