@@ -53,7 +53,7 @@ type Cut struct {
 var (
 	// Blob ids cost tokens and tell a reader nothing.
 	indexLine  = regexp.MustCompile(`(?m)^index [0-9a-f]+\.\.[0-9a-f]+.*\n`)
-	lfsPointer = regexp.MustCompile(`(?m)^[ +-]version https://git-lfs\.github\.com/spec/`)
+	lfsPointer = regexp.MustCompile(`(?m)^[ +-]` + regexp.QuoteMeta(git.LFSPointerStart))
 )
 
 // Of sorts out files by their paths alone, and summarises none. It is for a reader who approves nothing.

@@ -12,6 +12,15 @@ import (
 // A value is "set", "unset", what follows the equals sign, or empty where they say nothing.
 type Attributes map[string]map[string]string
 
+// InLFS reports whether a file belongs in Git LFS.
+func (a Attributes) InLFS(file string) bool { return a[file]["filter"] == "lfs" }
+
+// LFSPointerStart begins what git holds in place of a file in Git LFS.
+const LFSPointerStart = "version https://git-lfs.github.com/spec/"
+
+// maxAttributeBytes bounds what is searched for byte order marks, in all .gitattributes files together.
+const maxAttributeBytes = 16 << 20
+
 // Attributes asks git what a commit's .gitattributes files, in any folder, say about paths. The paths need
 // not be in the commit.
 func (r *Repo) Attributes(ctx context.Context, commit string, paths []string) (Attributes, error) {
@@ -35,6 +44,10 @@ func (c *clone) attributes(ctx context.Context, commit string, paths []string) (
 	if err := c.fetchBlobs(ctx, ids); err != nil {
 		return nil, err
 	}
+	contents, err := c.objects(ctx, ids, maxAttributeBytes)
+	if err != nil {
+		return nil, err
+	}
 
 	// The clone's own attributes outrank any others, and git 2.39 reads a commit's only from an index.
 	scratch, err := c.repo.cache.scratch(ctx)
@@ -51,6 +64,17 @@ func (c *clone) attributes(ctx context.Context, commit string, paths []string) (
 		return nil, err
 	}
 	env := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + scratch.dir}
+	for i, file := range files {
+		// Git skips a byte order mark in a checkout, but in an index it takes it for part of the first pattern.
+		if bare, marked := strings.CutPrefix(contents[file.ID], "\uFEFF"); marked {
+			write := command{args: []string{"hash-object", "-w", "--stdin"}, stdin: strings.NewReader(bare)}
+			id, err := c.runAll(ctx, env, write)
+			if err != nil {
+				return nil, err
+			}
+			files[i].ID = strings.TrimSpace(id)
+		}
+	}
 	out, err := c.runAll(ctx, env, updateIndex(files), command{
 		args:  []string{"check-attr", "--cached", "--all", "-z", "--stdin"},
 		stdin: strings.NewReader(strings.Join(paths, "\x00") + "\x00"),

@@ -89,7 +89,7 @@ const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 func checkLFS(files []File, attributes Attributes) error {
 	for _, f := range files {
-		if attributes[f.Path]["filter"] == "lfs" && f.NewID != emptyBlob {
+		if attributes.InLFS(f.Path) && f.NewID != emptyBlob {
 			return fmt.Errorf("%w: .gitattributes puts %q in Git LFS, and %w", ErrBadWork, f.Path, ErrNeedsLFS)
 		}
 	}
