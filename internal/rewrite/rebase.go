@@ -105,6 +105,9 @@ func (r *rebaser) mergedTree(ctx context.Context, model llm.Model) (Rebased, str
 	if len(kinds.Locks) > 0 && !r.job.BaseLocks {
 		return Rebased{}, "", &LockConflict{Files: kinds.Locks}
 	}
+	if err := checkLFS(ctx, r.repo, r.job.Pair, trial.Conflicts); err != nil {
+		return Rebased{}, "", err
+	}
 
 	result := Rebased{Joined: kinds.Changelogs, Resolved: kinds.Others}
 	var forModel []git.Conflict
