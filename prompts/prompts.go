@@ -32,9 +32,9 @@ func (p Prompt) String() string {
 	return p.System + "\n\n" + p.User
 }
 
-// Render fills in the template of that name.
+// Render fills in the template of that name. It spells out the invisible characters of the data, as in <U+200B>.
 func Render(name string, data any) (Prompt, error) {
-	t, err := template.New(name).Funcs(template.FuncMap{"fence": fence, "line": text.Line, "join": strings.Join}).
+	t, err := template.New(name).Funcs(template.FuncMap{"fence": fence, "line": line, "join": strings.Join}).
 		ParseFS(files, name+".tmpl")
 	if err != nil {
 		return Prompt{}, fmt.Errorf("prompt %s: %w", name, err)
@@ -45,7 +45,11 @@ func Render(name string, data any) (Prompt, error) {
 			return Prompt{}, fmt.Errorf("prompt %s: %w", name, err)
 		}
 	}
-	p := Prompt{Name: name, System: strings.TrimSpace(parts[0].String()), User: strings.TrimSpace(parts[1].String())}
+	p := Prompt{
+		Name:   name,
+		System: strings.TrimSpace(parts[0].String()),
+		User:   strings.TrimSpace(text.Spell(parts[1].String())),
+	}
 	if schema, err := files.ReadFile(name + ".schema.json"); err == nil {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, schema); err != nil {
@@ -55,6 +59,9 @@ func Render(name string, data any) (Prompt, error) {
 	}
 	return p, nil
 }
+
+// line folds s into one line. It spells first, as folding drops what is invisible.
+func line(s string) string { return text.Line(text.Spell(s)) }
 
 // fence puts s in a code fence that nothing in s can close.
 func fence(s string) string {

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func excerpts(files []git.File) string {
 	var all strings.Builder
 	for _, f := range files {
 		if _, hunks, ok := strings.Cut(f.Patch, "\n@@"); ok && patchesShown/len(files) >= 200 {
-			fmt.Fprintf(&all, "%q\n@@%s\n", f.Path, text.Head(hunks, min(patchesShown/len(files), 2<<10)))
+			fmt.Fprintf(&all, "%q\n@@%s\n", text.Spell(f.Path), text.Head(hunks, min(patchesShown/len(files), 2<<10)))
 		}
 	}
 	return all.String()
@@ -94,9 +95,9 @@ func excerpts(files []git.File) string {
 func askPlan(ctx context.Context, model llm.Model, job SplitJob, files []git.File, changes string) ([]Part, error) {
 	listing := make([]string, len(files))
 	for i, f := range files {
-		listing[i] = fmt.Sprintf("%q %s +%d -%d", f.Path, f.Status, f.Added, f.Deleted)
+		listing[i] = fmt.Sprintf("%q %s +%d -%d", text.Spell(f.Path), f.Status, f.Added, f.Deleted)
 		if f.OldPath != "" {
-			listing[i] += fmt.Sprintf(", was %q", f.OldPath)
+			listing[i] += fmt.Sprintf(", was %q", text.Spell(f.OldPath))
 		}
 	}
 	prompt, err := prompts.Render("split", struct {
@@ -124,10 +125,12 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 	if len(parts) < 2 || len(parts) > maxParts {
 		return nil, fmt.Errorf("the plan has %s, and needs 2 to %d", text.Count(len(parts), "part"), maxParts)
 	}
-	names := map[string]string{} // either name of a file, to the one that it goes by
+	names := map[string]string{}    // either name of a file, to the one that it goes by
+	asListed := map[string]string{} // the same, with invisible characters spelt out
 	for _, f := range files {
 		for _, name := range f.Paths() {
 			names[name] = f.Path
+			asListed[text.Spell(name)] = f.Path
 		}
 	}
 	checked := make([]Part, len(parts))
@@ -138,8 +141,8 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 			return nil, fmt.Errorf("part %d needs a title and at least one file", i+1)
 		}
 		for _, given := range part.Files {
-			name, ok := names[given]
-			if !ok {
+			name := cmp.Or(names[given], asListed[given])
+			if name == "" {
 				return nil, fmt.Errorf("the PR does not change %q", given)
 			}
 			if other, placed := partOf[name]; !placed {
@@ -154,7 +157,7 @@ func checkPlan(parts []Part, files []git.File) ([]Part, error) {
 	var omitted []string
 	for _, f := range files {
 		if _, placed := partOf[f.Path]; !placed {
-			omitted = append(omitted, fmt.Sprintf("%q", f.Path))
+			omitted = append(omitted, fmt.Sprintf("%q", text.Spell(f.Path)))
 		}
 	}
 	if len(omitted) > 0 {

@@ -114,11 +114,17 @@ func (known resolutions) splice(c git.Conflict) (content string, ok bool) {
 func ask(ctx context.Context, model llm.Model, title, path string, h git.Hunk, after string) (string, error) {
 	above, below := slices.Collect(strings.Lines(h.Before)), slices.Collect(strings.Lines(after))
 	shown := func(s string) string { return text.Decode([]byte(s)) }
-	prompt, err := prompts.Render("resolution", struct{ Title, Path, Before, Ancestor, Base, Head, After string }{
+	q := struct{ Title, Path, Before, Ancestor, Base, Head, After string }{
 		Title: text.Head(title, 300), Path: path, Ancestor: shown(h.Ancestor), Base: shown(h.Base), Head: shown(h.Head),
 		Before: shown(text.Tail(strings.Join(above[max(0, len(above)-contextLines):], ""), contextBytes)),
 		After:  shown(text.Head(strings.Join(below[:min(len(below), contextLines)], ""), contextBytes)),
-	})
+	}
+	unspell, ok := unspeller(q.Before + q.Ancestor + q.Base + q.Head + q.After)
+	if !ok {
+		return "", impossible("A conflict in %s has both an invisible character and the way that a model is shown it.",
+			text.Code(path))
+	}
+	prompt, err := prompts.Render("resolution", q)
 	if err != nil {
 		return "", err
 	}
@@ -132,7 +138,7 @@ func ask(ctx context.Context, model llm.Model, title, path string, h git.Hunk, a
 	case answer == nil:
 		return "", impossible("The model could not resolve the conflict in %s.", text.Code(path))
 	}
-	return inStyleOf(h, *answer), nil
+	return inStyleOf(h, unspell.Replace(*answer)), nil
 }
 
 var conflictMarker = regexp.MustCompile(`^(<{7,}|>{7,}|\|{7,}|={7}$)`)
