@@ -79,16 +79,21 @@ var (
 		`^(CHANGELOG|CHANGES|NEWS|HISTORY|(?i:(changelogs?|changes|news|history)([^a-z]|$)))`)
 	// No extension, or the end of a version as in CHANGES-1.2.
 	noExtension = regexp.MustCompile(`^(\.[0-9]+)?$`)
+	// Prose in a changelog, though elsewhere it may be anything.
+	rareExtension = regexp.MustCompile(`\.(org|textile|pod|(media)?wiki|creole|text|rest|mdown|mkdn?|old)$`)
 )
 
 // IsChangelog reports whether a file is prose named CHANGELOG*, CHANGES*, NEWS* or HISTORY*, in any folder.
 func IsChangelog(file string) bool {
 	name := path.Base(file)
+	hasCapitals := name != base(file)
 	switch {
 	case !changelogName.MatchString(name):
 		return false
 	case noExtension.MatchString(path.Ext(name)): // bin/changelog is a program
-		return !inFolder(file, "bin", "script", "scripts") && (name != base(file) || name == "changelog")
+		return hasCapitals || name == "changelog" && !inFolder(file, "bin", "script", "scripts")
+	case rareExtension.MatchString(base(file)): // news.example.org is a host's settings
+		return hasCapitals || name == "changelog"+path.Ext(name)
 	}
 	return isMarkup(file) || hasExtension(file, ".txt", ".mdx")
 }

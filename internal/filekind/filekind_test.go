@@ -46,9 +46,10 @@ func TestOf(t *testing.T) {
 func TestIsChangelog(t *testing.T) {
 	for want, files := range map[bool]string{
 		true: `CHANGELOG.md web/CHANGELOG ChangeLog debian/changelog CHANGES.rst CHANGES-1.2 NEWS History.md
-			docs/changelog.mdx CHANGELOG_V2.txt HISTORY.rdoc news.txt`,
+			docs/changelog.mdx CHANGELOG_V2.txt HISTORY.rdoc news.txt NEWS.org CHANGES.textile Changes.pod
+			changelog.org ChangeLog.old scripts/CHANGELOG bin/NEWS`,
 		false: `history.go CHANGELOG.py CHANGES.json History.tsx NEWS.html newsletter.md changeset.md bin/changelog
-			history changelog/parse.md README.md OLD_CHANGELOG.md`,
+			history changelog/parse.md README.md OLD_CHANGELOG.md scripts/changelog zones/news.example.org`,
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if filekind.IsChangelog(file) != want {
