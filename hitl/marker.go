@@ -66,6 +66,7 @@ type Marker struct {
 	Opened   []int    `json:"opened,omitempty"`   // the PRs that came of a split or an undo
 	By       string   `json:"by,omitempty"`       // a reviewer's name
 	Reviewed bool     `json:"reviewed,omitempty"` // the approval came after a full review
+	Findings []string `json:"findings,omitempty"` // of a full review, whole, where Detail may have only their starts
 	Broke    []Ref    `json:"broke,omitempty"`    // Felipe's merges that a broken base is put down to
 	Tokens   int      `json:"tokens,omitempty"`
 	Unopened []string `json:"unopened,omitempty"` // the titles of issues that a report asks for, and an outage put off

@@ -46,7 +46,7 @@ func comment(m hitl.Marker, c Case, j Judgement, grace time.Duration, now time.T
 	}
 
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening, plan.At(m.Target))
+	fmt.Fprintf(&b, "%s\n\n| PR | %s |\n|:--|:--|\n", opening+showFindings(m), plan.At(m.Target))
 	for _, row := range wording(text.Codes).rows(c) {
 		if row.Name != "History" || hasHistory(c) {
 			fmt.Fprintf(&b, "| %s | %s |\n", row.Name, row.Value)

@@ -215,6 +215,7 @@ func marker(t *queue.Thread, c Case, j Judgement, advise bool) hitl.Marker {
 		Key:      t.Problem.Key,
 		Tokens:   j.Reply.Usage.Total(),
 		Reviewed: j.Reviewed,
+		Findings: j.Findings,
 	}
 	switch {
 	case j.Verb == hitl.Defer:

@@ -53,6 +53,7 @@ type Judgement struct {
 	Verdict  persona.Verdict
 	Source   Source
 	Reviewed bool           // it is an approval, after a full review
+	Findings []string       // of a full review that led to an instruction
 	Prompt   prompts.Prompt // if the model was asked, even in vain
 	Reply    llm.Reply
 }

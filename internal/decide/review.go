@@ -3,8 +3,6 @@ package decide
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"felipe/hitl"
 	"felipe/internal/change"
@@ -27,6 +25,9 @@ func (j *Judgement) review(ctx context.Context, model llm.Model, c Case) error {
 	j.Proposed = afterReview(j.Choice, reading)
 	j.Choice = j.Verdict.Admit(j.Proposed)
 	j.Reviewed = j.Verb.Approves()
+	if j.Verb == hitl.Custom {
+		j.Findings = fitFindings(hitl.Marker{Decision: j.Decision, Reason: j.Reason}, reading.Blocking())
+	}
 	return nil
 }
 
@@ -47,34 +48,4 @@ func afterReview(approval persona.Choice, r reader.Reading) persona.Choice {
 	}
 	approval.Reason += " A full review found nothing in the way."
 	return approval
-}
-
-// toAddress fits the findings, the gravest first, into one decision line.
-func toAddress(findings []reader.Finding) string {
-	const (
-		leastShare = 220 // bytes; less says too little to act on
-		lastWords  = 80
-	)
-	var b strings.Builder
-	b.WriteString("Address what a full review found.")
-	for i, f := range findings {
-		room := hitl.MaxDetail - lastWords - b.Len()
-		if room < leastShare {
-			fmt.Fprintf(&b, " %s did not fit here.", text.Count(len(findings)-i, "more finding"))
-			break
-		}
-		fmt.Fprintf(&b, " (%d) %s", i+1, describeFinding(f, max(room/(len(findings)-i), leastShare)))
-	}
-	return b.String()
-}
-
-// decisionWord would make an instruction read as two decisions.
-var decisionWord = regexp.MustCompile("(?i)(CEO)(?:[\\s*_`]*[:：])+")
-
-func describeFinding(f reader.Finding, limit int) string {
-	where := f.Severity
-	if f.Path != "" {
-		where += " in " + f.Place.String()
-	}
-	return text.Head(decisionWord.ReplaceAllString(text.Line(where+": "+f.Text), "$1"), limit)
 }

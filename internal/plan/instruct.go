@@ -21,6 +21,9 @@ func (v View) instruct() Step {
 // instruction is the order's words for the PR: an operator's as they are, and the model's inert.
 func (v View) instruction() string {
 	o := v.Order
+	if findings := v.reviewFindings(); len(findings) > 0 {
+		return v.addressed(AddressFindings + "\n\n" + ListFindings(findings))
+	}
 	line := text.Head(o.Detail, 10000)
 	if o.Own {
 		return v.addressed(text.Inert(line))
@@ -32,6 +35,28 @@ func (v View) instruction() string {
 		}
 	}
 	return strings.TrimSpace(text.Inert(line) + rest)
+}
+
+// AddressFindings opens the instruction that a full review leads to.
+const AddressFindings = "Address what a full review found."
+
+// reviewFindings returns what a full review found, if the order is Felipe's instruction to address that.
+func (v View) reviewFindings() []string {
+	for _, r := range v.Rulings {
+		if v.Order.Own && r.ID == v.Order.ID {
+			return r.Findings
+		}
+	}
+	return nil
+}
+
+// ListFindings writes a review's findings as an inert, numbered list.
+func ListFindings(findings []string) string {
+	items := make([]string, len(findings))
+	for i, finding := range findings {
+		items[i] = fmt.Sprintf("%d. %s", i+1, text.Inert(text.Line(finding)))
+	}
+	return strings.Join(items, "\n")
 }
 
 // keepsMarker reports whether a comment that starts with these words is still known as Felipe's. An open code
