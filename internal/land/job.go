@@ -46,6 +46,7 @@ type memory struct {
 	pushed       string          // a commit that is in the branch, though the PR does not show it yet
 	lost         string          // a recorded commit that will never be pushed
 	unreported   finishedTurn
+	armedTitle   string // the title under which this process armed auto-merge
 	enqueued     bool
 	rerunAt      time.Time // when this process re-ran its failed jobs
 	rerunRefused string    // or why it could not

@@ -114,7 +114,7 @@ func next(v view) step {
 		return step{outcome: loop.Merged, says: "merged by " + cmp.Or(v.pr.MergedBy, "a deleted account")}
 	case v.pr.State != pull.Open:
 		return step{outcome: loop.Closed, says: "it was closed without a merge"}
-	case v.AutoMerge && strings.EqualFold(v.pr.AutoMergeBy, v.said.Self) && !v.mayArm():
+	case v.AutoMerge && strings.EqualFold(v.pr.AutoMergeBy, v.said.Self) && (!v.mayArm() || v.retitled()):
 		return step{action: disarm}
 	case v.pr.Queued && (v.enqueued || v.forGate().LeftToGitHub()) && (forPerson || blockers.Has(plan.Fix)),
 		v.pr.Queued && v.enqueued && blockers.Has(plan.Yield):
@@ -137,6 +137,11 @@ func next(v view) step {
 		s.action = rest
 	}
 	return s
+}
+
+// retitled reports whether the title has changed since auto-merge was armed. GitHub would commit the old one.
+func (v view) retitled() bool {
+	return v.armedTitle != "" && v.armedTitle != v.pr.Title && !v.pr.Queued
 }
 
 // work is the step for a PR that is land's.

@@ -74,12 +74,14 @@ func (j *job) noteDisarmed(pr pull.Snapshot) {
 		}
 	}
 	j.armedFor = hitl.Target{}
+	j.armedTitle = ""
 	j.enqueued = false
 }
 
 // arm is tried once per head, so that an operator who disarms it has the last word.
 func (j *job) arm(ctx context.Context, v view) error {
 	j.armedFor = v.pr.Target // also if the reply is lost
+	j.armedTitle = v.pr.Title
 	j.log.Info().Msg("arming auto-merge")
 	err := j.merger.Arm(ctx, v.forGate())
 	if github.Refused(err) {
