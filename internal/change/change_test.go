@@ -87,7 +87,7 @@ func TestASummaryCountsAsReadOnlyWhereItMay(t *testing.T) {
 	t.Parallel()
 	base := sandbox.Files{"Cargo.lock": cargoLock(200, "1.0.0"), "sub/Cargo.lock": cargoLock(2, "1.0.0")}
 	c := read(t, base, sandbox.Files{
-		"Cargo.lock": cargoLock(200, "1.2.0"), "sub/Cargo.lock": "<<<<<<< ours\n", "mix.lock": lines(3, "hex"),
+		"Cargo.lock": cargoLock(200, "1.2.0"), "sub/Cargo.lock": "<<<<<<< ours\n", "rebar.lock": lines(3, "hex"),
 		"flake.lock": lines(900, "input"), "page.snap": lines(900, "node"), "docs/shot.png": "\x89PNG\x00",
 	}, Options{Budget: 4000, Uncounted: allKinds})
 

@@ -91,4 +91,50 @@ var formats = []format{
 		entry: `{"name": "NAME", "version": "VERSION",
 			"dist": {"url": "https://HOST/NAME/zip/cVERSION", "reference": "cVERSION", "shasum": "HASH"}}`,
 	},
+	{
+		title: "Pipenv", file: "Pipfile.lock", comma: ",\n",
+		frame: `{"_meta": {"sources": [{"name": "` + home + `", "url": "https://i.example.com"}]}, "default": {%s}}`,
+		entry: `"NAME": {"version": "==VERSION", "index": "HOST", "hashes": ["sha256:HASH"]}`,
+	},
+	{
+		title: "PDM", file: "pdm.lock", frame: "[metadata]\nlock_version = '4.5.0'\n%s",
+		entry: pkg + "files = [{url = 'https://HOST/NAME-VERSION.whl', hash = 'sha256:HASH'}]\n",
+	},
+	{
+		title: "pylock", file: "pylock.toml", frame: "lock-version = '1.0'\n%s",
+		entry: "[[packages]]\nname = 'NAME'\nversion = 'VERSION'\n" +
+			"wheels = [{url = 'https://HOST/NAME-VERSION.whl', hashes = {sha256 = 'HASH'}}]\n",
+	},
+	{
+		title: "Bun", file: "bun.lock", frame: `{"lockfileVersion": 1, "packages": {%s},}`,
+		entry: `"@a/b/NAME": ["NAME@VERSION", "` + tarball + `", {"os": ["linux",],}, "sha512-HASH"],` + "\n",
+	},
+	{
+		title: "Deno", file: "deno.lock", frame: `{"version": "5", "npm": {%s}}`, comma: ",\n",
+		entry: `"NAME@VERSION_peer@1.0.0": {"integrity": "sha512-HASH", "tarball": "` + tarball + `"}`,
+	},
+	{
+		title: "pub", file: "pubspec.lock", frame: "packages:\n%ssdks:\n  dart: '>=3.0.0'\n",
+		entry: "  NAME:\n    description: {name: NAME, sha256: HASH, url: 'https://HOST'}\n" +
+			"    source: hosted\n    version: VERSION\n",
+	},
+	{
+		title: "NuGet", file: "packages.lock.json", comma: ",\n",
+		frame: `{"version": 1, "dependencies": {"net8.0": {%s}}}`,
+		entry: `"NAME": {"type": "Direct", "resolved": "VERSION", "contentHash": "HASH"}`,
+	},
+	{
+		title: "Mix", file: "mix.lock", frame: "%%{\n%s}\n",
+		entry: `  "NAME": {:hex, :NAME, "VERSION", "in", [:mix], [{:a, "~> 1.0", [hex: :a, optional: false]}], ` +
+			`"HOST", "HASH"},` + "\n",
+	},
+	{
+		title: "Swift 1", file: "Package.resolved", comma: ",\n",
+		frame: `{"version": 1, "object": {"pins": [%s]}}`,
+		entry: `{"package": "NAME", "repositoryURL": "https://HOST/all.git", "state": {"version": "VERSION"}}`,
+	},
+	{
+		title: "Swift 2", file: "Package.resolved", frame: `{"version": 2, "pins": [%s]}`, comma: ",\n",
+		entry: `{"identity": "NAME", "location": "https://HOST/all", "state": {"version": "VERSION"}}`,
+	},
 }

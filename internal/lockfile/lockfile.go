@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"felipe/internal/text"
@@ -30,6 +31,17 @@ type pin struct {
 	fields        *node
 }
 
+// numberRepeats tells apart the entries of a package that is listed for each choice of extras or of platform.
+func numberRepeats(pins []pin) {
+	seen := map[string]int{}
+	for i, p := range pins {
+		seen[p.slot]++
+		if count := seen[p.slot]; count > 1 {
+			pins[i].slot = fmt.Sprintf("%s (%d)", p.slot, count)
+		}
+	}
+}
+
 // A source is where a package comes from. The zero value is the package manager's default registry.
 type source struct {
 	// origin is who must be trusted: a registry, a git repository or an address. The project's own folders have none.
@@ -39,6 +51,9 @@ type source struct {
 	// revision is a commit, which may move when the version does.
 	revision string
 }
+
+// thisProject is the detail of a package that is part of the project, where the file names no folder.
+const thisProject = "this project"
 
 func (s source) String() string {
 	if s.origin == "" && s.detail == "" {
@@ -62,6 +77,17 @@ var parsers = map[string]parser{
 	"gemfile.lock":        parseBundler,
 	"gems.locked":         parseBundler,
 	"composer.lock":       parseComposer,
+	"bun.lock":            parseBun,
+	"deno.lock":           parseDeno,
+	"pipfile.lock":        parsePipenv,
+	"pdm.lock":            parsePDM,
+	"pylock.toml":         parsePylock,
+	"pubspec.lock":        parsePub,
+	"packages.lock.json":  parseNuGet,
+	"mix.lock":            parseMix,
+	"package.resolved":    parseSwift,
+	"podfile.lock":        parseCocoaPods,
+	"gradle.lockfile":     parseGradle,
 }
 
 func parserFor(file string) parser {
@@ -75,6 +101,16 @@ func parserFor(file string) parser {
 // ErrBroken means that the change leaves a lock file that does not parse.
 var ErrBroken = errors.New("it does not parse after the change")
 
+var errUnknownFormat = errors.New("its format is not one that Felipe can summarise")
+
+// checkVersion keeps a parser from a version of its format that may name sources in ways it does not know.
+func checkVersion(root *node, key string, known ...string) error {
+	if !slices.Contains(known, root.text(key)) {
+		return errUnknownFormat
+	}
+	return nil
+}
+
 // Supported reports whether Compare knows the format of the lock file at this path.
 func Supported(file string) bool {
 	return parserFor(file) != nil
@@ -86,12 +122,15 @@ func Compare(file string, before, after []byte) (Summary, error) {
 	parse := parserFor(file)
 	switch {
 	case parse == nil:
-		return Summary{}, errors.New("its format is not one that Felipe can summarise")
+		return Summary{}, errUnknownFormat
 	case max(len(before), len(after)) > MaxBytes:
 		return Summary{}, fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
 	}
 	oldText, newText := text.Decode(before), text.Decode(after)
 	newLock, err := read(parse, newText)
+	if errors.Is(err, errUnknownFormat) {
+		return Summary{}, err
+	}
 	if err != nil {
 		return Summary{}, fmt.Errorf("%w: %s", ErrBroken, show(err.Error()))
 	}

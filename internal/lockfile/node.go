@@ -25,6 +25,7 @@ var errTooDeep = errors.New("its values nest too deeply")
 type node struct {
 	value    string
 	children map[string]*node
+	items    []*node // of a list, in order. They are among the children too
 }
 
 func (n *node) get(keys ...string) *node {
@@ -42,6 +43,27 @@ func (n *node) text(keys ...string) string {
 		return found.value
 	}
 	return ""
+}
+
+// texts joins the values that these keys have.
+func (n *node) texts(keys ...string) string {
+	values := make([]string, len(keys))
+	for i, key := range keys {
+		values[i] = n.text(key)
+	}
+	return words(values...)
+}
+
+// words joins the values that are not empty.
+func words(values ...string) string {
+	return strings.Join(slices.DeleteFunc(values, func(value string) bool { return value == "" }), " ")
+}
+
+func (n *node) item(i int) *node {
+	if n == nil || i < 0 || i >= len(n.items) {
+		return nil
+	}
+	return n.items[i]
 }
 
 // all yields the children in order of key.
@@ -86,8 +108,9 @@ func (n *node) set(key string, child *node) {
 
 // push adds a list's item under a key that names it, so that one more item is one change.
 func (n *node) push(item *node) {
+	n.items = append(n.items, item)
 	key := cmp.Or(item.value, item.text("name"), item.text("file"), fileName(item.text("url")))
-	if key == "" || n.get(key) != nil {
+	for key == "" || n.get(key) != nil {
 		key = fmt.Sprintf("%s\x00%d", key, len(n.children))
 	}
 	if key == item.value {
@@ -164,6 +187,17 @@ func decodeYAML(content string) ([]*node, error) {
 		}
 		documents = append(documents, root)
 	}
+}
+
+func decodeOneYAML(content string) (*node, error) {
+	documents, err := decodeYAML(content)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) != 1 {
+		return nil, errors.New("it is not one YAML document")
+	}
+	return documents[0], nil
 }
 
 func fromYAML(from *yaml.Node, depth int) (*node, error) {

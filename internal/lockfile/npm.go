@@ -87,10 +87,16 @@ func tarballSource(address, name, published, version string) source {
 			found = source{origin: registry}
 		}
 	}
-	if published != name {
-		found.detail = strings.TrimSpace(found.detail + " alias of " + published)
-	}
+	found.detail = words(found.detail, alias(name, published))
 	return found
+}
+
+// alias says that a package is installed under a name other than its own, if it is.
+func alias(name, published string) string {
+	if published == name {
+		return ""
+	}
+	return strings.TrimSpace("alias of " + published)
 }
 
 // addressSource reads a folder of the project, or an address that may end in #commit.

@@ -4,23 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 )
 
-// parsePackages reads the TOML formats, which are each a list of [[package]]. describe adds what differs.
-func parsePackages(content string, describe func(p *pin, root *node)) (lock, error) {
+// parsePackages reads the TOML formats, which are each one list of packages. describe adds what differs.
+func parsePackages(content, list string, describe func(p *pin, root *node)) (lock, error) {
 	root, err := decodeTOML(content)
 	if err != nil {
 		return lock{}, err
 	}
-	if root.get("package") == nil && root.get("version") == nil && root.get("metadata") == nil {
+	if cmp.Or(root.get(list), root.get("version"), root.get("lock-version"), root.get("metadata")) == nil {
 		return lock{}, errors.New("it has no packages")
 	}
 	var pins []pin
-	for _, entry := range root.take("package").all() {
+	for _, entry := range root.take(list).all() {
 		p := pin{name: entry.text("name"), version: entry.text("version"), fields: entry}
 		describe(&p, root)
 		p.slot = strings.TrimSpace(strings.Join([]string{p.name, p.version, p.source.origin, p.source.detail}, " "))
@@ -30,11 +28,11 @@ func parsePackages(content string, describe func(p *pin, root *node)) (lock, err
 }
 
 func parseCargo(content string) (lock, error) {
-	return parsePackages(content, func(p *pin, root *node) {
+	return parsePackages(content, "package", func(p *pin, root *node) {
 		address := p.fields.text("source")
 		p.source = gitSource(address)
 		if address == "" {
-			p.source.detail = "this project"
+			p.source.detail = thisProject
 		}
 		// The first version of the format keeps its hashes apart.
 		apart := root.text("metadata", fmt.Sprintf("checksum %s %s (%s)", p.name, p.version, address))
@@ -50,7 +48,7 @@ func gitSource(address string) source {
 }
 
 func parsePoetry(content string) (lock, error) {
-	return parsePackages(content, func(p *pin, root *node) {
+	return parsePackages(content, "package", func(p *pin, root *node) {
 		from := p.fields.get("source")
 		p.source = source{origin: from.text("url"), revision: from.text("resolved_reference")}
 		if kind := from.text("type"); kind == "directory" || kind == "file" {
@@ -65,30 +63,13 @@ func parsePoetry(content string) (lock, error) {
 }
 
 func parseUV(content string) (lock, error) {
-	return parsePackages(content, func(p *pin, _ *node) {
+	return parsePackages(content, "package", func(p *pin, _ *node) {
 		from := p.fields.get("source")
 		p.source = gitSource(cmp.Or(from.text("registry"), from.text("git"), from.text("url")))
 		if p.source.origin == "" {
 			p.source.detail = from.String()
 		}
-		// Each file has an address of its own, which uv follows whatever the source says.
-		hosts := map[string]bool{}
-		p.hashes = map[string]string{}
-		addFile := func(name string, file *node) {
-			if hash := file.text("hash"); hash != "" {
-				p.hashes[name] = hash
-			}
-			if address := file.text("url"); address != "" {
-				hosts[hostOf(address)] = true
-			}
-		}
-		addFile("sdist", p.fields.get("sdist"))
-		for name, wheel := range p.fields.get("wheels").all() {
-			addFile(name, wheel)
-		}
-		if len(hosts) > 0 {
-			p.source.origin += " with files from " + strings.Join(slices.Sorted(maps.Keys(hosts)), " and ")
-		}
+		p.addFiles(distributions(p.fields))
 	})
 }
 

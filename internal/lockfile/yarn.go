@@ -12,7 +12,7 @@ var berryHeader = regexp.MustCompile(`(?m)^"?__metadata"?:`)
 func parseYarn(content string) (lock, error) {
 	decode, pinOf := decodeClassic, classicPin
 	if berryHeader.MatchString(content) {
-		decode, pinOf = decodeBerry, berryPin
+		decode, pinOf = decodeOneYAML, berryPin
 	}
 	root, err := decode(content)
 	if err != nil {
@@ -64,17 +64,6 @@ func classicPin(request string, entry *node) pin {
 		p.hashes["address"] = hash
 	}
 	return p
-}
-
-func decodeBerry(content string) (*node, error) {
-	documents, err := decodeYAML(content)
-	if err != nil {
-		return nil, err
-	}
-	if len(documents) != 1 {
-		return nil, errors.New("it is not one YAML document")
-	}
-	return documents[0], nil
 }
 
 // patchOfPublished matches a published package with a patch that is Yarn's own or a file of the project.
