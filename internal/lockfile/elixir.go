@@ -10,8 +10,9 @@ import (
 // A string has no escape and no interpolation, and a word is no call: Mix evaluates its lock file as code.
 const elixirString = `"(?:[^"\\#]|#[^{"\\#])*"`
 
+// Each pattern has one anchor, at its start. With one in each branch, a miss would search the rest of the file.
 var (
-	elixirKey     = regexp.MustCompile(`^(?:` + elixirString + `|\w+):\s|^(?:` + elixirString + `|:\w+)\s*=>`)
+	elixirKey     = regexp.MustCompile(`^(?:(?:` + elixirString + `|\w+):\s|(?:` + elixirString + `|:\w+)\s*=>)`)
 	elixirValue   = regexp.MustCompile(`^(?::?` + elixirString + `|:\w+|true|false|nil|\d+)`)
 	elixirOpening = map[string]string{"%{": "}", "{": "}", "[": "]"}
 )
