@@ -57,6 +57,37 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	if pr.BaseTip == "" {
 		return nil, fmt.Errorf("the base branch of %s is gone", pr.PR)
 	}
+	e, err := s.readCommits(ctx, pr)
+	if err != nil {
+		return nil, err
+	}
+	f := &e.Facts
+	f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief)
+	if err != nil {
+		return nil, err
+	}
+	pr.Update(f, s.g.cfg.For(pr.PR.Repo).Operators)
+	if err := s.weighFailures(ctx, e); err != nil {
+		return nil, err
+	}
+	e.Rivals, err = s.rivals(pr)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range e.Rivals {
+		f.Rivals = append(f.Rivals, r.Rival)
+	}
+	return e, nil
+}
+
+// readCommits finds all that git alone knows. It takes a few PRs at a time, so that the first are ready early: if all
+// shared the cores, none would be until the end.
+func (s *Survey) readCommits(ctx context.Context, pr pull.Snapshot) (*Evidence, error) {
+	if err := s.g.gitSlots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.g.gitSlots.Release(1)
+
 	policy := s.g.cfg.For(pr.PR.Repo)
 	pair, err := JudgedPair(ctx, s.repo, pr, policy)
 	if err != nil {
@@ -88,21 +119,6 @@ func (s *Survey) Gather(ctx context.Context, pr pull.Snapshot) (*Evidence, error
 	e.Risks, err = Scan(ctx, s.repo, pair)
 	if err != nil {
 		return nil, err
-	}
-	f.Trusted, err = s.g.roles.TrustsBranch(ctx, pr.Brief)
-	if err != nil {
-		return nil, err
-	}
-	pr.Update(f, policy.Operators)
-	if err := s.weighFailures(ctx, e); err != nil {
-		return nil, err
-	}
-	e.Rivals, err = s.rivals(pr)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range e.Rivals {
-		f.Rivals = append(f.Rivals, r.Rival)
 	}
 	return e, nil
 }

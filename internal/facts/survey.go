@@ -2,9 +2,12 @@ package facts
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"felipe/hitl"
 	"felipe/internal/config"
@@ -21,16 +24,18 @@ const indexBytes = 128 << 10
 
 // A Gatherer serves one pass. It lists each repository's open PRs once.
 type Gatherer struct {
-	gh    *github.Client
-	git   *git.Cache
-	cfg   *config.Settings
-	roles *trust.Roles
-	open  loop.Memo[[]github.Listed] // by repository
+	gh       *github.Client
+	git      *git.Cache
+	cfg      *config.Settings
+	roles    *trust.Roles
+	open     loop.Memo[[]github.Listed] // by repository
+	gitSlots *semaphore.Weighted
 }
 
 // New makes a Gatherer.
 func New(gh *github.Client, cache *git.Cache, cfg *config.Settings, roles *trust.Roles) *Gatherer {
-	return &Gatherer{gh: gh, git: cache, cfg: cfg, roles: roles}
+	slots := semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0)))
+	return &Gatherer{gh: gh, git: cache, cfg: cfg, roles: roles, gitSlots: slots}
 }
 
 // A Survey covers some PRs of one repository. It is safe for concurrent use.

@@ -23,11 +23,13 @@ func (q *Queue) readInbox(ctx context.Context) (*inbox.Box, error) {
 	if q.cfg.QueueRepo == "" {
 		return &inbox.Box{}, nil
 	}
-	self, err := q.gh.Login(ctx)
+	self, open, err := q.list(ctx, func() ([]github.Issue, error) {
+		return q.gh.FewIssues(ctx, q.cfg.QueueRepo, inbox.Label, true, time.Time{})
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the inbox: %w", err)
 	}
-	issues, err := q.inboxes(ctx, self)
+	issues, err := q.inboxes(ctx, self, open)
 	if err != nil {
 		return nil, fmt.Errorf("read the inbox: %w", err)
 	}
@@ -42,11 +44,8 @@ func (q *Queue) rereadInbox(ctx context.Context, old *inbox.Box) (*inbox.Box, er
 	return q.readInbox(ctx)
 }
 
-func (q *Queue) inboxes(ctx context.Context, self string) ([]inbox.Issue, error) {
-	open, err := q.gh.FewIssues(ctx, q.cfg.QueueRepo, inbox.Label, true, time.Time{})
-	if err != nil {
-		return nil, err
-	}
+// inboxes adds to the open ones those that may still hold a reply.
+func (q *Queue) inboxes(ctx context.Context, self string, open []github.Issue) ([]inbox.Issue, error) {
 	all, err := asInboxes(self, open)
 	if err != nil {
 		return nil, err
