@@ -3,24 +3,22 @@ package github
 import (
 	"context"
 	"time"
-
-	"felipe/hitl"
 )
 
-const titlesQuery = `query IssueTitles($owner: String!, $name: String!, $author: String!, $since: DateTime,
+const issuesByQuery = `query IssuesBy($owner: String!, $name: String!, $author: String!, $since: DateTime,
   $size: Int!, $after: String) {
   repository(owner: $owner, name: $name) {
     nameWithOwner
     issues(first: $size, after: $after, filterBy: {createdBy: $author, since: $since}) {
       pageInfo { hasNextPage endCursor }
-      nodes { number title }
+      nodes { number title body labels(first: 100) { nodes { name } } }
     }
   }
 }`
 
-// IssuesTitled finds an author's issues with that title, open or closed, on which anything happened since then.
-// Unlike a search, it does not lag behind.
-func (c *Client) IssuesTitled(ctx context.Context, repo, author, title string, since time.Time) ([]hitl.Ref, error) {
+// IssuesBy lists an author's issues, open or closed, on which anything happened since then. Each has only its Ref,
+// Title, Body and Labels. Unlike a search, it does not lag behind.
+func (c *Client) IssuesBy(ctx context.Context, repo, author string, since time.Time) ([]Issue, error) {
 	type data struct {
 		Repository struct {
 			NameWithOwner string
@@ -29,14 +27,12 @@ func (c *Client) IssuesTitled(ctx context.Context, repo, author, title string, s
 	}
 	v := repoVars(repo)
 	v["author"], v["since"] = author, since.UTC().Format(time.RFC3339)
-	var found []hitl.Ref
-	err := eachPage(ctx, c, titlesQuery, v, 100, func(d *data, _ partial) (string, error) {
+	var all []Issue
+	err := eachPage(ctx, c, issuesByQuery, v, 100, func(d *data, problems partial) (string, error) {
 		for _, node := range d.Repository.Issues.Nodes {
-			if node.Title == title {
-				found = append(found, hitl.Ref{Repo: d.Repository.NameWithOwner, Number: node.Number})
-			}
+			all = append(all, c.finishIssue(ctx, d.Repository.NameWithOwner, "", node))
 		}
-		return d.Repository.Issues.next(), nil
+		return d.Repository.Issues.next(), problems.err()
 	})
-	return found, wrap(err, "list the issues of %s", repo)
+	return all, wrap(err, "list the issues of %s", repo)
 }

@@ -121,6 +121,26 @@ func TestAHoldOutlivesItsIssueByMonths(t *testing.T) {
 	w.want("the retry reaches the agent", strings.Contains(w.read("prompts"), "CEO"), false)
 }
 
+func TestAHoldOutlivesItsIssuesLabel(t *testing.T) {
+	for _, later := range []time.Duration{time.Minute, 100 * 24 * time.Hour} {
+		t.Run(later.String(), func(t *testing.T) {
+			w := newWorld(t)
+			w.agent("exit 1")
+			pr := w.red()
+			w.land(w.machine(), pr, loop.Escalated, "")
+			issue := w.queue.Issues()[0]
+			issue.Comment("owner", "CEO: hold for the audit")
+			issue.Unlabel("owner", issue.State().Labels[0])
+			pr.Push(sandbox.Change{Files: sandbox.Files{"total.txt": mended}})
+			w.hub.Advance(later)
+			w.land(w.machine(), pr, loop.Skipped, "owner has held it")
+
+			pr.Comment("ann", "CEO: retry")
+			w.land(w.machine(), pr, loop.Merged, "")
+		})
+	}
+}
+
 func TestAHoldThatAnotherAccountOfFelipesRecordedBindsLand(t *testing.T) {
 	w := newWorld(t)
 	for author, want := range map[string]loop.Outcome{"ann": loop.Skipped, "stranger": loop.Merged} {

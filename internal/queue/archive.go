@@ -17,15 +17,15 @@ import (
 // archiveLasts is well within [plan.UndoWindow], so whatever has changed since is among the recent issues.
 const archiveLasts = 24 * time.Hour
 
-// An Archive remembers the closed issues that no pass reads any more: a hold on one of them still stands. It is safe
-// for concurrent use, and can serve many passes.
+// An Archive remembers the closed and unlabelled issues that no pass reads any more: a hold on one of them still
+// stands. It is safe for concurrent use, and can serve many passes.
 type Archive struct {
 	mu            sync.Mutex
 	since, readAt time.Time
 	threads       []*Thread
 }
 
-// activeSince returns the closed threads on which anything happened since then.
+// activeSince returns the closed and unlabelled threads on which anything happened since then.
 func (a *Archive) activeSince(ctx context.Context, q *Queue, since time.Time) ([]*Thread, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -38,23 +38,32 @@ func (a *Archive) activeSince(ctx context.Context, q *Queue, since time.Time) ([
 	if err != nil {
 		return nil, err
 	}
+	unlabelled, err := q.unlabelledSince(ctx, since)
+	if err != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(threads, func(t *Thread) bool { return t.Err != nil }) {
 		a.since, a.readAt = since, now
 	}
-	a.threads = slices.DeleteFunc(threads, func(t *Thread) bool {
+	threads = slices.DeleteFunc(threads, func(t *Thread) bool {
 		return len(t.Words)+len(t.Rulings) == 0 && t.markedBy == "" && t.Err == nil
 	})
+	a.threads = slices.Concat(threads, unlabelled)
 	return a.threads, nil
 }
 
-// closedAbout lists a PR's closed threads, some of them twice.
+// closedAbout lists a PR's closed and unlabelled threads, some of them twice.
 func (q *Queue) closedAbout(ctx context.Context, pr pull.Brief) ([]*Thread, error) {
 	if q.cfg.QueueRepo == "" {
 		return nil, nil
 	}
 	threads, err := q.folded.Get("", func() ([]*Thread, error) {
 		self, err := q.gh.Login(ctx)
-		return q.foldClosed(ctx, self, q.recent), err
+		if err != nil {
+			return nil, err
+		}
+		unlabelled, err := q.unlabelledSince(ctx, q.gh.Now().Add(-plan.UndoWindow))
+		return slices.Concat(q.foldClosed(ctx, self, q.recent), unlabelled), err
 	})
 	if err != nil {
 		return nil, err
@@ -104,6 +113,9 @@ func (q *Queue) readWhole(ctx context.Context, listed *Thread, said pull.Convers
 	if err := cmp.Or(listed.Err, err); err != nil {
 		return nil, err
 	}
+	if listed.unlabelled {
+		return q.readUnlabelled(ctx, felipe, listed)
+	}
 	if other := listed.markedBy; other != "" {
 		if trusted, err := q.Roles.MayEnqueue(ctx, listed.operatorRepo(), felipe, other); !trusted {
 			return listed, err
@@ -112,6 +124,11 @@ func (q *Queue) readWhole(ctx context.Context, listed *Thread, said pull.Convers
 	} else if listed.Phase == hitl.Done || listed.decidedAt().IsZero() {
 		return listed, nil
 	}
+	return q.refold(ctx, felipe, listed, &said)
+}
+
+// refold reads a listed thread's issue afresh, and folds it with what was said on the PR.
+func (q *Queue) refold(ctx context.Context, felipe string, listed *Thread, said *pull.Conversation) (*Thread, error) {
 	issue, err := q.gh.Issue(ctx, listed.Issue.Ref, q.cfg.QueueLabel)
 	if errors.Is(err, github.ErrNotFound) {
 		return listed, nil
@@ -119,7 +136,7 @@ func (q *Queue) readWhole(ctx context.Context, listed *Thread, said pull.Convers
 		return nil, err
 	}
 	t := newThread(issue)
-	t.PR, t.box, t.said = listed.PR, listed.box, &said
+	t.PR, t.box, t.said = listed.PR, listed.box, said
 	q.fold(ctx, felipe, t)
 	t.Words = append(t.Words, listed.Words...) // with those on its siblings
 	return t, t.Err

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"felipe/hitl"
 	"felipe/internal/github"
 	"felipe/internal/inbox"
 	"felipe/internal/pull"
@@ -68,18 +67,19 @@ func (q *Queue) inboxes(ctx context.Context, self string, open []github.Issue) (
 
 // unlabelledInboxes finds Felipe's inboxes other than the known ones by their title.
 func (q *Queue) unlabelledInboxes(ctx context.Context, self string, known []github.Issue) ([]github.Issue, error) {
-	refs, err := q.titled.Get(inbox.Title, func() ([]hitl.Ref, error) {
-		return q.gh.IssuesTitled(ctx, q.cfg.QueueRepo, self, inbox.Title, q.gh.Now().Add(-unlabelledFor))
+	own, err := q.own.Get("", func() ([]github.Issue, error) {
+		return q.gh.IssuesBy(ctx, q.cfg.QueueRepo, self, q.gh.Now().Add(-unlabelledFor))
 	})
 	if err != nil {
 		return nil, err
 	}
 	var lost []github.Issue
-	for _, ref := range refs {
-		if slices.ContainsFunc(known, func(i github.Issue) bool { return i.Ref.Is(ref) }) {
+	for _, listed := range own {
+		same := func(i github.Issue) bool { return i.Ref.Is(listed.Ref) }
+		if listed.Title != inbox.Title || slices.ContainsFunc(known, same) {
 			continue
 		}
-		issue, err := q.gh.Issue(ctx, ref, inbox.Label)
+		issue, err := q.gh.Issue(ctx, listed.Ref, inbox.Label)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,6 @@ package queue
 import (
 	"context"
 
-	"felipe/hitl"
 	"felipe/internal/config"
 	"felipe/internal/github"
 	"felipe/internal/hooks"
@@ -21,11 +20,11 @@ type Queue struct {
 	Archive *Archive
 	gh      *github.Client
 	cfg     *config.Settings
-	recent  []github.Issue          // the closed ones that Open read
-	box     *inbox.Box              // likewise
-	folded  loop.Memo[[]*Thread]    // recent, as threads
-	aborts  loop.Memo[hooks.Aborts] // by repository
-	titled  loop.Memo[[]hitl.Ref]   // Felipe's issues, by title
+	recent  []github.Issue            // the closed ones that Open read
+	box     *inbox.Box                // likewise
+	folded  loop.Memo[[]*Thread]      // recent and the lately unlabelled ones, as threads
+	aborts  loop.Memo[hooks.Aborts]   // by repository
+	own     loop.Memo[[]github.Issue] // Felipe's issues, among which is an inbox that has lost its label
 }
 
 // New makes a Queue.

@@ -24,7 +24,8 @@ type Thread struct {
 	siblings []github.Issue // younger issues that were closed first, on which only others wrote
 	PR       pull.Brief     // with a Problem, or for a closed issue, only as far as it is known
 
-	markedBy string // on a closed issue with no marker of Felipe's own account, who wrote the last one
+	markedBy   string // on a closed issue with no marker of Felipe's own account, who wrote the last one
+	unlabelled bool   // its issue has lost the queue's label, and its comments are not read yet
 
 	prConversation
 	box   *inbox.Box    // nil if it was not read

@@ -47,6 +47,26 @@ func TestAStopWithholdsTheLabelThatStandsForAMerge(t *testing.T) {
 	}
 }
 
+func TestOnlyAHoldOnAnUnlabelledIssueBindsTheNextIssue(t *testing.T) {
+	for by, want := range map[string]string{"owner": "open: defer", "stranger": "merged: decision done"} {
+		w := newWorld(t)
+		pr := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a": "a\n"}, Checks: sandbox.Green})
+		w.hub.Advance(2 * time.Hour)
+		w.escalate(time.Hour)
+		first := w.queue.Issues()[0]
+		w.decide()
+		first.Comment(by, "wait, I will look at this myself")
+		first.Unlabel("owner", w.cfg.QueueLabel)
+		w.hub.Advance(time.Hour)
+		pr.Comment("owner", "Thanks for the update.")
+
+		next := w.enqueue(pr, 0)
+		w.decide()
+		w.resume()
+		w.expect(pr, next, want)
+	}
+}
+
 func TestTimeUnderAStopIsNoGroundToDeny(t *testing.T) {
 	w := newWorld(t)
 	w.model = always("CEO: deny")

@@ -17,7 +17,7 @@ var operations = map[string]func(*query) fields{
 	"Viewer":         func(q *query) fields { return fields{"viewer": fields{"login": q.Login}} },
 	"Repos":          (*query).repos,
 	"Setup":          inRepo((*query).setup),
-	"IssueTitles":    inRepo((*query).issueTitles),
+	"IssuesBy":       inRepo((*query).issuesBy),
 	"Issues":         inRepo((*query).issues),
 	"Issue":          inRepo((*query).issue),
 	"Pulls":          inRepo((*query).pulls),

@@ -50,7 +50,7 @@ func (q *query) issues() fields {
 	return fields{"issues": page}
 }
 
-func (q *query) issueTitles() fields {
+func (q *query) issuesBy() fields {
 	since, _ := time.Parse(time.RFC3339, q.text("since"))
 	wanted := func(it *item) bool {
 		return it.pr == nil && strings.EqualFold(it.opened.by, q.text("author")) && !it.updatedAt.Before(since)
