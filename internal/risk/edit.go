@@ -46,6 +46,7 @@ func parseEdit(file File) edit {
 	}
 	e := edit{File: file, before: before.build(cmp.Or(file.OldPath, file.Path)), after: after.build(file.Path)}
 	e.after.isNew = file.Added
+	e.before.other, e.after.other = e.after, e.before
 	e.markCommentedLines()
 	return e
 }

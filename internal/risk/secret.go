@@ -67,6 +67,15 @@ var (
 	// What a program takes when the environment has no value.
 	fallbackValue = newPattern(
 		`(?:KEY|SECRET|TOKEN|PASSWORD)(?:(?:‹q›?[\])]?\s*(?:\|\||\?\?|\?:|or|\{)\s*)‹q›|:-)([^\s"'}` + "`" + `]{8,})`)
+	// A name and its value stand apart, in a declaration of an option or in a file of properties.
+	declaredValue = newPattern(
+		`(?i)(?:key|secret|token|passw(?:or)?d)(?:"\s*\{[^{}]{0,200}?|‹q›?[,:][^\n]{0,80}?)`+
+			`\bdefault\s*=\s*["']([^\s"']{8,})["']`,
+		`(?i)(?:key|secret|token|password)</key>\s*<string>([^\s<]{8,})<`,
+		`(?:KEY|SECRET|TOKEN|PASSWORD)",\s*"\\"([^\s"\\]{8,})`)
+	// Django draws its key from these characters, brackets among them.
+	djangoKey = newPattern(`\bSECRET_KEY\s*=\s*["']([a-zA-Z0-9!@#$%^&*()_=+-]{45,})["']`)
+	railsKey  = expression(`\A[0-9a-f]{32}\b`)
 	// A name that ends in "key" or "token" is mostly something else.
 	secretName = expression(
 		`(?i)(?:api|access|secret|private|auth|signing|encryption|master|license|client|account|app|service|admin|` +
@@ -148,7 +157,13 @@ func findSecrets(s *source) []hit {
 			add(m.group, "adds an access token")
 		}
 	}
-	for _, m := range slices.Concat(namedValue.find(s, s.text), fallbackValue.find(s, s.text)) {
+	for _, value := range frameworkKeys(s) {
+		if isRandom(value.of(s.text)) {
+			add(value, "adds a credential")
+		}
+	}
+	named := slices.Concat(namedValue.find(s, s.text), fallbackValue.find(s, s.text), declaredValue.find(s, s.text))
+	for _, m := range named {
 		if isNamedSecret(s, m) {
 			add(m.group, "adds a credential")
 		} else if inner, found := nameInValue(s, m); found && isNamedSecret(s, inner) {
@@ -156,6 +171,20 @@ func findSecrets(s *source) []hit {
 		}
 	}
 	return hits
+}
+
+// frameworkKeys finds the keys that Rails and Django generate for a project.
+func frameworkKeys(s *source) []span {
+	var keys []span
+	if at := railsKey().FindStringIndex(s.text); at != nil && path.Ext(s.path) == ".key" {
+		keys = append(keys, span{at[0], at[1]})
+	}
+	for _, m := range djangoKey.find(s, s.text) {
+		if !strings.HasPrefix(m.group.of(s.text), "django-insecure-") { // which is among issuedTokens
+			keys = append(keys, m.group)
+		}
+	}
+	return keys
 }
 
 // nameInValue looks again where a value is itself a name, as after "credentials:" or "auth(".
@@ -181,7 +210,7 @@ func isNamedSecret(s *source, m match) bool {
 	isProgram := s.language == cLike || s.language == python || s.language == php
 	isVariable := isProgram && !isQuoted && !strings.HasSuffix(name, "=")
 	switch {
-	case isVariable || isReference(value):
+	case isVariable || isReference(value) || isEncodedPlaceholder(value):
 		return false
 	case isRandom(value):
 		isServiceKey := len(value) >= shortestKey && !s.isTest && serviceKey().MatchString(name) &&

@@ -16,6 +16,7 @@ var skipRules = []rule{
 		`\b(?:it|test|describe|context|suite|specify)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|fixme|`+
 			`fail(?:s|ing))["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
 		`\b(?:it|test|describe|context|suite)\.only\b|^\s*x(?:it|test|describe)\(`,
+		`[?:]\s*(?:it|test|describe)\.skip\s*(?::[^\n()]*)?\)\(`,
 		`\b(?:it|test)\.todo\(‹q›[^\n]*‹q›,\s*(?:async|\(|function)`,
 		`^\s*(?:RSpec\.)?(?:x(?:it|test|describe|context|specify|scenario)|f(?:it|describe|context))(?:\.each\b|`+
 			`[ (]\s*(?:‹q›|[A-Z]))`,
@@ -91,11 +92,16 @@ func isInNewTest(s *source, m match) bool {
 	at := s.lineAt(m.end)
 	block := s.lines[at].block
 	for _, l := range s.lines[max(0, at-mostLines):min(len(s.lines), at+mostLines)] {
-		if block != 0 && l.block == block && declaresFunction().MatchString(s.lineAfter(l.start)) {
-			return true
+		declaration := s.lineAfter(l.start)
+		if block != 0 && l.block == block && declaresFunction().MatchString(declaration) {
+			title := testTitle().FindStringSubmatch(declaration)
+			return title == nil || !strings.Contains(s.other.text, title[1])
 		}
 	}
 	return false
 }
+
+// testTitle is that of a test whose skip is part of its declaration: it.skipIf(…)("title", …).
+var testTitle = expression(`\)\((‹q›.+‹q›),`)
 
 var declaresFunction = expression(testDeclaration, `^\s*(?:async\s+)?(?:def|func|fn|function|class|import)\s`)

@@ -13,6 +13,7 @@ type source struct {
 	isTest   bool
 	isNew    bool // the change adds the file
 	lines    []line
+	other    *source // the file's other version
 
 	trigrams *trigrams // of lower
 

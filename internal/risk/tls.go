@@ -19,7 +19,7 @@ var tlsRules = []rule{
 	{what: uncheckedCertificates, pattern: newPattern(
 		`(?i)(?:reject_?unauthorized|strict[_-]?ssl|(?:ssl|tls|https)[_.-]?verify(?:_?(?:peer|host))?|check_hostname|` +
 			`verify[_-]?(?:ssl|tls|certs?|certificates?|peer(?:_name)?|host(?:name)?)|validate_certs?|` +
-			`validatesDomainName|ssl_verify_mode)` + becomes + off,
+			`validatesDomainName|ssl_verify_mode)(?:\s*:\s*(?:bool|boolean))?` + becomes + off,
 	), harmless: func(s *source, m match) bool { return negates().MatchString(s.lineBefore(m.start)) }},
 	// Settings that are on.
 	{what: uncheckedCertificates, pattern: newPattern(
@@ -34,7 +34,7 @@ var tlsRules = []rule{
 	// Names that mean other things too.
 	{what: uncheckedCertificates, pattern: newPattern(
 		`(?:[(,{]\s*|^\s*|\.)(?:verify|VERIFY)\s*(?:=\s*(?:False|0)|:\s*false)\b`,
-		`‹q›verify‹q›\]?\s*(?:=>|[:=])\s*(?i:false)\b`,
+		`‹q›verify‹q›\]?\s*(?:=>|[:=])\s*(?i:false)\b|\bsetdefault\(‹q›verify‹q›,\s*False`,
 		`(?i)\binsecure‹q›?\s*[:=]\s*‹q›?true\b`,
 	), harmless: isAnotherKindOfVerifying},
 	{what: uncheckedCertificates, pattern: newPattern(
@@ -100,7 +100,8 @@ var (
 func isAnotherKindOfVerifying(s *source, m match) bool {
 	around := s.around(m.start)
 	connects := containsAny(around,
-		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(", "boto")
+		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(", "boto",
+		"kwargs", "timeout")
 	isPassedOn := strings.Contains(around, "verify=verify")
 	return !connects || otherVerifying().MatchString(s.lineBefore(m.start+1)) && !isPassedOn
 }
