@@ -37,10 +37,10 @@ func Trailers(message string) []string {
 	return found
 }
 
-// asTrailer writes a line as "Key: value". It fails for a line with no value, and for an address.
+// asTrailer writes a line as "Key: value". It fails for a line with no value, for an address, and for "std::vector".
 func asTrailer(line string) (string, bool) {
 	m := trailer.FindStringSubmatch(line)
-	if m == nil || m[2] == "" || strings.HasPrefix(m[2], "//") {
+	if m == nil || m[2] == "" || strings.HasPrefix(m[2], "//") || m[2][0] == ':' {
 		return "", false
 	}
 	return m[1] + ": " + m[2], true

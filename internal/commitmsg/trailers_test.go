@@ -17,6 +17,7 @@ func TestTrailers(t *testing.T) {
 		"odd spaces":             {" \nAcked-by : Bo\nRefs:12\nEmpty:", bo + "|Refs: 12"},
 		"comments":               {"\n\n# one\n" + bo + "\n\n# Conflicts:\n#\ta.go", bo},
 		"a list of conflicts":    {"\n" + bo + "\n\nConflicts:\n\ta.go", bo},
+		"but for a scoped name":  {"\nstd::vector is used now\n" + bo, bo},
 		"but for an address":     {"\nhttps://example.com/a\n" + bo, bo},
 		"in the subject":         {bo, ""},
 	} {
