@@ -253,3 +253,10 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestACommandMaySetVariablesForItself(t *testing.T) {
+	const command = "env FELIPE_LLM_MODEL=big cat"
+	if s := mustLoad(t, "FELIPE_AGENT="+command); s.Agent != command {
+		t.Errorf("the agent is %q", s.Agent)
+	}
+}
