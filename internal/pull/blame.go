@@ -1,6 +1,9 @@
 package pull
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Blame sorts a PR's failed checks by whose fault they are.
 type Blame struct {
@@ -19,14 +22,31 @@ type matcher func(Check) bool
 // result is that of the first commit on which a matching check passed or failed. With none, it is Skipped.
 func (l Line) result(matches matcher) Result {
 	for _, commit := range l {
-		for _, result := range []Result{Fail, Pass} {
-			if slices.ContainsFunc(commit.With(result), matches) {
-				return result
-			}
+		switch {
+		case slices.ContainsFunc(slices.Concat(commit.With(Fail), commit.cutShort()), matches):
+			return Fail
+		case slices.ContainsFunc(commit.With(Pass), matches):
+			return Pass
 		}
 	}
 	return Skipped
 }
+
+// cutShort lists the jobs of a matrix that were cancelled beside one that failed. Which fails first is chance.
+func (c Checks) cutShort() []Check {
+	return slices.DeleteFunc(c.With(Cancelled), func(cancelled Check) bool {
+		return !slices.ContainsFunc(c.With(Fail), cancelled.sameMatrix)
+	})
+}
+
+// sameMatrix goes by the names that GitHub gives: "test (ubuntu, 20)".
+func (c Check) sameMatrix(other Check) bool {
+	job, _, ok := strings.Cut(c.Name, " (")
+	return ok && c.Workflow == other.Workflow && strings.HasPrefix(other.Name, job+" (")
+}
+
+// isJobless reports whether the check is a workflow run that had no job, as when its file does not parse.
+func (c Check) isJobless() bool { return c.RunID == 0 && c.Run.ID != 0 }
 
 // sameJob ignores the event, which differs between a PR and its base.
 func (c Check) sameJob(other Check) bool { return c.Name == other.Name && c.Workflow == other.Workflow }
@@ -36,6 +56,9 @@ func (c Checks) hasJob(job Check) bool { return slices.ContainsFunc(c.List, job.
 // counterparts matches the same job. If the base does not have it, it may do that work in a workflow of its own, so a
 // namesake that the PR does not run matches too.
 func (c Checks) counterparts(failed Check, tip Line) matcher {
+	if failed.isJobless() { // once it is mended, the workflow shows only its jobs
+		return func(other Check) bool { return other.Workflow == failed.Workflow }
+	}
 	if slices.ContainsFunc(tip, func(commit Checks) bool { return commit.hasJob(failed) }) {
 		return failed.sameJob
 	}

@@ -35,6 +35,28 @@ func TestBlame(t *testing.T) {
 	}
 }
 
+func TestAWorkflowThatCouldNotStartIsMendedOnceItsJobsPass(t *testing.T) {
+	unstartable := pull.FoldChecks([]pull.Check{
+		{Name: "CI", Workflow: "7", Run: pull.WorkflowRun{ID: 1}, Result: pull.Fail},
+	})
+	for workflow, mended := range map[string]bool{"7": true, "8": false} {
+		tip := pull.FoldChecks([]pull.Check{{Name: "test", Workflow: workflow, RunID: 2, Result: pull.Pass}})
+		if b := unstartable.Blame(pull.Line{tip, unstartable}, pull.Line{unstartable}); b.Rebases() != mended {
+			t.Errorf("with a job of workflow %s: %+v", workflow, b)
+		}
+	}
+}
+
+func TestAMatrixFailsAsAWhole(t *testing.T) {
+	head := pull.FoldChecks([]pull.Check{{Name: "test (b)", Result: pull.Fail}})
+	for failed, shared := range map[string]bool{"test (a)": true, "lint (a)": false} {
+		base := pull.FoldChecks([]pull.Check{{Name: failed, Result: pull.Fail}, {Name: "test (b)", Result: pull.Cancelled}})
+		if b := head.Blame(pull.Line{base}); b.Waits() != shared {
+			t.Errorf("where %s fails on the base: %+v", failed, b)
+		}
+	}
+}
+
 func TestAReviewersStatusHidesNoRedBase(t *testing.T) {
 	base := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}})
 	head := pull.FoldChecks([]pull.Check{{Name: "ci", Result: pull.Fail}, {Name: pull.CIStatus, Result: pull.Fail}})
