@@ -16,10 +16,11 @@ const mergedFromQuery = `query MergedFrom($owner: String!, $name: String!, $bran
 
 const parentFields = `
 fragment ParentFields on PullRequest {
-  state closedAt headRefName headRefOid mergeCommit { oid } repository { databaseId }
+  number state closedAt headRefName headRefOid mergeCommit { oid } repository { databaseId }
 }`
 
 type parentNode struct {
+	Number                  int
 	State                   pull.State
 	ClosedAt                time.Time
 	HeadRefName, HeadRefOid string
@@ -34,37 +35,60 @@ func (n parentNode) mergedSince(pr pull.Brief) bool {
 
 // A parent is a PR that another was stacked on.
 type parent struct {
+	number int    // only of one that the other was never based on
 	branch string // empty if the other was never based on it
 	head   string // its last
 	result string // the commit that the base has for it
 }
 
-// inherited is [pull.Snapshot.Inherited].
-func (c *Client) inherited(ctx context.Context, pr pull.Snapshot, n *pullNode) ([]string, error) {
+// addParents sets [pull.Snapshot.Inherited] and [pull.Snapshot.MergedWithin].
+func (c *Client) addParents(ctx context.Context, pr *pull.Snapshot, n *pullNode) error {
 	if pr.State != pull.Open || pr.BaseTip == "" {
-		return nil, nil
+		return nil
 	}
 	candidates, err := c.mergedFromEach(ctx, pr.Brief, n.formerBases())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	parents, err := c.arrived(ctx, pr.Brief, append(candidates, n.builtOn(pr)...))
+	parents, err := c.arrived(ctx, pr.Brief, append(candidates, n.builtOn(*pr)...))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if pr.Underneath.Number != 0 || pr.NewBase != "" { // its base is a PR's branch, which may have been rebased
 		parents = append(parents, parent{branch: pr.Base, head: pr.BaseTip, result: pr.BaseTip})
 	}
-	var tips []string
 	for _, p := range parents {
-		found, err := c.inheritedFrom(ctx, pr.Brief, p)
-		if err != nil {
-			return nil, err
+		tips, err := c.inheritedFrom(ctx, pr.Brief, p)
+		if err == nil && p.branch == "" {
+			tips, err = c.weighSibling(ctx, pr, p, tips)
 		}
-		tips = append(tips, found...)
+		if err != nil {
+			return err
+		}
+		pr.Inherited = append(pr.Inherited, tips...)
 	}
-	slices.Sort(tips)
-	return slices.Compact(tips), nil
+	slices.Sort(pr.Inherited)
+	pr.Inherited = slices.Compact(pr.Inherited)
+	return nil
+}
+
+// weighSibling returns the tips that may be dropped, of a parent that a PR was never based on. GitHub shows their
+// changes as the PR's own, so they go only if the base has them all, and if Felipe can rebase.
+func (c *Client) weighSibling(ctx context.Context, pr *pull.Snapshot, p parent, tips []string) ([]string, error) {
+	whole, err := c.Contains(ctx, pr.PR.Repo, p.head, pr.Head)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return nil, err
+	}
+	if whole {
+		pr.MergedWithin = p.number
+	}
+	if len(tips) == 0 || pr.Fork && !pr.Editable {
+		return nil, nil
+	}
+	if has, err := c.hasFilesOf(ctx, pr.PR.Repo, pr.BaseTip, tips[0]); !has { // it has one tip, as it has no branch
+		return nil, err
+	}
+	return tips, nil
 }
 
 // arrived keeps the parents whose change has reached the base, directly or by way of an earlier one in the list. The

@@ -158,8 +158,7 @@ func (c *Client) snapshot(ctx context.Context, n *pullNode, problems partial) (p
 	if err != nil {
 		return pull.Snapshot{}, err
 	}
-	s.Inherited, err = c.inherited(ctx, s, n)
-	if err != nil {
+	if err := c.addParents(ctx, &s, n); err != nil {
 		return pull.Snapshot{}, err
 	}
 	s.MergeState, err = c.mergeState(ctx, n, s)

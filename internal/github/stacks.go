@@ -32,12 +32,22 @@ func (c *Client) CommitMessages(ctx context.Context, ref hitl.Ref) ([]string, er
 type comparison struct {
 	Missing int                  `json:"behind_by"` // commits of the first that the second lacks
 	Common  struct{ SHA string } `json:"merge_base_commit"`
+	Files   []changedFile        // by the second, since Common
 }
 
-// compare keeps its answers, which never change.
+type changedFile struct{ Filename, Status, SHA string }
+
+// maxCompared is the most files that GitHub lists in a comparison.
+const maxCompared = 300
+
+// compare leaves out the files, which only the first page has.
 func (c *Client) compare(ctx context.Context, repo, first, second string) (comparison, error) {
-	// Only the first page has the diff.
-	path := fmt.Sprintf("repos/%s/compare/%s...%s?per_page=1&page=2", repo, first, second)
+	return c.comparePage(ctx, repo, first, second, 2)
+}
+
+// comparePage keeps its answers, which never change.
+func (c *Client) comparePage(ctx context.Context, repo, first, second string, page int) (comparison, error) {
+	path := fmt.Sprintf("repos/%s/compare/%s...%s?per_page=1&page=%d", repo, first, second, page)
 	if known, ok := c.ancestry.Load(path); ok {
 		return known.(comparison), nil
 	}
@@ -53,6 +63,17 @@ func (c *Client) compare(ctx context.Context, repo, first, second string) (compa
 func (c *Client) Contains(ctx context.Context, repo, head, commit string) (bool, error) {
 	answer, err := c.compare(ctx, repo, commit, head)
 	return err == nil && answer.Missing == 0, err
+}
+
+// hasFilesOf reports whether base has every file that tip changed, as tip has it. It is false if there are too many.
+func (c *Client) hasFilesOf(ctx context.Context, repo, base, tip string) (bool, error) {
+	brought, err := c.comparePage(ctx, repo, base, tip, 1)
+	if err != nil {
+		return false, err
+	}
+	gained, err := c.comparePage(ctx, repo, tip, base, 1)
+	lacks := func(f changedFile) bool { return !slices.Contains(gained.Files, f) }
+	return err == nil && len(brought.Files) < maxCompared && !slices.ContainsFunc(brought.Files, lacks), err
 }
 
 // placeInStack finds the PR that a PR's base branch belongs to.
@@ -106,7 +127,8 @@ func (n *pullNode) builtOn(pr pull.Snapshot) []parent {
 	for _, other := range n.Oldest.Nodes[0].Commit.AssociatedPullRequests.Nodes {
 		here := other.Repository.DatabaseID == pr.RepoID
 		if here && other.mergedSince(pr.Brief) && !n.isLongLived(other.HeadRefName, protectionNode{}) {
-			parents = append(parents, parent{head: other.HeadRefOid, result: other.MergeCommit.Oid})
+			p := parent{number: other.Number, head: other.HeadRefOid, result: other.MergeCommit.Oid}
+			parents = append(parents, p)
 		}
 	}
 	return parents

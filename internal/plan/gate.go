@@ -80,6 +80,7 @@ var gate = []rule{
 	{"unread", OwnDecision | Review, Ask, failsPolicy("unread")},
 	{"stranded", unasked, Ask, isStranded},
 	{"merged-base", unasked, Ask, baseMayBeDead},
+	{"merged-within", unasked, Ask, wasMergedWithin},
 	{"size", OwnDecision, Ask, failsPolicy("size")},
 	{"reviewed", OwnDecision, Ask, lacksReview},
 	{"decisions", OwnDecision, Ask, failsPolicy("decisions")},

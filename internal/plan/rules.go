@@ -123,6 +123,10 @@ func baseMayBeDead(s subject) string {
 	return when(s.PR.BaseMerged != 0, fmt.Sprintf(says, s.PR.BaseMerged))
 }
 
+func wasMergedWithin(s subject) string {
+	return when(s.PR.MergedWithin != 0, fmt.Sprintf("all its commits were merged as part of PR %d", s.PR.MergedWithin))
+}
+
 func baseWasMerged(s subject) string {
 	return when(s.PR.NewBase != "", "its base branch has been merged into "+s.PR.NewBase)
 }

@@ -107,6 +107,8 @@ type Snapshot struct {
 	// Inherited are the tips of what the head took from PRs underneath it, whose commits have since been replaced by a
 	// squash or a rebase. Until a rebase drops them, a merge would undo whatever this PR removes of their changes.
 	Inherited []string
+	// MergedWithin is a merged PR that held all of this one's commits. A merge would undo what that one did after them.
+	MergedWithin int
 }
 
 // An Opinion is a standing approval or request for changes.

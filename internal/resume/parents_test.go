@@ -76,3 +76,36 @@ func TestASecondTryAtARevertedChangeBringsAllOfIt(t *testing.T) {
 	w.day()
 	w.expectOnMain("README.md debug fix kept")
 }
+
+func TestACommitThatTheBaseLacksIsKeptThoughAMergedPRSharedIt(t *testing.T) {
+	takeBack := sandbox.Change{Files: sandbox.Files{"debug": sandbox.Deleted}}
+	for name, merge := range map[string]func(*world, sandbox.PR){
+		"taken back before the merge": func(w *world, sibling sandbox.PR) {
+			sibling.Push(takeBack)
+			w.squash(sibling)
+		},
+		"reverted after it": func(w *world, sibling sandbox.PR) {
+			w.squash(sibling)
+			w.app.Push("main", takeBack)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			sibling := w.openParent()
+			w.stuck(sandbox.PRSpec{From: "work", Files: sandbox.Files{"own": "o\n"}})
+			merge(w, sibling)
+			w.day()
+			w.expectOnMain("README.md debug kept own")
+		})
+	}
+}
+
+func TestAPRDoesNotUndoTheOneThatWasBuiltOnItAndMergedFirst(t *testing.T) {
+	w := newWorld(t)
+	lower := w.openParent()
+	issue := w.enqueue(lower, 0)
+	w.squash(w.app.OpenPR(sandbox.PRSpec{From: "work", Files: childFiles}))
+	w.day()
+	w.expectOnMain("README.md kept own")
+	w.lastSays(issue, "merged as part of PR 2")
+}

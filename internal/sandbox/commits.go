@@ -64,9 +64,28 @@ func (c *call) compare() reply {
 	}
 	common, ahead := st.since(base, head)
 	_, behind := st.since(head, base)
-	return answer(http.StatusOK, fields{
-		"ahead_by": len(ahead), "behind_by": len(behind), "merge_base_commit": fields{"sha": common},
-	})
+	out := fields{"ahead_by": len(ahead), "behind_by": len(behind), "merge_base_commit": fields{"sha": common}}
+	if c.param("page") == "1" {
+		out["files"] = changedFiles(st.files(common), st.files(head))
+	}
+	return answer(http.StatusOK, out)
+}
+
+func changedFiles(before, after tree) []fields {
+	var files []fields
+	for path, old := range before {
+		if _, kept := after[path]; !kept {
+			files = append(files, fields{"filename": path, "status": "removed", "sha": old.id})
+		}
+	}
+	for path, now := range after {
+		if old, existed := before[path]; !existed {
+			files = append(files, fields{"filename": path, "status": "added", "sha": now.id})
+		} else if old != now {
+			files = append(files, fields{"filename": path, "status": "modified", "sha": now.id})
+		}
+	}
+	return files
 }
 
 func (c *call) mergeBranch(in struct {
