@@ -44,6 +44,9 @@ func interrupts(clauses []string) bool {
 }
 
 func saysNo(clause string) bool {
+	if plain := withPRAsThis(clause); plain != clause && refuses(refusals(), plain) {
+		return true
+	}
 	return refuses(refusals(), clause) || putsOff.MatchString(clause) && !withinReach.MatchString(clause)
 }
 
@@ -65,11 +68,12 @@ var (
 	negated     = regexp.MustCompile(`\b(do|does|did|is|are|should|must|would|could)n'?t\b`)
 	marks       = strings.NewReplacer("’", "'", "‘", "'", "´", "'", "n`t", "n't", "“", `"`, "”", `"`, "\r", "")
 	spellings   = regexp.MustCompile(`\b(?:can'?t|cannot|won'?t|let'?s|pls|plz|` +
-		`donot|do'nt|auto ?merge|merg|mege|megre)\b`)
+		`no need|donot|do'nt|auto ?merge|merg|mege|megre)\b`)
 	spelt = map[string]string{
 		"can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not", "wont": "will not",
 		"let's": "lets", "lets": "lets", "pls": "please", "plz": "please", "donot": "do not", "do'nt": "do not",
 		"auto merge": "merge", "automerge": "merge", "merg": "merge", "mege": "merge", "megre": "merge",
+		"no need": "no reason", // so that it is not read as something that is needed
 	}
 )
 
