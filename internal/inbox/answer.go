@@ -25,6 +25,7 @@ type Subject struct {
 	Entry
 	Open     bool
 	ClosedAt time.Time
+	Settled  bool          // Felipe has said that its PR is merged, closed or as good as merged
 	Operator bool          // the reply's author is one for its PR
 	Asked    []hitl.Ruling // Felipe's questions on the issue
 	Recorded []hitl.Relay  // by Felipe's comments on the issue
@@ -76,6 +77,9 @@ func (r Reply) interpret(s Subject) interpretation {
 		if l.Verb == hitl.Deny {
 			h.question = "was closed before I read this. I hold its PR, and leave closing it to you."
 		}
+		return h
+	case !s.Open && l.Verb == hitl.Hold && !s.Settled:
+		h.relay.Verb, h.counts = hitl.Hold, true
 		return h
 	case !s.Open:
 		return interpretation{question: "is closed already. For seven days, " + say("undo") + " works on that issue."}
@@ -231,6 +235,9 @@ var outcomes = map[loop.Outcome]string{
 func outcomeWords(verb hitl.Verb, outcome loop.Outcome) string {
 	if verb == hitl.Undo && outcome == loop.Held {
 		return "Nothing to undo"
+	}
+	if verb == hitl.Hold && outcome == loop.Instructed { // that was before the hold
+		outcome = loop.Held
 	}
 	if verb == hitl.Custom {
 		verb = "your instruction"

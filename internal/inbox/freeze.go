@@ -17,10 +17,13 @@ import (
 // memory is how long a freeze is remembered after it has ended. Its time makes nothing stale.
 const memory = 90 * 24 * time.Hour
 
+// freezeLead is what may come before the word itself.
+const freezeLead = `(?:please,? )?(?:code[ -])?`
+
 var (
 	freezeWord = regexp.MustCompile(`(?i)\b(?:un-?)?freeze\b`)
-	freezeLine = regexp.MustCompile(`(?i)` + firstWord + `(?:un-?)?freeze(?:[^\pL\pN]|$)`)
-	freezeForm = regexp.MustCompile(`^(un-?)?freeze(?:\s+(?:all|everything|merges|merging))?` +
+	freezeLine = regexp.MustCompile(`(?i)` + firstWord + freezeLead + `(?:un-?)?freeze(?:[^\pL\pN]|$)`)
+	freezeForm = regexp.MustCompile(`^` + freezeLead + `(un-?)?freeze(?:\s+(?:all|everything|merges|merging))?` +
 		`((?:(?:[\s,&]|\band\b)+[\w.*-]+/[\w.*-]*[\w*-])*)(.*)`)
 	repoWord  = regexp.MustCompile(`\S+/[^\s,&]+`)
 	endWords  = regexp.MustCompile(`^,?\s+(?:until|till|til)\b\s*`)

@@ -30,6 +30,8 @@ func TestFreezes(t *testing.T) {
 		{"**Freeze** - release week", "app docs", "app docs", false},
 		{"freeze acme/app until 2026-03-05.", "app", "", false},
 		{"FREEZE `acme/app`, acme/docs till 2026-3-5 - thanks", "app docs", "", false},
+		{"Please freeze", "app docs", "app docs", false},
+		{"code freeze until 2026-03-05", "app docs", "", false},
 		{"freeze acme/d*", "docs", "docs", false},
 		{"freeze until Friday", "app docs", "app docs", true},
 		{"freeze acme/app for a week", "app", "app", true},

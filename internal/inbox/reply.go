@@ -35,13 +35,14 @@ var (
 		`(?:` + verbs + `|yes|no|wait|stop|freeze|unfreeze|(?:do not|don['’]?t) \w+)` +
 		`[\s,:*_]*(?:(?:on|not) )?(?:#?\d|all\b|\S+/\S|until\b|[.!]*$))`)
 	// addressed is a decision with its issues: "approve 12 15 - fine", "12 15: use a constant".
-	addressed = regexp.MustCompile(`^([\pL\s,&*_` + "`" + `-]*?[\s*_` + "`" + `]|)(` + numbers + `)(.*)`)
+	addressed = regexp.MustCompile(`^([\pL\s,&'’*_` + "`" + `-]*?[\s*_` + "`" + `]|)(` + numbers + `)(.*)`)
 	// named finds the issues in a line that cannot be followed, without the "7" of "if build 7 passes".
 	named = regexp.MustCompile(`(?i)(?:^|:|\b(?:` + verbs + `|wait|stop|not|on|except)\b)[\s,*_` + "`" + `]*(` +
 		numbers + `)`)
 	// runsOn is more about issues, where a remark would stand: "12-15", "12. Deny 13".
 	runsOn = regexp.MustCompile(`(?i)^(?:[-–./]+#?\d|\s*(?:[-–—]|\.\.+|to)\s*#?\d+[\s.!]*$|` +
 		`\W+(?:` + verbs + `)\s+#?\d)`)
+	link   = regexp.MustCompile(`([\w.-]+/[\w.-]+)(?:#|/pull/|/issues/)(\d{1,9})\b`)
 	digits = regexp.MustCompile(`\d+`)
 )
 
@@ -94,9 +95,25 @@ func newReply(inbox hitl.Ref, e hitl.Entry, shown map[int]shownHead) (Reply, boo
 		}
 		if l.command != nil {
 			l.command.ID, l.command.At, l.command.By = r.ID, r.At, r.By
+		} else if l.unclear != nil && len(l.issues) == 0 && !errors.Is(l.unclear, errTooLong) {
+			l.issues = r.linkedIn(l.typed) // they wait while Felipe asks
 		}
 	}
 	return r, len(r.lines) > 0
+}
+
+// linkedIn lists the issues that were shown and that a line names by a link, to the issue or to its PR.
+func (r Reply) linkedIn(typed string) []int {
+	var issues []int
+	for _, m := range link.FindAllStringSubmatch(typed, maxNumbers) {
+		ref := hitl.Ref{Repo: m[1], Number: numbersIn(m[2])[0]}
+		for issue, head := range r.shown {
+			if ref.Is(head.PR) || ref.Is(hitl.Ref{Repo: r.Inbox.Repo, Number: issue}) {
+				issues = append(issues, issue)
+			}
+		}
+	}
+	return distinct(issues)
 }
 
 // markUnclear keeps a line from being followed, unless it is a freeze.

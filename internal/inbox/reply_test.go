@@ -100,7 +100,7 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 			"CEO: approve 12, deny 15", "CEO: approve 12. Deny 15", "CEO: approve 12 15 except 15",
 		},
 		"asks": {
-			"CEO: approve", "CEO: approve all", "CEO: approve acme/app#112", "approve", "freeze",
+			"CEO: approve", "CEO: approve all", "CEO: approve acme/app#7", "approve", "freeze",
 		},
 		"silence": {
 			"Thanks!", "> CEO: approve 12", "```\nCEO: approve 12\n```", "CEO: approve 12\n<!-- felipe:ignore -->",
@@ -109,7 +109,7 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 			"CEO: approve 12 if build 7 passes", "CEO: deny 12\nCEO: approve 12", "approve 12", "CEO approve 12",
 			"CEO: approve 12-15", "CEO: approve 12 to 15", "CEO: rename 12 files", "CEO: split into 12 parts",
 			"CEO: approve 12\nbut only after Friday", "> 12 Change\nCEO: approve 12\n\nCEO: approve 12",
-			"don't merge 12",
+			"don't merge 12", "CEO: don't merge 12", "CEO: approve acme/app#112",
 			"CEO: approve 12\nDon't merge until Friday", "CEO: approve 12\n\nWait!",
 		},
 	} {

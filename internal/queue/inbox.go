@@ -6,6 +6,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/inbox"
+	"felipe/internal/loop"
 	"felipe/internal/plan"
 )
 
@@ -48,7 +49,7 @@ func (q *Queue) applyInbox(ctx context.Context, t *Thread, entries []hitl.Entry)
 			if !slices.Contains(reply.Issues(), number) {
 				continue
 			}
-			t.asked = questions(entries)
+			t.asked, t.settled = questions(entries), settled(entries)
 			s, err := q.subject(ctx, t, number, reply.By)
 			if err != nil {
 				return nil, err
@@ -69,7 +70,7 @@ func (q *Queue) subject(ctx context.Context, t *Thread, number int, by string) (
 	s := inbox.Subject{
 		Entry: inbox.Name(q.View(t), t.Issues[0].Title), Open: t.Issue.Open, Asked: t.asked, Recorded: t.Relayed,
 	}
-	s.Issue, s.ClosedAt = number, t.Issue.ClosedAt
+	s.Issue, s.ClosedAt, s.Settled = number, t.Issue.ClosedAt, t.settled
 	var err error
 	s.Operator, err = q.Roles.IsOperator(ctx, t.operatorRepo(), by)
 	return s, err
@@ -91,4 +92,14 @@ func questions(entries []hitl.Entry) []hitl.Ruling {
 		}
 	}
 	return asked
+}
+
+// settled reports whether Felipe has ended the thread with anything but an instruction, after which the PR goes on.
+func settled(entries []hitl.Entry) bool {
+	for _, e := range slices.Backward(entries) {
+		if m, _ := hitl.ParseMarker(e.Body); e.Self && m.Kind == hitl.KindDone {
+			return m.Key != string(loop.Instructed)
+		}
+	}
+	return false
 }

@@ -28,8 +28,9 @@ type Thread struct {
 	unlabelled bool   // its issue has lost the queue's label, and its comments are not read yet
 
 	prConversation
-	box   *inbox.Box    // nil if it was not read
-	asked []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
+	box     *inbox.Box    // nil if it was not read
+	asked   []hitl.Ruling // Felipe's questions, if a reply in the inbox names the thread
+	settled bool          // likewise; see [inbox.Subject]
 }
 
 func newThread(issues ...github.Issue) *Thread {

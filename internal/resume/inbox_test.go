@@ -90,6 +90,44 @@ func TestTheLastLookHearsTheInbox(t *testing.T) {
 	}
 }
 
+func TestAnIssueWaitsWhileFelipeAsksAboutALinkToIt(t *testing.T) {
+	for name, link := range map[string]func(sandbox.PR, sandbox.Issue) string{
+		"the PR":       func(pr sandbox.PR, _ sandbox.Issue) string { return pr.Ref().String() },
+		"the PR's URL": func(pr sandbox.PR, _ sandbox.Issue) string { return pr.URL() },
+		"the issue":    func(_ sandbox.PR, issue sandbox.Issue) string { return issue.URL() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newInboxWorld(t)
+			w.forOwner()
+			pr, issue := w.stuck(sandbox.PRSpec{})
+			other, otherIssue := w.stuck(sandbox.PRSpec{})
+			w.announce().Comment("owner", "CEO: hold "+link(pr, issue))
+			w.resume()
+			w.expect(pr, issue, "open: decision question")
+			w.expect(other, otherIssue, "merged: decision done")
+		})
+	}
+}
+
+func TestAHoldInTheInboxReachesAPRThatWasSentBackSinceTheList(t *testing.T) {
+	w := newInboxWorld(t)
+	sentBack, first := w.forOwner()
+	_, merged := w.forOwner()
+	box := w.announce()
+	first.Comment("owner", "CEO: Rename the flag.")
+	merged.Comment("owner", "CEO: approve")
+	w.resume()
+	w.hub.Advance(time.Minute)
+	box.Comment("owner", fmt.Sprintf("CEO: hold %d %d", first.Number(), merged.Number()))
+	w.resume()
+	w.contains(lastComment(box), fmt.Sprintf("Held: #%d\n", first.Number()), "is closed already")
+
+	w.hub.Advance(time.Minute)
+	next := w.enqueue(sentBack, 0)
+	w.decide()
+	w.contains(lastComment(next), "has held it")
+}
+
 func TestAnIssueKeepsAnOrderWhenTheInboxIsGone(t *testing.T) {
 	w := newInboxWorld(t)
 	pr, issue := w.forOwner()
