@@ -12,6 +12,7 @@ import (
 	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
+	"felipe/internal/queue"
 	"felipe/internal/watchlist"
 )
 
@@ -129,12 +130,29 @@ func (j *job) revert(ctx context.Context, a *alarm) error {
 		return err
 	}
 	revert, err := j.brief(ctx, ref.Number)
+	if revert.State == pull.Closed {
+		revert.State, err = j.reopen(ctx, revert)
+	}
 	if revert.State == pull.Open {
 		a.revert = revert
 	} else {
 		a.Doubt = fmt.Sprintf("its revert, PR %d, is no longer open", ref.Number)
 	}
 	return err
+}
+
+// reopen brings back a revert that Felipe itself closed as unneeded, before a slower check failed on the same merge.
+func (j *job) reopen(ctx context.Context, revert pull.Brief) (pull.State, error) {
+	closed, err := j.Queue.Closed(ctx, revert.CreatedAt.Add(-time.Minute))
+	closed = slices.DeleteFunc(closed, func(t *queue.Thread) bool { return !t.PR.PR.Is(revert.PR) })
+	if err != nil || len(closed) == 0 || closed[len(closed)-1].Notice.Key != mendedKey {
+		return pull.Closed, err
+	}
+	err = j.GitHub.SetPullOpen(ctx, revert.PR, true)
+	if github.Refused(err) { // its branch is gone
+		return pull.Closed, nil
+	}
+	return pull.Open, err
 }
 
 // warnIfUnmended says so if the revert did not help. Its issue has closed by then, and would pass for good news.

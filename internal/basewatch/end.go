@@ -14,6 +14,9 @@ import (
 	"felipe/internal/watchlist"
 )
 
+// mendedKey marks the last comment on the issue of a break that has ended.
+const mendedKey = "mended"
+
 // whyOver says why a break has ended, or nothing. A check that was removed can never pass again, but looks like one
 // that is for other paths. So that takes an operator, who closes the issue after the base was tested without it.
 func (j *job) whyOver(ctx context.Context, b *watchlist.Break) (string, error) {
@@ -58,7 +61,7 @@ func (j *job) closeAlarm(ctx context.Context, b *watchlist.Break) error {
 			return err
 		}
 	}
-	done := hitl.Marker{Kind: hitl.KindDone, Key: "mended"}
+	done := hitl.Marker{Kind: hitl.KindDone, Key: mendedKey}
 	markdown := mendedMarkdown(*b)
 	if b.Revert != 0 {
 		revert, err := j.brief(ctx, b.Revert)

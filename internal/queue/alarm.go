@@ -9,6 +9,7 @@ import (
 
 	"felipe/hitl"
 	"felipe/internal/github"
+	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/text"
@@ -108,7 +109,12 @@ func (q *Queue) StillBroken(ctx context.Context, closed []*Thread) ([]*Thread, e
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return broken, err
 		}
-		if b := list.Broken(t.Alarm.Base); b != nil && b.Issue == t.Issue.Ref.Number {
+		b := list.Broken(t.Alarm.Base)
+		if b == nil || b.Issue != t.Issue.Ref.Number {
+			continue
+		}
+		justReverted := t.Notice.Key == string(loop.Merged) && q.gh.Now().Sub(t.Issue.ClosedAt) < plan.Patience
+		if b.Unmended || !justReverted { // the checks get their time
 			broken = append(broken, t)
 		}
 	}

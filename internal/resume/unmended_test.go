@@ -39,6 +39,9 @@ func TestASlowCheckIsStillWatchedAfterAnotherHasPassedAgain(t *testing.T) {
 	w.expect(next, nextIssue, "open: decision waiting")
 	issues := w.queue.Issues()
 	w.contains(issues[len(issues)-1].State().Body, "`slow`", "is broken")
+	if reverts := w.reverts(); len(reverts) != 1 || !reverts[0].State().Open {
+		t.Errorf("the one revert is not open again:\n%s", issues[len(issues)-1].State().Body)
+	}
 }
 
 func TestABaseIsListedForAsLongAsItIsBroken(t *testing.T) {
@@ -79,4 +82,24 @@ func TestAMergeByLandOnAnotherAccountIsWatched(t *testing.T) {
 	w.resume()
 	w.resume()
 	w.alarm(1)
+}
+
+func TestABaseNeedsNobodyWhileItsRevertIsTested(t *testing.T) {
+	w := watchedWorld(t)
+	w.mergePoison()
+	w.resume()
+	w.app.OnTip("main", func(string) []sandbox.Check { return sandbox.Running })
+	w.reverts()[0].SetChecks(sandbox.Green...)
+	alarm := w.alarm(1)
+	alarm.Comment("owner", "CEO: approve")
+	w.resume()
+	w.expect(w.reverts()[0], alarm, "merged: done")
+	broken := func(s status.Standing) bool { return s.Outcome == "broken base" }
+	if slices.ContainsFunc(w.listed(), broken) {
+		t.Errorf("at once, the queue is %+v", w.listed())
+	}
+	w.hub.Advance(plan.Patience)
+	if !slices.ContainsFunc(w.listed(), broken) {
+		t.Errorf("a day later, the queue is %+v", w.listed())
+	}
 }
