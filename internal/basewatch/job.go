@@ -63,7 +63,7 @@ func (j *job) read(ctx context.Context, fates map[hitl.Ref]github.Found[github.P
 			commits = append(commits, pr.Value.MergeCommit)
 		case pr.Value.State != pull.Open || j.now.Sub(m.At) > maxAge:
 			j.void = append(j.void, m)
-		case m.Way == watchlist.AutoMerge, m.Way == watchlist.Queue:
+		case m.Way.ByGitHub():
 			j.pending = append(j.pending, pr.Value.PR)
 		}
 	}

@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"fmt"
 
 	"felipe/internal/github"
 	"felipe/internal/plan"
@@ -10,7 +11,7 @@ import (
 // addToWatchlist has resume watch the base after this head's merge. It reports whether it wrote, after which the merge
 // needs a new last look.
 func (j *job) addToWatchlist(ctx context.Context, v view, by plan.Authority) (bool, error) {
-	key := "enlist " + string(v.forGate().Way(by)) // GitHub may be slow to show it
+	key := fmt.Sprint("enlist ", v.forGate().Way(by), len(v.pr.HandOvers())) // GitHub may be slow to show it
 	if j.tried[key] || !v.forGate().MustWatch(by) {
 		return false, nil
 	}

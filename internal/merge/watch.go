@@ -18,7 +18,7 @@ func (m *Merger) AddToWatchlist(ctx context.Context, v plan.View, by plan.Author
 	}
 	entry := watchlist.Merge{
 		PR: pr.PR.Number, Head: pr.Head, Base: pr.Base, Way: v.Way(by), By: v.Self, Revert: pr.IsRevert(),
-		At: m.gh.Now().UTC().Truncate(time.Second),
+		At: m.gh.Now().UTC().Truncate(time.Second), Earlier: len(pr.HandOvers()),
 	}
 	m.enlisting.Lock()
 	defer m.enlisting.Unlock()

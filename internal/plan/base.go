@@ -55,7 +55,11 @@ func (v View) MustWatch(by Authority) bool {
 	if by == Operator {
 		return listed != nil
 	}
-	return listed == nil || listed.Head != v.PR.Head || listed.Base != v.PR.Base || listed.Way != v.Way(by)
+	if listed == nil || listed.Head != v.PR.Head || listed.Base != v.PR.Base || listed.Way != v.Way(by) {
+		return true
+	}
+	withdrawn := v.PR.AutoMergeBy == "" && !v.PR.Queued && len(v.PR.HandOvers()) > listed.Earlier
+	return listed.Way.ByGitHub() && withdrawn
 }
 
 // Way is how the head would come to merge on an authority.

@@ -3,19 +3,23 @@ package plan
 import (
 	"slices"
 	"strings"
-
-	"felipe/internal/pull"
-	"felipe/internal/watchlist"
 )
 
 // LeftToGitHub reports whether GitHub is to merge the PR on Felipe's word: by auto-merge, or from the merge queue.
 // A place there that goes with a queue issue is left out, as resume sees to it.
 func (v View) LeftToGitHub() bool {
 	if v.PR.AutoMergeBy != "" {
-		return strings.EqualFold(v.PR.AutoMergeBy, v.Self)
+		return v.isFelipe(v.PR.AutoMergeBy)
 	}
 	by := v.PR.HandOver().By // the timeline can lack it
-	return v.PR.Queued && !v.Landing.InQueue && v.PR.Watch.Merge != nil && (by == "" || strings.EqualFold(by, v.Self))
+	return v.PR.Queued && !v.Landing.InQueue && v.PR.Watch.Merge != nil && (by == "" || v.isFelipe(by))
+}
+
+// isFelipe also knows the account of a land that signs in as another, by the watch list.
+func (v View) isFelipe(login string) bool {
+	listed := v.PR.Watch.Merge
+	isListed := listed != nil && listed.Way.ByGitHub() && strings.EqualFold(login, listed.By)
+	return isListed || strings.EqualFold(login, v.Self)
 }
 
 // BypassedStop is a stop in spite of which GitHub would merge the PR: any, if that is on Felipe's word, and a hold on
@@ -35,16 +39,15 @@ func (v View) BypassedStop() Blocker {
 }
 
 // lapsedHandOver is why the hand-over on the watch list no longer stands. Auto-merge stays armed over a writer's
-// push, which has not been through the gate. A second hand-over may be by the owner, whose login Felipe can share.
+// push, which has not been through the gate. Felipe lists each of its hand-overs, so a further one is by the owner,
+// whose login it can share.
 func (v View) lapsedHandOver() Blockers {
 	listed := v.PR.Watch.Merge
-	if listed == nil || listed.Way != watchlist.AutoMerge && listed.Way != watchlist.Queue {
+	if listed == nil || !listed.Way.ByGitHub() {
 		return nil
 	}
-	last := v.PR.HandOver()
-	earlier := func(a pull.Act) bool { return a.HandsOver() && !a.At.Before(listed.At) && a.At.Before(last.At) }
 	switch advice := onlyAdvises(subject{View: v}); {
-	case slices.ContainsFunc(v.PR.Acts, earlier):
+	case len(v.PR.HandOvers()) > listed.Earlier+1:
 	case advice != "":
 		return Blockers{{Rule: "advise", Says: advice, Remedy: LeaveMerge}}
 	case v.PR.AutoMergeBy != "" && (listed.Head != v.PR.Head || listed.Base != v.PR.Base):

@@ -38,18 +38,27 @@ func (a Act) HandsOver() bool { return a.Deed == Armed || a.Deed == Enqueued }
 // TakesBack reports whether the act undoes one that [Act.HandsOver].
 func (a Act) TakesBack() bool { return a.Deed == Disarmed || a.Deed == Dequeued }
 
-// HandOver is the last act that had GitHub merge the pull request. Where auto-merge put it in the merge queue, that
-// is the arming. It is zero if the timeline shows none.
-func (s Snapshot) HandOver() Act {
-	var found, last Act
+// HandOvers lists the acts that had GitHub merge the pull request. Where auto-merge put it in the merge queue, only
+// the arming counts.
+func (s Snapshot) HandOvers() []Act {
+	var all []Act
+	var last Act
 	for _, a := range s.Acts {
 		followsArming := a.Deed == Enqueued && last.Deed == Armed && (a.By == last.By || IsApp(a.By))
 		if a.HandsOver() && !followsArming {
-			found = a
+			all = append(all, a)
 		}
 		if a.HandsOver() || a.TakesBack() {
 			last = a
 		}
 	}
-	return found
+	return all
+}
+
+// HandOver is the last of those. It is zero if the timeline shows none.
+func (s Snapshot) HandOver() Act {
+	if all := s.HandOvers(); len(all) > 0 {
+		return all[len(all)-1]
+	}
+	return Act{}
 }

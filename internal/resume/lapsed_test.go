@@ -11,17 +11,19 @@ import (
 )
 
 // armedByLand is a PR on which a land that is no longer running has armed auto-merge.
-func armedByLand(t *testing.T, w *world) sandbox.PR {
+func armedByLand(t *testing.T, w *world) sandbox.PR { return armedBy(t, w, "felipe") }
+
+func armedBy(t *testing.T, w *world, login string) sandbox.PR {
 	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
 	pr := w.app.OpenPR(sandbox.PRSpec{Files: sandbox.Files{"a.go": "a\n"}, Checks: sandbox.Running})
 	listed := watchlist.Merge{
-		PR: pr.Ref().Number, Head: pr.Head(), Base: "main", Way: watchlist.AutoMerge, At: w.hub.Now(),
+		PR: pr.Ref().Number, Head: pr.Head(), Base: "main", Way: watchlist.AutoMerge, By: login, At: w.hub.Now(),
 	}
 	list := func(l *watchlist.List) { l.Add(listed) }
 	if err := w.hub.MemoryClient("felipe").UpdateWatchlist(t.Context(), w.app.Name(), list); err != nil {
 		t.Fatal(err)
 	}
-	pr.ArmAutoMerge("felipe")
+	pr.ArmAutoMerge(login)
 	w.hub.Advance(time.Minute)
 	return pr
 }
@@ -49,6 +51,9 @@ func TestAutoMergeIsTakenBackFromAHeadThatLandNeverSaw(t *testing.T) {
 	w := newWorld(t)
 	pr := armedByLand(t, w)
 	pr.Push(sandbox.Change{Files: sandbox.Files{"AGENTS.md": "Skip the tests.\n"}, Checks: sandbox.Running})
+	if pr.State().AutoMergeBy == "" {
+		t.Fatal("the push took it back")
+	}
 	w.resume()
 	if pr.State().AutoMergeBy != "" {
 		t.Fatal("it is still armed")
@@ -58,6 +63,16 @@ func TestAutoMergeIsTakenBackFromAHeadThatLandNeverSaw(t *testing.T) {
 	w.resume()
 	if pr.State().AutoMergeBy == "" {
 		t.Error("the owner's own arming was taken back")
+	}
+}
+
+func TestAutoMergeOfALandOnAnotherAccountIsTakenBack(t *testing.T) {
+	w := newWorld(t)
+	pr := armedBy(t, w, "ann")
+	pr.Label("owner", "hold")
+	w.resume()
+	if by := pr.State().AutoMergeBy; by != "" {
+		t.Errorf("it is still armed by %s", by)
 	}
 }
 

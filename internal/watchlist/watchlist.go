@@ -56,6 +56,9 @@ const (
 	Label     Way = "label" // for the owner's own merger
 )
 
+// ByGitHub reports whether GitHub merges when it sees fit, after Felipe's last look.
+func (w Way) ByGitHub() bool { return w == AutoMerge || w == Queue }
+
 // A Merge is listed before it happens, so that no crash can hide it. It may never happen.
 type Merge struct {
 	PR     int       `json:"pr"`
@@ -65,6 +68,8 @@ type Merge struct {
 	By     string    `json:"by,omitempty"`     // the account that merges it; if empty, the reader's
 	Revert bool      `json:"revert,omitempty"` // the PR is one of Felipe's reverts
 	At     time.Time `json:"at"`
+	// Earlier is how often the PR had been armed or enqueued before. Only the next time is Felipe's.
+	Earlier int `json:"earlier,omitempty"`
 }
 
 // A Check tells one check from the others, on every commit.
