@@ -73,7 +73,7 @@ func (c *Client) addParents(ctx context.Context, pr *pull.Snapshot, n *pullNode)
 }
 
 // weighSibling returns the tips that may be dropped, of a parent that a PR was never based on. GitHub shows their
-// changes as the PR's own, so they go only if the base has them all, and if Felipe can rebase.
+// changes as the PR's own, so they stay if the base lacks one, or if Felipe cannot rebase.
 func (c *Client) weighSibling(ctx context.Context, pr *pull.Snapshot, p parent, tips []string) ([]string, error) {
 	whole, err := c.Contains(ctx, pr.PR.Repo, p.head, pr.Head)
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -85,7 +85,8 @@ func (c *Client) weighSibling(ctx context.Context, pr *pull.Snapshot, p parent, 
 	if len(tips) == 0 || pr.Fork && !pr.Editable {
 		return nil, nil
 	}
-	if has, err := c.hasFilesOf(ctx, pr.PR.Repo, pr.BaseTip, tips[0]); !has { // it has one tip, as it has no branch
+	lacks, err := c.lacksFileOf(ctx, pr.PR.Repo, pr.BaseTip, tips[0]) // it has one tip, as it has no branch
+	if lacks || err != nil && !Refused(err) {                         // GitHub refuses a diff that takes too long
 		return nil, err
 	}
 	return tips, nil

@@ -35,7 +35,7 @@ type comparison struct {
 	Files   []changedFile        // by the second, since Common
 }
 
-type changedFile struct{ Filename, Status, SHA string }
+type changedFile struct{ Filename string }
 
 // maxCompared is the most files that GitHub lists in a comparison.
 const maxCompared = 300
@@ -65,15 +65,19 @@ func (c *Client) Contains(ctx context.Context, repo, head, commit string) (bool,
 	return err == nil && answer.Missing == 0, err
 }
 
-// hasFilesOf reports whether base has every file that tip changed, as tip has it. It is false if there are too many.
-func (c *Client) hasFilesOf(ctx context.Context, repo, base, tip string) (bool, error) {
+// lacksFileOf reports whether tip changes a file that base has left as it was. It is false if GitHub does not list
+// all that base has changed.
+func (c *Client) lacksFileOf(ctx context.Context, repo, base, tip string) (bool, error) {
 	brought, err := c.comparePage(ctx, repo, base, tip, 1)
 	if err != nil {
 		return false, err
 	}
 	gained, err := c.comparePage(ctx, repo, tip, base, 1)
-	lacks := func(f changedFile) bool { return !slices.Contains(gained.Files, f) }
-	return err == nil && len(brought.Files) < maxCompared && !slices.ContainsFunc(brought.Files, lacks), err
+	if err != nil || len(gained.Files) >= maxCompared {
+		return false, err
+	}
+	untouched := func(f changedFile) bool { return !slices.Contains(gained.Files, f) }
+	return slices.ContainsFunc(brought.Files, untouched), nil
 }
 
 // placeInStack finds the PR that a PR's base branch belongs to.

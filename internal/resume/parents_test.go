@@ -100,6 +100,16 @@ func TestACommitThatTheBaseLacksIsKeptThoughAMergedPRSharedIt(t *testing.T) {
 	}
 }
 
+func TestAParentIsFoundThoughTheBaseHasChangedItsFileSince(t *testing.T) {
+	w := newWorld(t)
+	parent := w.openParent()
+	w.stuck(sandbox.PRSpec{From: "work", Files: childFiles})
+	w.squash(parent)
+	w.app.Push("main", sandbox.Change{Files: sandbox.Files{"kept": "k\nmore\n"}})
+	w.day()
+	w.expectOnMain("README.md kept own")
+}
+
 func TestAPRDoesNotUndoTheOneThatWasBuiltOnItAndMergedFirst(t *testing.T) {
 	w := newWorld(t)
 	lower := w.openParent()

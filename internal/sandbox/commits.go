@@ -72,20 +72,12 @@ func (c *call) compare() reply {
 }
 
 func changedFiles(before, after tree) []fields {
-	var files []fields
-	for path, old := range before {
-		if _, kept := after[path]; !kept {
-			files = append(files, fields{"filename": path, "status": "removed", "sha": old.id})
-		}
-	}
-	for path, now := range after {
-		if old, existed := before[path]; !existed {
-			files = append(files, fields{"filename": path, "status": "added", "sha": now.id})
-		} else if old != now {
-			files = append(files, fields{"filename": path, "status": "modified", "sha": now.id})
-		}
-	}
-	return files
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	same := func(path string) bool { return before[path] == after[path] }
+	return each(slices.DeleteFunc(slices.Sorted(maps.Keys(all)), same), func(path string) fields {
+		return fields{"filename": path}
+	})
 }
 
 func (c *call) mergeBranch(in struct {
