@@ -56,8 +56,7 @@ const (
 		`(?:i|i'd|i'll)(?: still)? (?:want|need|like|would like) to|` +
 		`(?:needs?|requires?|get|pending|want)(?: \S+){0,3} (?:` + consent + `|eyes|discussion|decision)|` +
 		`(?:to|should|must) (?:sign off|approve|weigh in|take a look))\b`
-	decidedAgainst = `(?:we|i)(?:'ve| have)? decided (?:not to (?:go ahead|proceed) with|against)`
-	consent        = `(?:sign ?offs?|approvals?|go ahead|ok|okay|green light|review|blessing|thumbs up)`
+	consent = `(?:sign ?offs?|approvals?|go ahead|ok|okay|green light|review|blessing|thumbs up)`
 )
 
 // each compiles patterns on first use. Most commands read no comment, and would spend 15 ms on them.
@@ -78,11 +77,9 @@ var refusals = each(
 		`please not|(?:we|you) not|nobody(?: should)?|no one(?: should)?)`+filler+` `+verb+object,
 	`(?:\b(?:i|we)`+adverb+` (?:can|will|would)|^(?:will|would)) not`+filler+` (?:`+verb+`|be `+gerund+`)`+object,
 	`\b(?:we|you|i) (?:should|must)`+adverb+` not be `+gerund+object,
-	`\bdo not (?:(?:deploy|submit|roll out) `+thePR+`|release this(?: `+request+`)?)`+until,
-	`^(?:please )?do not release it(?: yet| today)$`,
+	`\bdo not (?:deploy|release|submit|roll out) `+thePR+until,
 	`^(?:please )?do not submit$`,
-	`\b`+decidedAgainst+` this(?: (?:pr|change))?`+tail,
-	`^`+decidedAgainst+` it`+tail,
+	`\b(?:we|i)(?:'ve| have)? decided (?:not to (?:go ahead|proceed) with|against) (?:this(?: (?:pr|change))?|it)`+tail,
 	`\b`+thePR+` (?:should|must|can) not (?:reach|hit|go (?:in)?to|get (?:in)?to) (?:the )?(?:`+branch+`)`+until,
 	`\b(?:(?:we|i)(?: should| will| can| would)|lets) not (?:take|accept|rush|pull in) `+
 		`this(?: (?:pr|pull request|change|patch|in))?`+tail,
