@@ -175,6 +175,7 @@ func TestAProblemIsNamedOnceAndShowsNoSecret(t *testing.T) {
 		`GH_TOKEN='hunter2\'`:                                     "GH_TOKEN has a backslash",
 		"GH_TOKEN=hunter2FELIPE_ADVISE=true":                      "GH_TOKEN has FELIPE_ADVISE on the same line",
 		"export GH_TOKEN=hunter2 FELIPE_MERGE=false":              "GH_TOKEN has FELIPE_MERGE on the same line",
+		"FELIPE_AGENT=env A=hunter2 cat FELIPE_MERGE=false":       "FELIPE_AGENT has FELIPE_MERGE on the same line",
 		"GH_TOKEN=“hunter2”":                                      "curly quote",
 		"GH_TOKEN='hunter2\nFELIPE_MERGE='false'":                 ":1: GH_TOKEN has a quote",
 		"FELIPE_LLM_API_KEY hunter2":                              "the line for FELIPE_LLM_API_KEY is not NAME=value",

@@ -13,6 +13,7 @@ var (
 	leadingName = regexp.MustCompile(`^(?:export\s+)?(FELIPE_[A-Z_]+)`)
 	// secondSetting is valid in a shell, and is what `echo >>` makes of a file with no last line end.
 	secondSetting = regexp.MustCompile(`(FELIPE_[A-Z_]+)=`)
+	envPrefix     = regexp.MustCompile(`^\S*\benv(?:\s+(?:-\S+|\w+=\S*))+\s`) // a command's own variables
 	comment       = regexp.MustCompile(`[\s\p{Zs}]#.*`)
 	quoted        = regexp.MustCompile(`^('[^']*'|"(?:[^"\\]|\\.)*")[\s\p{Zs}]*(?:#.*)?$`)
 	// godotenv replaces $NAME by nothing, and a reader would expect more of ${name} and $(command).
@@ -40,7 +41,7 @@ func (l *loader) parseFile(content string) {
 			continue
 		}
 		name := m[1]
-		value, problem := parseValue(name, m[2])
+		value, problem := parseValue(m[2])
 		// The example's empty lines are placeholders, which people leave in when they add their own.
 		if first := l.vars[name]; problem == "" && first.value != "" && first.value != value {
 			if value == "" {
@@ -57,7 +58,7 @@ func (l *loader) parseFile(content string) {
 }
 
 // parseValue reads what follows the "=". A problem never quotes it.
-func parseValue(name, raw string) (value, problem string) {
+func parseValue(raw string) (value, problem string) {
 	written := strings.TrimSpace(raw)
 	switch m := quoted.FindStringSubmatch(written); {
 	case m != nil:
@@ -70,8 +71,8 @@ func parseValue(name, raw string) (value, problem string) {
 	default:
 		// godotenv would cut at the last " #", and keep a comment that follows an empty value.
 		written = strings.TrimSpace(comment.ReplaceAllString(raw, ""))
-		isCommand := name == "FELIPE_AGENT" || name == "FELIPE_LLM_COMMAND" // which may set variables for itself
-		if m := secondSetting.FindStringSubmatch(written); m != nil && lookup(m[1]).known() && !isCommand {
+		m := secondSetting.FindStringSubmatch(envPrefix.ReplaceAllString(written, ""))
+		if m != nil && lookup(m[1]).known() {
 			return "", "has " + m[1] + " on the same line: give each its own line, or put the value in quotes"
 		}
 	}
