@@ -145,7 +145,7 @@ func (j *job) revert(ctx context.Context, a *alarm) error {
 func (j *job) reopen(ctx context.Context, revert pull.Brief) (pull.State, error) {
 	closed, err := j.Queue.Closed(ctx, revert.CreatedAt.Add(-time.Minute))
 	closed = slices.DeleteFunc(closed, func(t *queue.Thread) bool { return !t.PR.PR.Is(revert.PR) })
-	if err != nil || len(closed) == 0 || closed[len(closed)-1].Notice.Key != mendedKey {
+	if err != nil || len(closed) == 0 || closed[len(closed)-1].Notice.Reason != unneeded {
 		return pull.Closed, err
 	}
 	err = j.GitHub.SetPullOpen(ctx, revert.PR, true)

@@ -14,8 +14,8 @@ import (
 	"felipe/internal/watchlist"
 )
 
-// mendedKey marks the last comment on the issue of a break that has ended.
-const mendedKey = "mended"
+// unneeded is the reason in the last marker on a break's issue if Felipe, and nobody before it, closed the revert.
+const unneeded = "the revert is no longer needed"
 
 // whyOver says why a break has ended, or nothing. A check that was removed can never pass again, but looks like one
 // that is for other paths. So that takes an operator, who closes the issue after the base was tested without it.
@@ -61,7 +61,7 @@ func (j *job) closeAlarm(ctx context.Context, b *watchlist.Break) error {
 			return err
 		}
 	}
-	done := hitl.Marker{Kind: hitl.KindDone, Key: mendedKey}
+	done := hitl.Marker{Kind: hitl.KindDone, Key: "mended"}
 	markdown := mendedMarkdown(*b)
 	if b.Revert != 0 {
 		revert, err := j.brief(ctx, b.Revert)
@@ -73,6 +73,9 @@ func (j *job) closeAlarm(ctx context.Context, b *watchlist.Break) error {
 			return err
 		}
 		done.Target = revert.Target
+		if revert.State == pull.Open {
+			done.Reason = unneeded
+		}
 		markdown += " " + fate
 	}
 	if b.Issue == 0 {

@@ -103,3 +103,20 @@ func TestABaseNeedsNobodyWhileItsRevertIsTested(t *testing.T) {
 		t.Errorf("a day later, the queue is %+v", w.listed())
 	}
 }
+
+func TestARevertThatTheOwnerClosedStaysClosed(t *testing.T) {
+	w := newWorld(t)
+	w.testsOnMain(map[string]sandbox.Result{"quick": sandbox.Failure, "slow": sandbox.Pending})
+	w.mergePoison()
+	revert := w.reverts()[0]
+	revert.Close("owner")
+	w.app.SetChecks(w.app.Tip("main"), sandbox.Check{Name: "quick", Status: true, Result: sandbox.Success})
+	w.resume()
+	w.app.SetChecks(w.app.Tip("main"), sandbox.Check{Name: "slow", Status: true, Result: sandbox.Failure})
+	w.resume()
+	issues := w.queue.Issues()
+	w.contains(issues[len(issues)-1].State().Body, "`slow`", "is no longer open")
+	if revert.State().Open {
+		t.Error("it is open again")
+	}
+}
