@@ -85,7 +85,7 @@ var (
 	serviceKey = expression(`[A-Za-z0-9][_-](?:KEY|key)|[a-z]Key`)
 	lookupKey  = expression(
 		`(?i)cache|stor|sort|partition|idempot|primary|foreign|row|item|object|file|query|lock|host|gpg|pgp|rout|` +
-			`message|trans|project|cookie|node|block|state|event|pub|font|image|asset|index|unique`)
+			`message|trans|project|cookie|node|block|state|event|pub|font|image|asset|index|unique|kms`)
 	publicName = expression(
 		`(?i)public|publishable|anon|site_?key|page_?token|next_?token|cursor|csrf|hash|digest|example|sample|` +
 			`dummy|fake|mock|invalid|expired|address|contract`)

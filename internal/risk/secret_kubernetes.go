@@ -37,7 +37,8 @@ func credentialsIn(text string, block span) []span {
 	for _, at := range dataEntry().FindAllStringSubmatchIndex(block.of(text), -1) {
 		value := span{block.start + at[2], block.start + at[3]}
 		name, plain := text[block.start+at[0]:value.start], decodedText(value.of(text))
-		isSetting := settingName().MatchString(name) || hostName().MatchString(plain)
+		isSetting := settingName().MatchString(name) && !containsAny(strings.ToLower(name), "secret", "session") ||
+			hostName().MatchString(plain)
 		if !isSetting && !strings.ContainsAny(plain, " \n") && isPassword(plain) {
 			values = append(values, value)
 		}

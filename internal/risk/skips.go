@@ -16,7 +16,6 @@ var skipRules = []rule{
 		`\b(?:it|test|describe|context|suite|specify)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|fixme|`+
 			`fail(?:s|ing))["'\]]*(?:\.each\b|\s*\(\s*‹q›|\(\))`,
 		`\b(?:it|test|describe|context|suite)\.only\b|^\s*x(?:it|test|describe)\(`,
-		`[?:]\s*(?:it|test|describe)\.skip\s*(?::[^\n()]*)?\)\(`,
 		`\b(?:it|test)\.todo\(‹q›[^\n]*‹q›,\s*(?:async|\(|function)`,
 		`^\s*(?:RSpec\.)?(?:x(?:it|test|describe|context|specify|scenario)|f(?:it|describe|context))(?:\.each\b|`+
 			`[ (]\s*(?:‹q›|[A-Z]))`,
@@ -40,6 +39,7 @@ var skipRules = []rule{
 		`\b(?:skipif|skipIf|skipUnless|runIf|XCTSkipIf|XCTSkipUnless|assumeTrue|assumeFalse)\(|`+
 			`@Disabled(?:On|If|For)\w*`,
 		`\b(?:it|test|describe)\.skip\(\s*[\w!(]`,
+		`[?:]\s*(?:it|test|describe)\.skip\s*(?::[^\n()]*)?\)\(`,
 		`#\[cfg_attr\([^\n]*,\s*ignore\b|^\s*if\s*\(?(?:false|False)\)?\s*[{:][ \t]*$`,
 	), harmless: isInNewTest},
 	{what: "ends a test before it checks anything", pattern: newPattern(
@@ -91,11 +91,12 @@ func isInNewTest(s *source, m match) bool {
 	const mostLines = 40
 	at := s.lineAt(m.end)
 	block := s.lines[at].block
+	if title := testTitle().FindStringSubmatch(s.lineAfter(s.lines[at].start)); title != nil {
+		return block != 0 && !strings.Contains(s.other.text, title[1])
+	}
 	for _, l := range s.lines[max(0, at-mostLines):min(len(s.lines), at+mostLines)] {
-		declaration := s.lineAfter(l.start)
-		if block != 0 && l.block == block && declaresFunction().MatchString(declaration) {
-			title := testTitle().FindStringSubmatch(declaration)
-			return title == nil || !strings.Contains(s.other.text, title[1])
+		if block != 0 && l.block == block && declaresFunction().MatchString(s.lineAfter(l.start)) {
+			return true
 		}
 	}
 	return false

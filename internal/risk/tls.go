@@ -99,9 +99,9 @@ var (
 // and stays there.
 func isAnotherKindOfVerifying(s *source, m match) bool {
 	around := s.around(m.start)
-	connects := containsAny(around,
-		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(", "boto",
-		"kwargs", "timeout")
+	isRequestOption := strings.ContainsAny(m.of(s.code), `"'`) && containsAny(around, "kwargs", "timeout")
+	connects := isRequestOption || containsAny(around,
+		"http", "url", "uri", "ssl", "tls", "cert", "request", "session", "client", "provider", "get(", "post(", "boto")
 	isPassedOn := strings.Contains(around, "verify=verify")
 	return !connects || otherVerifying().MatchString(s.lineBefore(m.start+1)) && !isPassedOn
 }
