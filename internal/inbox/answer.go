@@ -25,7 +25,7 @@ type Subject struct {
 	Entry
 	Open     bool
 	ClosedAt time.Time
-	Settled  bool          // Felipe has said that its PR is merged, closed or as good as merged
+	Settled  bool          // its PR is merged, closed or as good as merged
 	Operator bool          // the reply's author is one for its PR
 	Asked    []hitl.Ruling // Felipe's questions on the issue
 	Recorded []hitl.Relay  // by Felipe's comments on the issue

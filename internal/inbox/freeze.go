@@ -31,12 +31,14 @@ var (
 	// aside is what may follow a command: nothing, a courtesy, or a remark.
 	aside     = regexp.MustCompile(`^(?:[\s,.!]*(?:please|thanks|thank you|now)?[\s.!]*$|\s+-+\s|\s*[–—]|[.!]\s)`)
 	condition = regexp.MustCompile(`\b(?:if|unless|when|once|after|until|but|except|only|tomorrow|later)\b`)
+	isOver    = regexp.MustCompile(`^ (?:is |has )?(?:over|lifted|ended|done)\W*$`)
 	bold      = regexp.MustCompile("\\*\\*|`|^[\\s*_]+|_+$")
 
-	errNoEnd    = errors.New("I cannot tell when it ends. Name a day to come, in the form YYYY-MM-DD")
-	errNoScope  = errors.New("I cannot tell what it is for. Name a repository as owner/name")
-	errNotPlain = errors.New("more words follow it; an unfreeze takes only repositories, as owner/name")
-	errBothWays = errors.New("the same reply also freezes it")
+	errNoEnd     = errors.New("I cannot tell when it ends. Name a day to come, in the form YYYY-MM-DD")
+	errNoScope   = errors.New("I cannot tell what it is for. Name a repository as owner/name")
+	errNotPlain  = errors.New("more words follow it; an unfreeze takes only repositories, as owner/name")
+	errNotLifted = errors.New("a freeze ends only with the word unfreeze")
+	errBothWays  = errors.New("the same reply also freezes it")
 )
 
 // A Command is one freeze or unfreeze. It counts in each repository of which its author is an operator.
@@ -64,6 +66,8 @@ func parseCommand(said string, now time.Time) (*Command, error) {
 	switch end := freezeEnd.FindStringSubmatch(rest); {
 	case c.Lifts && (!aside.MatchString(rest) || condition.MatchString(rest)):
 		return nil, errNotPlain
+	case isOver.MatchString(rest):
+		return nil, errNotLifted
 	case aside.MatchString(rest):
 		return c, nil
 	case end != nil && aside.MatchString(end[2]):

@@ -32,6 +32,8 @@ func TestFreezes(t *testing.T) {
 		{"FREEZE `acme/app`, acme/docs till 2026-3-5 - thanks", "app docs", "", false},
 		{"Please freeze", "app docs", "app docs", false},
 		{"code freeze until 2026-03-05", "app docs", "", false},
+		{"code freeze is over", "", "", true},
+		{"freeze over the holidays", "app docs", "app docs", true},
 		{"freeze acme/d*", "docs", "docs", false},
 		{"freeze until Friday", "app docs", "app docs", true},
 		{"freeze acme/app for a week", "app", "app", true},

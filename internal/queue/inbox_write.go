@@ -14,6 +14,7 @@ import (
 	"felipe/internal/inbox"
 	"felipe/internal/loop"
 	"felipe/internal/plan"
+	"felipe/internal/pull"
 )
 
 // Announce keeps one inbox open, and adds a list to it if what needs a person has changed.
@@ -144,6 +145,13 @@ func (q *Queue) answer(ctx context.Context, reply inbox.Reply, threads []*Thread
 		s, err := q.subject(ctx, t, number, reply.By)
 		if err := errors.Join(t.Err, err); err != nil {
 			return "", err // the answer is final, so it waits until the issue can be read
+		}
+		if !t.Issue.Open && !s.Settled && t.HasPR() { // its PR may have ended since, on another issue
+			found := q.gh.Briefs(ctx, []hitl.Ref{t.PR.PR})[0]
+			if found.Err != nil && !errors.Is(found.Err, github.ErrNotFound) {
+				return "", found.Err
+			}
+			s.Settled = found.Value.State != pull.Open
 		}
 		at := slices.IndexFunc(done, func(item loop.Item) bool { return item.Issue == t.Issue.Ref.Number })
 		if at >= 0 {

@@ -126,6 +126,11 @@ func TestAHoldInTheInboxReachesAPRThatWasSentBackSinceTheList(t *testing.T) {
 	next := w.enqueue(sentBack, 0)
 	w.decide()
 	w.contains(lastComment(next), "has held it")
+
+	w.squash(sentBack)
+	box.Comment("owner", fmt.Sprint("CEO: hold ", first.Number()))
+	w.resume()
+	w.contains(lastComment(box), "is closed already")
 }
 
 func TestAnIssueKeepsAnOrderWhenTheInboxIsGone(t *testing.T) {
