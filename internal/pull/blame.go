@@ -57,7 +57,9 @@ func (c Checks) hasJob(job Check) bool { return slices.ContainsFunc(c.List, job.
 // namesake that the PR does not run matches too.
 func (c Checks) counterparts(failed Check, tip Line) matcher {
 	if failed.isJobless() { // once it is mended, the workflow shows only its jobs
-		return func(other Check) bool { return other.Workflow == failed.Workflow }
+		return func(other Check) bool {
+			return other.Workflow == failed.Workflow && (other.isJobless() || other.Result == Pass)
+		}
 	}
 	if slices.ContainsFunc(tip, func(commit Checks) bool { return commit.hasJob(failed) }) {
 		return failed.sameJob

@@ -45,6 +45,10 @@ func TestAWorkflowThatCouldNotStartIsMendedOnceItsJobsPass(t *testing.T) {
 			t.Errorf("with a job of workflow %s: %+v", workflow, b)
 		}
 	}
+	redJob := pull.FoldChecks([]pull.Check{{Name: "test", Workflow: "7", RunID: 2, Result: pull.Fail}})
+	if b := unstartable.Blame(pull.Line{redJob}, pull.Line{redJob}); !b.HasOwn() {
+		t.Errorf("where the workflow starts on the base: %+v", b)
+	}
 }
 
 func TestAMatrixFailsAsAWhole(t *testing.T) {
