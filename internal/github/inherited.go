@@ -75,11 +75,11 @@ func (c *Client) addParents(ctx context.Context, pr *pull.Snapshot, n *pullNode)
 // weighSibling returns the tips that may be dropped, of a parent that a PR was never based on. GitHub shows their
 // changes as the PR's own, so they stay if the base lacks one, or if Felipe cannot rebase.
 func (c *Client) weighSibling(ctx context.Context, pr *pull.Snapshot, p parent, tips []string) ([]string, error) {
-	whole, err := c.Contains(ctx, pr.PR.Repo, p.head, pr.Head)
+	with, err := c.compare(ctx, pr.PR.Repo, p.head, pr.Head) // as inheritedFrom asks, so the answer is kept
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
-	if whole {
+	if with.Common.SHA == pr.Head {
 		pr.MergedWithin = p.number
 	}
 	if len(tips) == 0 || pr.Fork && !pr.Editable {

@@ -66,18 +66,10 @@ func (c *call) compare() reply {
 	_, behind := st.since(head, base)
 	out := fields{"ahead_by": len(ahead), "behind_by": len(behind), "merge_base_commit": fields{"sha": common}}
 	if c.param("page") == "1" {
-		out["files"] = changedFiles(st.files(common), st.files(head))
+		paths := changedPaths(st.files(common), st.files(head))
+		out["files"] = each(paths, func(path string) fields { return fields{"filename": path} })
 	}
 	return answer(http.StatusOK, out)
-}
-
-func changedFiles(before, after tree) []fields {
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	same := func(path string) bool { return before[path] == after[path] }
-	return each(slices.DeleteFunc(slices.Sorted(maps.Keys(all)), same), func(path string) fields {
-		return fields{"filename": path}
-	})
 }
 
 func (c *call) mergeBranch(in struct {
