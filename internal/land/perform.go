@@ -22,9 +22,6 @@ func (j *job) perform(ctx context.Context, v view, s step) (step, error) {
 	case disarm:
 		return s, j.disarm(ctx, v.pr)
 	case arm:
-		if wrote, err := j.addToWatchlist(ctx, v, plan.AutoMerge); wrote {
-			return s, err
-		}
 		return s, j.arm(ctx, v)
 	case ask:
 		return s, j.ask(ctx, v, s.logins)

@@ -283,3 +283,15 @@ func TestAnAbortAtALoopsEndStopsTheNextMerge(t *testing.T) {
 	guard("true")
 	w.land(w.machine(), second, loop.Merged, "")
 }
+
+func TestAPRGoesOnTheWatchlistBeforeTheLastLookAndIsArmedRightAfter(t *testing.T) {
+	w := newWorld(t)
+	w.armed()
+	var ops []string
+	for _, r := range w.hub.Requests() {
+		if r.Op == "Snapshots" || r.Op == "POST git/refs" || r.Op == "Arm" {
+			ops = append(ops, r.Op)
+		}
+	}
+	w.want("requests", strings.Join(ops, ", "), "Snapshots, POST git/refs, Snapshots, Arm, Snapshots")
+}

@@ -6,6 +6,7 @@ import (
 
 	"felipe/internal/claim"
 	"felipe/internal/github"
+	"felipe/internal/plan"
 )
 
 // leaseName is the claim that all of land's processes compete for.
@@ -18,8 +19,8 @@ type leaseAndSlot struct {
 	merging *lane // whose lock it has
 }
 
-// take gets what a step needs. If that is not to be had, wait is the step to end on. outdated means that whoever
-// had it before may have changed what the step rests on.
+// take gets what a step needs. If that is not to be had, wait is the step to end on. outdated means that
+// what the step rests on may have changed meanwhile.
 func (j *job) take(ctx context.Context, v view, s step) (outdated bool, wait step, err error) {
 	lane := j.laneOf(v.pr.Target)
 	if s.action != mergePR || j.held.merging != lane {
@@ -32,6 +33,9 @@ func (j *job) take(ctx context.Context, v view, s step) (outdated bool, wait ste
 		}
 		j.held.merging = lane
 		return true, step{}, nil
+	case s.action == arm:
+		outdated, err = j.addToWatchlist(ctx, v, plan.AutoMerge)
+		return outdated, step{}, err
 	case s.inLine:
 		j.lane = lane
 		if ahead := lane.enter(j.ref, v.now); ahead.Number != 0 {
