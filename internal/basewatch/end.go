@@ -68,15 +68,19 @@ func (j *job) closeAlarm(ctx context.Context, b *watchlist.Break) error {
 		if err != nil || revert.State == pull.Merged {
 			return err // a merged revert's issue closes as any other does, with a record of who approved
 		}
-		fate, err := j.dropRevert(ctx, *b, revert)
+		dropped, err := j.dropRevert(ctx, *b, revert)
 		if err != nil {
 			return err
 		}
 		done.Target = revert.Target
-		if revert.State == pull.Open {
+		if dropped {
 			done.Reason = unneeded
 		}
-		markdown += " " + fate
+		if revert.State == pull.Open && !dropped {
+			markdown += fmt.Sprintf(" %s stays open, as an operator asked for the undo.", revert.PR)
+		} else {
+			markdown += fmt.Sprintf(" %s is no longer needed, and is closed.", revert.PR)
+		}
 	}
 	if b.Issue == 0 {
 		return nil
@@ -98,17 +102,15 @@ func (j *job) findLeftovers(ctx context.Context, b *watchlist.Break) error {
 	return err
 }
 
-// dropRevert closes a revert that is no longer needed, and says what became of it.
-func (j *job) dropRevert(ctx context.Context, b watchlist.Break, revert pull.Brief) (string, error) {
-	if revert.State == pull.Open {
-		closed, err := j.Queue.Closed(ctx, revert.CreatedAt.Add(-time.Minute))
-		undone := func(t *queue.Thread) bool { return t.PR.PR.Is(j.ref(b.PRs[0])) && (t.Undone || t.Undo != nil) }
-		if err != nil || slices.ContainsFunc(closed, undone) {
-			return fmt.Sprintf("%s stays open, as an operator asked for the undo.", revert.PR), err
-		}
-		if err := j.GitHub.SetPullOpen(ctx, revert.PR, false); err != nil {
-			return "", err
-		}
+// dropRevert closes a revert that is no longer needed, unless an operator has asked for it. It reports whether it did.
+func (j *job) dropRevert(ctx context.Context, b watchlist.Break, revert pull.Brief) (bool, error) {
+	if revert.State != pull.Open {
+		return false, nil
 	}
-	return fmt.Sprintf("%s is no longer needed, and is closed.", revert.PR), nil
+	closed, err := j.Queue.Closed(ctx, revert.CreatedAt.Add(-time.Minute))
+	undone := func(t *queue.Thread) bool { return t.PR.PR.Is(j.ref(b.PRs[0])) && (t.Undone || t.Undo != nil) }
+	if err != nil || slices.ContainsFunc(closed, undone) {
+		return false, err
+	}
+	return true, j.GitHub.SetPullOpen(ctx, revert.PR, false)
 }

@@ -120,3 +120,23 @@ func TestARevertThatTheOwnerClosedStaysClosed(t *testing.T) {
 		t.Error("it is open again")
 	}
 }
+
+func TestARevertThatTheOwnerClosedAfterAnUndoStaysClosed(t *testing.T) {
+	w := newWorld(t)
+	w.testsOnMain(map[string]sandbox.Result{"quick": sandbox.Failure, "slow": sandbox.Pending})
+	_, issue := w.mergePoison()
+	issue.Comment("owner", "CEO: undo")
+	w.resume()
+	w.app.SetChecks(w.app.Tip("main"), sandbox.Check{Name: "quick", Status: true, Result: sandbox.Success})
+	w.resume()
+	revert := w.reverts()[0]
+	if !revert.State().Open {
+		t.Fatal("the undo did not keep it open")
+	}
+	revert.Close("owner")
+	w.app.SetChecks(w.app.Tip("main"), sandbox.Check{Name: "slow", Status: true, Result: sandbox.Failure})
+	w.resume()
+	if revert.State().Open {
+		t.Error("it is open again")
+	}
+}
