@@ -81,10 +81,7 @@ func questions(entries []hitl.Entry) []hitl.Ruling {
 	var asked []hitl.Ruling
 	var own []int64
 	for _, e := range entries {
-		if !e.Self || e.ViaEmail || !e.EditedAt.IsZero() {
-			continue
-		}
-		switch m, _ := hitl.ParseMarker(e.Body); {
+		switch m := ownMarker(e); {
 		case m.Kind == hitl.KindDecision:
 			own = append(own, e.ID)
 		case m.Kind == hitl.KindQuestion, m.Kind == hitl.KindVoid && !slices.Contains(own, m.Re):
@@ -97,9 +94,18 @@ func questions(entries []hitl.Entry) []hitl.Ruling {
 // settled reports whether Felipe has ended the thread with anything but an instruction, after which the PR goes on.
 func settled(entries []hitl.Entry) bool {
 	for _, e := range slices.Backward(entries) {
-		if m, _ := hitl.ParseMarker(e.Body); e.Self && m.Kind == hitl.KindDone {
+		if m := ownMarker(e); m.Kind == hitl.KindDone {
 			return m.Key != string(loop.Instructed)
 		}
 	}
 	return false
+}
+
+// ownMarker is zero unless the comment is as Felipe wrote it.
+func ownMarker(e hitl.Entry) hitl.Marker {
+	if !e.Self || e.ViaEmail || !e.EditedAt.IsZero() {
+		return hitl.Marker{}
+	}
+	m, _ := hitl.ParseMarker(e.Body)
+	return m
 }

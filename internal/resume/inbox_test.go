@@ -318,3 +318,18 @@ func TestANoInTheInboxOutlastsAnIssueThatIsClosedBeforeItIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditedNoticeDoesNotKeepAHoldFromAPRThatWasSentBack(t *testing.T) {
+	w := newInboxWorld(t)
+	_, issue := w.forOwner()
+	box := w.announce()
+	issue.Comment("owner", "CEO: Rename the flag.")
+	w.resume()
+	comments := issue.State().Comments
+	notice := comments[len(comments)-1]
+	issue.EditComment("ann", notice.ID, strings.ReplaceAll(notice.Body, `"instructed"`, `"merged"`))
+	w.hub.Advance(time.Minute)
+	box.Comment("owner", fmt.Sprint("CEO: hold ", issue.Number()))
+	w.resume()
+	w.contains(lastComment(box), fmt.Sprintf("Held: #%d\n", issue.Number()))
+}
