@@ -51,7 +51,9 @@ func (pr pastPR) asCase(t *testing.T, cache *git.Cache, cfg *config.Settings) de
 	changed, err := change.Read(t.Context(), repo, git.Pair{Base: pr.Base, Head: pr.Head}, options)
 	if err == nil {
 		e.Weigh(changed, policy)
-		e.Risks, err = facts.Scan(t.Context(), repo, git.Pair{Base: e.PR.BaseTip, Head: e.PR.Head})
+		var footprint facts.Footprint
+		footprint, err = facts.Scan(t.Context(), repo, git.Pair{Base: e.PR.BaseTip, Head: e.PR.Head})
+		e.Risks = footprint.Risks
 	}
 	if err != nil {
 		t.Fatal(e.PR.PR, err)

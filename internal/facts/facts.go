@@ -110,16 +110,13 @@ func (s *Survey) readCommits(ctx context.Context, pr pull.Snapshot) (*Evidence, 
 		}
 	}
 	f := &e.Facts
-	f.Paths, err = WithMergePaths(ctx, s.repo, pair, f.Paths)
-	if err != nil {
-		return nil, fmt.Errorf("trial merge of %s: %w", pr.PR, err)
-	}
 	// An empty PR changes nothing either, but its author may not have pushed yet.
 	f.InBase, f.Conflicts = trial.InBase && len(changed.Files) > 0, len(trial.Conflicts)
-	e.Risks, err = Scan(ctx, s.repo, pair)
+	footprint, err := Scan(ctx, s.repo, pair)
 	if err != nil {
 		return nil, err
 	}
+	f.Paths, e.Risks = footprint.Paths, footprint.Risks
 	return e, nil
 }
 

@@ -105,9 +105,10 @@ func withSlot(ctx context.Context, limit *semaphore.Weighted, do func() error) e
 // item is always filled in. With an error, its outcome is Failed unless the PR merged first.
 func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	j := l.newJob(ref)
-	for first, unread := true, 0; ; first = false {
+	read := j.firstRead
+	for first, unread := true, 0; ; first, read = false, j.read {
 		var item loop.Item
-		p, pr, err := j.read(ctx, l.knownRoles())
+		p, pr, err := read(ctx, l.knownRoles())
 		switch {
 		case err == nil:
 			unread = 0

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"felipe/internal/facts"
 	"felipe/internal/git"
 	"felipe/internal/github"
+	"felipe/internal/loop"
 	"felipe/internal/plan"
 	"felipe/internal/pull"
 	"felipe/internal/queue"
@@ -44,8 +46,7 @@ type view struct {
 type cache struct {
 	pair      git.Pair
 	inherited []string
-	paths     []string
-	risks     risk.Report
+	footprint facts.Footprint
 	mergeBase string
 	setup     setup
 	rules     pull.Rules
@@ -59,6 +60,29 @@ func (j *job) read(ctx context.Context, roles *trust.Roles) (poll, pull.Snapshot
 	}
 	pr, err := j.GitHub.Snapshot(ctx, j.ref)
 	return p, pr, err
+}
+
+// firstRead is read for a job that has no commits yet. It fetches them while it reads the queue, so the PR is the
+// older of the two, and nothing may merge on this reading.
+func (j *job) firstRead(ctx context.Context, roles *trust.Roles) (poll, pull.Snapshot, error) {
+	pr, err := j.GitHub.Snapshot(ctx, j.ref)
+	if err != nil {
+		return poll{}, pr, err
+	}
+	var fetching sync.WaitGroup
+	defer fetching.Wait()
+	if pr.State == pull.Open && pr.BaseTip != "" && j.Settings.InRepos(pr.PR.Repo) {
+		fetching.Go(func() { j.prefetch(ctx, pr.CloneURL, []git.Pair{{Base: pr.BaseTip, Head: pr.Head}}) })
+	}
+	p, err := j.poll(ctx, roles)
+	return p, pr, err
+}
+
+// prefetch only saves time. Each PR's own look reports what is wrong.
+func (l *Lander) prefetch(ctx context.Context, url string, pairs []git.Pair) {
+	_ = withSlot(ctx, l.readers, func() error {
+		return loop.Guard(func() error { return l.Git.Repo(url).Prepare(ctx, pairs, guidanceFile, hooksFile) })
+	})
 }
 
 // Read reads everything afresh, the queue too.
@@ -114,9 +138,8 @@ func (j *job) readDetails(ctx context.Context, p poll, v *view) (err error) {
 		if err := j.readCommits(ctx, pr); err != nil {
 			return err
 		}
-		v.paths, v.setup, v.rules = j.cache.paths, j.cache.setup, j.cache.rules
-		v.risks = j.cache.risks
-		v.mergeBase = j.cache.mergeBase
+		v.paths, v.risks = j.cache.footprint.Paths, j.cache.footprint.Risks
+		v.setup, v.rules, v.mergeBase = j.cache.setup, j.cache.rules, j.cache.mergeBase
 	}
 	v.blame, err = facts.Blame(ctx, j.GitHub, j.Git.Repo(pr.CloneURL), pr)
 	if err != nil {
@@ -185,18 +208,7 @@ func (j *job) readCommits(ctx context.Context, pr pull.Snapshot) error {
 		return err
 	}
 	c := cache{pair: pair, inherited: pr.Inherited, contains: j.cache.contains}
-	diff, err := repo.Diff(ctx, judged, 0)
-	if err != nil {
-		return fmt.Errorf("diff of %s: %w", pr.PR, err)
-	}
-	for _, file := range diff.Files {
-		c.paths = append(c.paths, file.Paths()...)
-	}
-	c.paths, err = facts.WithMergePaths(ctx, repo, judged, c.paths)
-	if err != nil {
-		return fmt.Errorf("trial merge of %s: %w", pr.PR, err)
-	}
-	c.risks, err = facts.Scan(ctx, repo, judged)
+	c.footprint, err = facts.Scan(ctx, repo, judged)
 	if err != nil {
 		return err
 	}

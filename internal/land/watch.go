@@ -153,7 +153,7 @@ type fetchedVisit struct {
 	pr pull.Snapshot
 }
 
-// fetch gets the commits of one repository's PRs together. That only saves time.
+// fetch gets the commits of one repository's PRs together.
 func (w *watcher) fetch(ctx context.Context, url string, all []fetchedVisit) {
 	var pairs []git.Pair
 	for _, s := range all {
@@ -162,9 +162,7 @@ func (w *watcher) fetch(ctx context.Context, url string, all []fetchedVisit) {
 			pairs = append(pairs, pair)
 		}
 	}
-	_ = withSlot(ctx, w.readers, func() error { // each PR's own look reports what is wrong
-		return loop.Guard(func() error { return w.Git.Repo(url).Prepare(ctx, pairs, guidanceFile, hooksFile) })
-	})
+	w.prefetch(ctx, url, pairs)
 }
 
 func (w *watcher) serve(ctx context.Context, p poll, s fetchedVisit) {

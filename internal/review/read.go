@@ -55,15 +55,11 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 	if err != nil {
 		return rep, err
 	}
-	risks, err := facts.Scan(ctx, changed.Repo, pair)
+	footprint, err := facts.Scan(ctx, changed.Repo, pair)
 	if err != nil {
 		return rep, err
 	}
-	paths, err := facts.WithMergePaths(ctx, changed.Repo, pair, changed.Paths())
-	if err != nil {
-		return rep, err
-	}
-	task := reader.Task{PR: v.PR, Change: changed, Risks: risks}
+	task := reader.Task{PR: v.PR, Change: changed, Risks: footprint.Risks}
 	task.Earlier = earlier(v.said, heard, min(maxEarlier, changed.Budget))
 	if authorHeard {
 		task.Description = text.Head(facts.Prose(v.Title, v.Body), maxDescription)
@@ -73,7 +69,7 @@ func (r *Reviewer) read(ctx context.Context, v view) (report, error) {
 		rep.model = r.Model.Name()
 	}
 	rep.tokens = rep.Usage.Total()
-	rep.reserve = r.approvalBlockers(v, trusted, paths, rep.Unread, risks)
+	rep.reserve = r.approvalBlockers(v, trusted, footprint.Paths, rep.Unread, footprint.Risks)
 	return rep, err
 }
 
