@@ -94,7 +94,10 @@ func questions(entries []hitl.Entry) []hitl.Ruling {
 // settled reports whether Felipe has ended the thread with anything but an instruction, after which the PR goes on.
 func settled(entries []hitl.Entry) bool {
 	for _, e := range slices.Backward(entries) {
-		if m := ownMarker(e); m.Kind == hitl.KindDone {
+		switch m := ownMarker(e); {
+		case e.Self && !e.EditedAt.IsZero(): // it may have been the last notice
+			return false
+		case m.Kind == hitl.KindDone:
 			return m.Key != string(loop.Instructed)
 		}
 	}

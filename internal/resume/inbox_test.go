@@ -321,7 +321,13 @@ func TestANoInTheInboxOutlastsAnIssueThatIsClosedBeforeItIsRead(t *testing.T) {
 
 func TestAnEditedNoticeDoesNotKeepAHoldFromAPRThatWasSentBack(t *testing.T) {
 	w := newInboxWorld(t)
-	_, issue := w.forOwner()
+	pr, issue := w.forOwner()
+	issue.Comment("owner", "CEO: deny") // which leaves an older notice
+	w.resume()
+	w.hub.Advance(time.Minute)
+	pr.Reopen("owner")
+	issue.Reopen("owner")
+	w.hub.Advance(time.Minute)
 	box := w.announce()
 	issue.Comment("owner", "CEO: Rename the flag.")
 	w.resume()
