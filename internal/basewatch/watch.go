@@ -143,7 +143,7 @@ func causedBy(m watchlist.Merge, pr github.PullOutcome, self string) bool {
 	case watchlist.Direct:
 		return ownAccount && pr.Head == m.Head
 	case watchlist.AutoMerge: // it stays armed over a writer's push
-		return ownAccount && !pr.Disarmed
+		return ownAccount && pr.Armed
 	case watchlist.Queue, watchlist.Label:
 	}
 	return pr.Head == m.Head

@@ -29,7 +29,7 @@ type PullOutcome struct {
 	MergedBy    string
 	MergeCommit string // the base's tip after the merge
 	ClosedAt    time.Time
-	Disarmed    bool // auto-merge was last switched off by hand, or by Felipe
+	Armed       bool // auto-merge was switched on, and not switched off again by hand or by Felipe
 }
 
 // PullOutcomes reads pull requests, in the order asked.
@@ -43,7 +43,7 @@ func (c *Client) PullOutcomes(ctx context.Context, refs []hitl.Ref) []Found[Pull
 		}
 		for _, node := range n.Acts.Nodes {
 			a, ok := node.act()
-			outcome.Disarmed = ok && a.Deed == pull.Disarmed
+			outcome.Armed = !ok || a.Deed != pull.Disarmed
 		}
 		return outcome, problems.err()
 	}

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"felipe/hitl"
+	"felipe/internal/basewatch"
 	"felipe/internal/hooks"
 	"felipe/internal/loop"
+	"felipe/internal/queue"
 	"felipe/internal/sandbox"
 )
 
@@ -294,4 +296,29 @@ func TestAPRGoesOnTheWatchlistBeforeTheLastLookAndIsArmedRightAfter(t *testing.T
 		}
 	}
 	w.want("requests", strings.Join(ops, ", "), "Snapshots, POST git/refs, Snapshots, Arm, Snapshots")
+}
+
+// Felipe's login is the owner's here.
+func TestAMergeByHandIsNotWatchedIfLandNeverArmedThePR(t *testing.T) {
+	w := newWorld(t)
+	w.app.SetRules("main", sandbox.Rules{Checks: []string{"ci"}})
+	w.app.SetChecks(w.app.Tip("main"), sandbox.Check{Name: "smoke", Status: true, Result: sandbox.Success})
+	w.app.OnTip("main", func(string) []sandbox.Check {
+		return []sandbox.Check{{Name: "smoke", Status: true, Result: sandbox.Failure}}
+	})
+	pr, l := w.open("total.txt", sandbox.Running), w.machine()
+	l.AutoMerge = true
+	w.hub.Inject(sandbox.Fault{Op: "POST git/refs", Before: func(sandbox.Request) { pr.Label("owner", "hold") }})
+	w.poll(l.newJob(pr.Ref()))
+	w.want("listings", w.requests("POST git/refs"), 1)
+	w.want("armings", w.requests("Arm"), 0)
+
+	pr.SetChecks(sandbox.Green...)
+	if err := pr.Merge("felipe"); err != nil {
+		t.Fatal(err)
+	}
+	w.hub.Advance(time.Minute)
+	watch := &basewatch.Watcher{GitHub: l.GitHub, Settings: l.Settings, Queue: queue.New(l.GitHub, l.Settings), Log: w.log}
+	watch.Repos(t.Context(), "acme/app")
+	w.want("reverts", len(w.app.PRs())-1, 0)
 }
