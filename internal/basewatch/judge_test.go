@@ -201,17 +201,19 @@ func TestWhoseMergeItWas(t *testing.T) {
 	for _, c := range []struct {
 		way      watchlist.Way
 		by, head string
+		armed    bool
 		want     bool
 	}{
-		{watchlist.Direct, "Felipe", "listed", true},
-		{watchlist.Direct, "ann", "listed", false},
-		{watchlist.Direct, "felipe", "later", false},
-		{watchlist.AutoMerge, "felipe", "later", true},
-		{watchlist.AutoMerge, "ann", "listed", false},
-		{watchlist.Label, "merger[bot]", "listed", true},
-		{watchlist.Queue, "felipe", "later", false},
+		{watchlist.Direct, "Felipe", "listed", false, true},
+		{watchlist.Direct, "ann", "listed", false, false},
+		{watchlist.Direct, "felipe", "later", false, false},
+		{watchlist.AutoMerge, "felipe", "later", true, true},
+		{watchlist.AutoMerge, "felipe", "listed", false, false},
+		{watchlist.AutoMerge, "ann", "listed", true, false},
+		{watchlist.Label, "merger[bot]", "listed", false, true},
+		{watchlist.Queue, "felipe", "later", false, false},
 	} {
-		pr := github.PullOutcome{MergedBy: c.by}
+		pr := github.PullOutcome{MergedBy: c.by, Armed: c.armed}
 		pr.State, pr.Head = pull.Merged, c.head
 		if got := causedBy(watchlist.Merge{Head: "listed", Way: c.way}, pr, "felipe"); got != c.want {
 			t.Errorf("%+v: got %t", c, got)
