@@ -18,6 +18,7 @@ package simulation
 
 import (
 	"flag"
+	"fmt"
 	"regexp"
 	"runtime/debug"
 	"strings"
@@ -72,10 +73,23 @@ func TestSimulation(t *testing.T) {
 // The sandbox numbers its objects from one schedule to the next.
 var objectID = regexp.MustCompile(`\b4\d{9}\b`)
 
+var commitID = regexp.MustCompile(`\b[0-9a-f]{7}([0-9a-f]{33})?\b`)
+
+// numberCommits names commits in the order of their first mention. Git dates an agent's by the real clock.
+func numberCommits(trace string) string {
+	numbers := map[string]int{}
+	return commitID.ReplaceAllStringFunc(trace, func(id string) string {
+		if numbers[id[:7]] == 0 {
+			numbers[id[:7]] = len(numbers) + 1
+		}
+		return fmt.Sprint("commit", numbers[id[:7]])
+	})
+}
+
 func TestASeedRepeatsWithAColdOrWarmCache(t *testing.T) {
 	w := newWorld(t)
 	steps := func(seed int) string {
-		return objectID.ReplaceAllString(strings.Join(simulate(t, w, seed).trace, "\n"), "ID")
+		return numberCommits(objectID.ReplaceAllString(strings.Join(simulate(t, w, seed).trace, "\n"), "ID"))
 	}
 	for seed := *firstSeed; seed < *firstSeed+max(*schedules/8, 1); seed++ {
 		if diff := cmp.Diff(steps(seed), steps(seed)); diff != "" {
