@@ -105,8 +105,11 @@ func withSlot(ctx context.Context, limit *semaphore.Weighted, do func() error) e
 // item is always filled in. With an error, its outcome is Failed unless the PR merged first.
 func (l *Lander) Land(ctx context.Context, ref hitl.Ref) (loop.Item, error) {
 	j := l.newJob(ref)
-	read := j.firstRead
-	for first, unread := true, 0; ; first, read = false, j.read {
+	for first, unread := true, 0; ; first = false {
+		read := j.read
+		if first {
+			read = j.firstRead
+		}
 		var item loop.Item
 		p, pr, err := read(ctx, l.knownRoles())
 		switch {
